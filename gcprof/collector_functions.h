@@ -1,0 +1,46 @@
+/* The collector's functions that the agent calls. Every version from 8.0 on has them. */
+#ifndef GCPROF_COLLECTOR_FUNCTIONS_H
+#define GCPROF_COLLECTOR_FUNCTIONS_H
+
+#define GC_THREADS
+#define GC_NO_THREAD_REDIRECTS
+#include <gc/gc.h>
+#include <gc/gc_inline.h>
+#include <gc/gc_mark.h>
+#include <gc/gc_typed.h>
+
+#define EACH_COLLECTOR_FUNCTION(X)                                                                 \
+    X(base)                                                                                        \
+    X(call_with_alloc_lock)                                                                        \
+    X(calloc_explicitly_typed)                                                                     \
+    X(free)                                                                                        \
+    X(gcollect)                                                                                    \
+    X(generic_malloc)                                                                              \
+    X(generic_malloc_ignore_off_page)                                                              \
+    X(generic_malloc_many)                                                                         \
+    X(generic_malloc_uncollectable)                                                                \
+    X(get_gc_no)                                                                                   \
+    X(get_on_collection_event)                                                                     \
+    X(get_prof_stats_unsafe)                                                                       \
+    X(get_total_bytes)                                                                             \
+    X(get_version)                                                                                 \
+    X(is_init_called)                                                                              \
+    X(is_marked)                                                                                   \
+    X(malloc)                                                                                      \
+    X(malloc_atomic)                                                                               \
+    X(malloc_atomic_ignore_off_page)                                                               \
+    X(malloc_atomic_uncollectable)                                                                 \
+    X(malloc_explicitly_typed)                                                                     \
+    X(malloc_ignore_off_page)                                                                      \
+    X(malloc_kind)                                                                                 \
+    X(malloc_kind_global)                                                                          \
+    X(malloc_many)                                                                                 \
+    X(malloc_uncollectable)                                                                        \
+    X(memalign)                                                                                    \
+    X(realloc)                                                                                     \
+    X(set_on_collection_event)                                                                     \
+    X(size)                                                                                        \
+    X(strdup)                                                                                      \
+    X(strndup)
+
+#endif

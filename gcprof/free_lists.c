@@ -1,0 +1,220 @@
+/* Samples objects that come from free lists: the collector's thread-local ones, Guile's and Nix's.
+ *
+ * We see only refills, and charging a whole list to the allocation that happened to refill it is
+ * badly biased. So when a sample point falls inside a list, the list is cut just before that object
+ * and armed. The next refill then comes from the very allocation to be sampled, and is served with
+ * the tail that was cut off.
+ *
+ * A list is never walked to learn its length. Each counts as the longest that it could be, and a
+ * point beyond its real end samples nothing, which leaves every real object's chance unchanged. */
+#include "gcprof/collector.h"
+#include "runtime/thread.h"
+
+enum {
+    HEAP_BLOCK_BYTES = 4096,
+    NEAR_BYTES = 512,
+    MAX_PROBES = 16
+};
+
+struct refill {
+    struct thread *thread;
+    void **list;
+    size_t size;
+    uint64_t key;
+    struct armed_list *armed;
+    bool took_tail;
+};
+
+static void *next_of(void *object)
+{
+    return *(void **)object;
+}
+
+/* GC_malloc_many returns its list by value, so that only size and kind tell such lists apart. */
+static uint64_t key_of(void **list, size_t size, int kind)
+{
+    uintptr_t above_us = (uintptr_t)list - (uintptr_t)__builtin_frame_address(0);
+    uintptr_t identity = above_us < NEAR_BYTES ? 0 : (uintptr_t)list;
+    return identity ^ (uint64_t)size << 48 ^ (uint64_t)kind << 44;
+}
+
+static struct armed_list *find_list(struct allocation_sampler *sampler, uint64_t key, bool to_arm)
+{
+    size_t home = key * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+        struct armed_list *slot = &sampler->lists[(home + probe) % MAX_ARMED_LISTS];
+        if (to_arm ? !slot->is_armed : slot->is_armed && slot->key == key)
+            return slot;
+        if (!slot->key)
+            break;
+    }
+    return NULL;
+}
+
+static uint64_t count_bytes(void *object, size_t size)
+{
+    uint64_t bytes = 0;
+    for (; object; object = next_of(object))
+        bytes += size;
+    return bytes;
+}
+
+/* Nothing keeps a tail alive, so it is good only until the next collection. The lock makes the
+ * check and the handover one step. */
+static void *take_tail(void *argument)
+{
+    struct refill *refill = argument;
+    refill->took_tail = refill->armed->gc_number == collector.get_gc_no();
+    if (refill->took_tail)
+        *refill->list = refill->armed->tail;
+    return NULL;
+}
+
+/* The collector counted the tail as allocated, though the host never got it. */
+static void count_discarded(uint64_t bytes)
+{
+    EACH_RECORDING(recording) {
+        if (recording_enter(recording)) {
+            recording_count(recording, COUNTER_GC_DISCARDED_BYTES, bytes);
+            recording_leave(recording);
+        }
+    }
+}
+
+static void cut_after(struct refill *refill, void *last_kept, uint64_t kept, uint64_t span)
+{
+    struct allocation_sampler *sampler = &refill->thread->sampler;
+    uint64_t known_bytes = refill->took_tail ? refill->armed->tail_bytes : 0;
+    struct armed_list *slot = find_list(sampler, refill->key, true);
+    if (!slot) {
+        static atomic_flag warned = ATOMIC_FLAG_INIT;
+        if (!atomic_flag_test_and_set(&warned))
+            agent_warn("A thread has more free lists than can be followed; some bytes are unseen.");
+        return;
+    }
+    void *tail = next_of(last_kept);
+    *slot = (struct armed_list){.key = refill->key,
+                                .is_armed = true,
+                                .span = (uint32_t)(span - kept),
+                                .tail = tail,
+                                .tail_bytes = known_bytes ? known_bytes - kept * refill->size
+                                                          : count_bytes(tail, refill->size),
+                                .gc_number = collector.get_gc_no()};
+    sampler->armed_count++;
+    /* The number must be read while the list still keeps the tail alive. */
+    atomic_signal_fence(memory_order_seq_cst);
+    *(void **)last_kept = NULL;
+}
+
+/* The first of the list's `span` objects is dealt with; look for a point among the others. */
+static void arm_next(struct refill *refill, uint64_t span)
+{
+    struct allocation_sampler *sampler = &refill->thread->sampler;
+    uint64_t others_bytes = (span - 1) * refill->size;
+    if (sampler->gap_bytes >= others_bytes) {
+        sampler->gap_bytes -= others_bytes;
+        return;
+    }
+    uint64_t kept = 1 + sampler->gap_bytes / refill->size;
+    sampler_draw_gap(sampler);
+    void *last_kept = *refill->list;
+    for (uint64_t i = 1; i < kept && last_kept; i++)
+        last_kept = next_of(last_kept);
+    if (last_kept && next_of(last_kept))
+        cut_after(refill, last_kept, kept, span);
+}
+
+static uint64_t longest_list(size_t size)
+{
+    return (HEAP_BLOCK_BYTES + size - 1) / size;
+}
+
+/* The caller takes the list's first object itself. */
+static __attribute__((noinline)) void sample_list(struct refill *refill, bool was_armed,
+                                                  uint64_t span)
+{
+    struct allocation_sampler *sampler = &refill->thread->sampler;
+    bool holds_point = was_armed;
+    if (!was_armed && sampler->gap_bytes >= refill->size) {
+        sampler->gap_bytes -= refill->size;
+    } else if (!was_armed) {
+        holds_point = true;
+        sampler_draw_gap(sampler);
+    }
+    arm_next(refill, span);
+    if (holds_point)
+        sampler_record(refill->thread, *refill->list, refill->size);
+}
+
+/* Returns whether the list was armed. If its tail is still good, the list has it now. */
+static bool disarm(struct refill *refill)
+{
+    struct allocation_sampler *sampler = &refill->thread->sampler;
+    refill->armed = sampler->armed_count ? find_list(sampler, refill->key, false) : NULL;
+    if (!refill->armed)
+        return false;
+    refill->armed->is_armed = false;
+    sampler->armed_count--;
+    collector.call_with_alloc_lock(take_tail, refill);
+    if (!refill->took_tail)
+        count_discarded(refill->armed->tail_bytes);
+    return true;
+}
+
+static void sample_fresh_list(struct refill *refill, bool was_armed)
+{
+    struct allocation_sampler *sampler = &refill->thread->sampler;
+    /* A large object comes from GC_generic_malloc, whose hook has seen it. */
+    if (!*refill->list || sampler->last_object == (uintptr_t)*refill->list)
+        return;
+    uint64_t span = longest_list(refill->size);
+    if (!was_armed && sampler->gap_bytes >= span * refill->size)
+        sampler->gap_bytes -= span * refill->size;
+    else
+        sample_list(refill, was_armed, span);
+}
+
+static inline void refill_list(struct refill *refill, int kind)
+{
+    bool was_armed = disarm(refill);
+    if (refill->took_tail) {
+        sample_list(refill, true, refill->armed->span);
+        return;
+    }
+    refill->thread->sampler.last_object = 0;
+    collector.generic_malloc_many(refill->size, kind, refill->list);
+    sample_fresh_list(refill, was_armed);
+}
+
+void hooked_generic_malloc_many(size_t size, int kind, void **list)
+{
+    struct thread *thread = sampler_prepare_thread();
+    if (!thread || !size) {
+        collector.generic_malloc_many(size, kind, list);
+        return;
+    }
+    struct refill refill = {
+        .thread = thread, .list = list, .size = size, .key = key_of(list, size, kind)};
+    refill_list(&refill, kind);
+}
+
+/* Only for a collector whose own call to GC_generic_malloc_many cannot be hooked. */
+void *hooked_malloc_many(size_t size)
+{
+    void *list = NULL;
+    struct refill refill = {.thread = sampler_prepare_thread(), .list = &list, .key = size + 1};
+    if (!refill.thread)
+        return collector.malloc_many(size);
+    bool was_armed = disarm(&refill);
+    if (!refill.took_tail)
+        list = collector.malloc_many(size);
+    if (!list)
+        return NULL;
+    refill.size = collector.size(list);
+    refill.thread->sampler.last_object = 0;
+    if (refill.took_tail)
+        sample_list(&refill, true, refill.armed->span);
+    else
+        sample_fresh_list(&refill, was_armed);
+    return list;
+}

@@ -1,0 +1,18 @@
+/* The addresses of sampled objects that are not known to be dead. The recorder keeps their sizes
+ * and stacks, and hears of each death. The collector's own lock guards the set. */
+#ifndef GCPROF_LIVE_SET_H
+#define GCPROF_LIVE_SET_H
+
+#include <stdbool.h>
+
+/* These two take the lock. With `is_exact`, reports of deaths wait for room in the ring. */
+void live_set_add(void *object, bool is_exact);
+void live_set_free(void *object);
+
+/* At the end of a collection, with the lock held and the mark bits valid. */
+void live_set_sweep(void);
+
+/* Where no other thread can be in the collector. */
+void live_set_clear(void);
+
+#endif

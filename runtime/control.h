@@ -1,0 +1,28 @@
+/* How librtprof drives the agent's API recording. The two come from one release; this is not a
+ * public interface. The caller makes one call at a time. */
+#ifndef RUNTIME_CONTROL_H
+#define RUNTIME_CONTROL_H
+
+#include "runtime/agent.h"
+
+struct control_request {
+    struct settings settings;
+    const char *recorder;
+    const pid_t *threads;
+    size_t thread_count;
+};
+
+struct agent_control {
+    const char *version;
+    bool (*open)(const struct control_request *request, struct error *error);
+    /* With `for_thunk`, the calling thread is sampled only inside `call`. */
+    bool (*resume)(bool for_thunk, struct error *error);
+    /* Calls the function, and cuts the calling thread's stacks at it. */
+    void *(*call)(void *(*function)(void *), void *argument);
+    void (*pause)(void);
+    void (*close)(void);
+};
+
+extern EXPORTED const struct agent_control rtprof_agent_control;
+
+#endif

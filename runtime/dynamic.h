@@ -1,0 +1,32 @@
+/* The dynamic section of a loaded module: its symbols and its relocations. */
+#ifndef RUNTIME_DYNAMIC_H
+#define RUNTIME_DYNAMIC_H
+
+#include <link.h>
+#include <stdbool.h>
+
+struct relocations {
+    const ElfW(Rela) * items;
+    size_t count;
+};
+
+struct dynamic_module {
+    uintptr_t bias;
+    uintptr_t start, end;
+    uintptr_t read_only_start, read_only_end; /* pages that the loader protects after relocating */
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const uint32_t *gnu_hash, *sysv_hash;
+    struct relocations calls, data;
+};
+
+typedef void dynamic_visitor(const struct dynamic_module *module, void *argument);
+
+/* Visits the module that holds `address`, or all of them when it is 0. Returns false if it had to
+ * skip one that the loader is still relocating. */
+bool dynamic_visit(uintptr_t address, dynamic_visitor *visit, void *argument);
+
+/* The module's own definition of `symbol`, or NULL. */
+void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol);
+
+#endif

@@ -1,0 +1,95 @@
+/* Entries have the ring's layout. A writer claims the first zero word by compare-and-swap, so its
+ * size is visible at once and nobody waits for a writer that was interrupted. */
+#include "runtime/handler/definitions.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    LOG_BYTES = 64 << 20,
+    MAX_NAME_BYTES = 1000
+};
+
+static char *_Atomic log_start;
+static _Atomic uint32_t log_end; /* may trail the true end while a writer is at work */
+static _Atomic uint32_t name_count;
+static atomic_flag warned_full = ATOMIC_FLAG_INIT;
+
+static bool map_log(void)
+{
+    if (log_start)
+        return true;
+    char *expected = NULL;
+    char *memory = agent_map(LOG_BYTES);
+    if (memory && !atomic_compare_exchange_strong(&log_start, &expected, memory))
+        munmap(memory, LOG_BYTES);
+    return log_start != NULL;
+}
+
+static _Atomic uint64_t *word_at(uint32_t offset)
+{
+    return (_Atomic uint64_t *)(log_start + offset);
+}
+
+static void advance(_Atomic uint32_t *position, uint32_t to)
+{
+    uint32_t seen = atomic_load(position);
+    while (seen < to && !atomic_compare_exchange_weak(position, &seen, to))
+        continue;
+}
+
+uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t part_count)
+{
+    size_t size = ring_parts_size(parts, part_count);
+    for (uint32_t offset = log_end; map_log() && offset + 8 + size <= LOG_BYTES;) {
+        uint64_t word = 0;
+        if (atomic_compare_exchange_strong(word_at(offset), &word,
+                                           RING_PENDING | RING_WORD(type, size))) {
+            ring_parts_copy(log_start + offset + 8, parts, part_count);
+            atomic_store(word_at(offset), RING_COMMITTED | RING_WORD(type, size));
+            advance(&log_end, (uint32_t)(offset + 8 + size));
+            return offset / 8 + 1;
+        }
+        offset += 8 + RING_WORD_SIZE(word);
+    }
+    if (!atomic_flag_test_and_set(&warned_full))
+        agent_warn("The table of modules, names and labels is full; later ones have no names.");
+    return 0;
+}
+
+uint32_t definitions_add_name(const char *name, const char *file, uint32_t line, uint32_t roles)
+{
+    struct name_message head = {.id = ++name_count, .line = line, .roles = roles};
+    const struct ring_part parts[] = {
+        {&head, sizeof head},
+        {name, strnlen(name, MAX_NAME_BYTES)},
+        {"", 1},
+        {file, file ? strnlen(file, MAX_NAME_BYTES) : 0},
+        {"", 1},
+    };
+    return definitions_add(MESSAGE_NAME, parts, COUNT_OF(parts)) ? head.id : 0;
+}
+
+static bool send_entry(struct recording *recording, uint32_t offset, uint64_t word)
+{
+    struct definition_head head = {.serial = offset / 8 + 1, .type = RING_WORD_TYPE(word)};
+    const struct ring_part parts[] = {{&head, sizeof head},
+                                      {log_start + offset + 8, RING_WORD_SIZE(word)}};
+    return ring_write(&recording->ring, RING_ESSENTIAL, MESSAGE_DEFINITION, parts, COUNT_OF(parts));
+}
+
+bool definitions_send(struct recording *recording)
+{
+    bool all_sent = true;
+    for (uint32_t offset = recording->definitions_sent, end = log_end; offset < end;) {
+        uint64_t word = atomic_load(word_at(offset));
+        if (!(word & RING_COMMITTED))
+            all_sent = false; /* nothing can refer to it yet; come back for it */
+        else if (!send_entry(recording, offset, word))
+            return false;
+        offset += 8 + RING_WORD_SIZE(word);
+        if (all_sent)
+            advance(&recording->definitions_sent, offset);
+    }
+    return true;
+}

@@ -1,0 +1,64 @@
+#include "runtime/handler/memory.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/agent.h"
+
+enum {
+    RED_ZONE_BYTES = 128,
+    LARGEST_FOREIGN_FRAME = 1 << 20
+};
+
+/* The kernel reads the new mask before it checks `how`, so the error tells whether it could. */
+bool memory_is_readable(uintptr_t address)
+{
+    int saved = errno;
+    bool readable = address >= PAGE_BYTES &&
+                    syscall(SYS_rt_sigprocmask, -1, address & ~(uintptr_t)7, NULL, 8) == -1 &&
+                    errno == EINVAL;
+    errno = saved;
+    return readable;
+}
+
+static uintptr_t page_of(uintptr_t address)
+{
+    return address & ~(uintptr_t)(PAGE_BYTES - 1);
+}
+
+/* Each page is checked once in the thread's life. A guard page ends the search for good. */
+static bool is_on_own_stack(struct stack_bounds *bounds, uintptr_t sp)
+{
+    while (sp < bounds->verified && sp >= bounds->floor) {
+        uintptr_t below = page_of(bounds->verified - 1);
+        if (memory_is_readable(below))
+            bounds->verified = below;
+        else
+            bounds->floor = bounds->verified;
+    }
+    return sp >= bounds->verified && sp < bounds->top;
+}
+
+struct stack_window stack_window_at(struct stack_bounds *bounds, uintptr_t sp)
+{
+    /* Between a pop and the return, unwind tables still point at the slot below sp. */
+    uintptr_t low = excess(sp, RED_ZONE_BYTES);
+    if (is_on_own_stack(bounds, low) && sp < bounds->top)
+        return (struct stack_window){low, bounds->top, true};
+    if (page_of(low) != page_of(sp) && !memory_is_readable(low))
+        low = page_of(sp);
+    return (struct stack_window){low, page_of(low), false};
+}
+
+bool stack_window_extend(struct stack_window *window, uintptr_t address)
+{
+    if (window->is_own_stack || address - window->high > LARGEST_FOREIGN_FRAME)
+        return false;
+    while (address >= window->high) {
+        if (!memory_is_readable(window->high))
+            return false;
+        window->high += PAGE_BYTES;
+    }
+    return true;
+}

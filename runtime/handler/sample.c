@@ -1,0 +1,136 @@
+#include "runtime/handler/sample.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+extern stack_decorator plugins_decorate __attribute__((weak));
+extern stack_decorator annotations_decorate __attribute__((weak));
+
+static stack_decorator *const decorators[] = {plugins_decorate, annotations_decorate};
+
+bool sample_is_wanted(const struct recording *recording, const struct thread *thread)
+{
+    const struct thread_in_recording *in = &thread->in[recording->slot];
+    return recording_accepts(recording) && in->is_started && !in->is_muted;
+}
+
+/* Keeps the cached unwinder honest: counts the stacks on which libunwind alone disagrees. */
+static void compare_unwinders(struct recording *recording, const struct unwind_request *request,
+                              struct stack *stack)
+{
+    struct stack reference = {.frames = stack->frames + request->max_depth,
+                              .positions = stack->positions + request->max_depth};
+    if (request->max_depth > MAX_DEPTH / 2 || !recording_enter(recording))
+        return;
+    unwind_with_libunwind(request, &reference);
+    recording_count(recording, COUNTER_STACKS_COMPARED, 1);
+    if (reference.depth != stack->depth ||
+        memcmp(reference.frames, stack->frames, stack->depth * sizeof *stack->frames) != 0)
+        recording_count(recording, COUNTER_STACKS_DIFFERENT, 1);
+    recording_leave(recording);
+}
+
+/* A thread that we did not see begin has no cut, and ends in libc's clone and start_thread. */
+static void drop_thread_startup(const struct thread *thread, struct stack *stack)
+{
+    enum {
+        STARTUP_FRAMES = 2
+    };
+    if (thread->tid != agent.pid && !(stack->flags & (SAMPLE_FAILED | SAMPLE_CAPPED)) &&
+        stack->depth > STARTUP_FRAMES &&
+        unwind_rule_for(stack->frames[stack->depth - 1]).kind == RULE_ROOT)
+        stack->depth -= STARTUP_FRAMES;
+}
+
+uint64_t sample_capture(struct recording *recording, const struct sample *sample,
+                        struct stack *stack)
+{
+    struct thread *thread = sample->thread;
+    struct thread_memory *memory = thread_memory(thread_self);
+    struct cut cut = thread->in[recording->slot].cut;
+    if (!cut.position)
+        cut = thread->start;
+    struct unwind_request request = {.start = sample->registers,
+                                     .bounds = &thread->bounds,
+                                     .cut = cut.position,
+                                     .max_depth = (uint32_t)recording->settings.max_depth,
+                                     .leaf_is_ours = thread->is_sampling};
+    stack->frames = memory->frames[sample->in_handler];
+    stack->positions = memory->positions[sample->in_handler];
+    if (recording->settings.unwinder == UNWINDER_LIBUNWIND)
+        unwind_with_libunwind(&request, stack);
+    else
+        unwind_cached(&request, stack);
+    if (recording->settings.unwinder == UNWINDER_COMPARE)
+        compare_unwinders(recording, &request, stack);
+    if (!cut.position)
+        drop_thread_startup(thread, stack);
+    for (size_t i = 0; i < COUNT_OF(decorators); i++)
+        if (decorators[i])
+            decorators[i](sample, request.max_depth, &cut, stack);
+    if (!cut.position && thread->tid == agent.pid && (stack->flags & SAMPLE_CAPPED))
+        return FRAME(FRAME_NATIVE, getauxval(AT_ENTRY));
+    return cut.root;
+}
+
+bool sample_send(struct recording *recording, const struct sample *sample,
+                 const struct stack *stack, uint64_t root)
+{
+    struct thread *thread = sample->thread;
+    if (thread->in[recording->slot].named_in != recording->serial)
+        thread_send_name(recording, thread);
+    if (!recording_enter(recording))
+        return false;
+    int cpu = thread == thread_self ? sched_getcpu() : -1;
+    struct sample_head head = {.time_ns = monotonic_ns(),
+                               .root = root,
+                               .thread = (uint32_t)thread->tid,
+                               .labels = thread->labels,
+                               .object_type = sample->object_type,
+                               .depth = stack->depth,
+                               .cpu = cpu < 0 ? UNKNOWN_CPU : (uint32_t)cpu,
+                               .flags = sample->flags | stack->flags | thread->gc_phase};
+    const struct ring_part parts[] = {{&head, sizeof head},
+                                      {stack->frames, stack->depth * sizeof *stack->frames},
+                                      sample->payload};
+    recording_count(recording, COUNTER_ATTEMPTED, 1);
+    bool sent = recording_send(recording, sample->is_essential ? RING_ESSENTIAL : RING_SAMPLE,
+                               sample->type, parts, COUNT_OF(parts), sample->may_wait);
+    if (!sent) {
+        recording_count(recording, COUNTER_LOST, 1);
+        recording_count(recording, sample->loss_counter, sample->weight);
+    }
+    recording_leave(recording);
+    return sent;
+}
+
+bool sample_record(struct recording *recording, const struct sample *sample)
+{
+    if (!sample_is_wanted(recording, sample->thread) || !recording_enter(recording))
+        return false;
+    struct stack stack;
+    uint64_t root = sample_capture(recording, sample, &stack);
+    bool sent = sample_send(recording, sample, &stack, root);
+    recording_leave(recording);
+    return sent;
+}
+
+bool sample_record_here(struct recording *recording, struct sample *sample)
+{
+    struct thread *thread = sample->thread;
+    bool was_sampling = thread->is_sampling;
+    sample->registers = (struct registers){.pc_is_exact = true};
+    REGISTERS_HERE(sample->registers);
+    thread->is_sampling = true;
+    bool sent = sample_record(recording, sample);
+    thread->is_sampling = was_sampling;
+    return sent;
+}
+
+bool sample_record_marker(struct recording *recording, const struct sample *sample,
+                          enum frame_marker marker)
+{
+    uint64_t frame = FRAME(FRAME_MARKER, marker);
+    return sample_send(recording, sample, &(struct stack){.frames = &frame, .depth = 1}, 0);
+}

@@ -1,0 +1,46 @@
+/* The one recording path: unwind, cut, add the language's frames, write to the ring. Signal-safe.
+ */
+#ifndef RUNTIME_HANDLER_SAMPLE_H
+#define RUNTIME_HANDLER_SAMPLE_H
+
+#include "runtime/handler/unwind.h"
+
+struct sample {
+    unsigned type; /* enum message_type */
+    struct thread *thread;
+    struct registers registers;
+    struct ring_part payload;
+    uint32_t flags;
+    uint32_t object_type;
+    bool in_handler;
+    bool may_wait;
+    bool is_essential; /* rare, and worth the room that is kept for definitions */
+    /* What to add to which counter if the sample is lost; nothing when the weight is 0. */
+    enum counter loss_counter;
+    uint64_t weight;
+};
+
+/* Adds frames to a captured stack, keeping within `max_depth` and setting SAMPLE_CAPPED if it must
+ * drop any. `cut` is the one in force; a decorator may replace its root. */
+typedef void stack_decorator(const struct sample *sample, uint32_t max_depth, struct cut *cut,
+                             struct stack *stack);
+
+/* Both steps below. Returns whether the sample reached the ring. */
+bool sample_record(struct recording *recording, const struct sample *sample);
+/* The same from this point in the calling thread, outside a handler. Fills in the registers. */
+bool sample_record_here(struct recording *recording, struct sample *sample);
+/* A sample whose whole stack is one marker. */
+bool sample_record_marker(struct recording *recording, const struct sample *sample,
+                          enum frame_marker marker);
+
+/* Captures into the calling thread's buffers. `sample->thread` may be another thread, as long as it
+ * is not running. Returns the root frame for sample_send. */
+uint64_t sample_capture(struct recording *recording, const struct sample *sample,
+                        struct stack *stack);
+bool sample_send(struct recording *recording, const struct sample *sample,
+                 const struct stack *stack, uint64_t root);
+
+/* Whether the recording takes samples of this thread just now. */
+bool sample_is_wanted(const struct recording *recording, const struct thread *thread);
+
+#endif

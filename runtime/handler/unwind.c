@@ -1,0 +1,261 @@
+#include "runtime/handler/unwind.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "runtime/handler/modules.h"
+
+enum {
+    CACHE_BITS = 14,
+    CACHE_WAYS = 2,
+    MAX_SCANNED_WORDS = 64,
+    MAX_GUESSES_RETRIED = 8,
+    MAX_HIDDEN_FRAMES = 256,
+};
+
+/* `check` is the key xor the rule, so an entry torn by two writers matches nothing. */
+struct cached_rule {
+    _Atomic uint64_t check, rule;
+};
+
+static struct cached_rule (*cache)[CACHE_WAYS];
+static _Atomic uint64_t cache_epoch; /* part of every key */
+
+bool unwind_prepare(void)
+{
+    if (!cache)
+        cache = agent_map(sizeof *cache << CACHE_BITS);
+    return cache != NULL;
+}
+
+void unwind_forget_rules(void)
+{
+    cache_epoch += UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t key,
+                                                        struct cached_rule *ways)
+{
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0)
+        return (struct rule){.kind = RULE_UNKNOWN};
+    struct rule rule = decoder_derive_rule(address);
+    rule.is_hidden = module_map_is_hidden(address);
+    if (rule.kind != RULE_UNKNOWN) {
+        uint64_t bits;
+        memcpy(&bits, &rule, sizeof bits);
+        ways[1].check = ways[0].check;
+        ways[1].rule = ways[0].rule;
+        ways[0].check = key ^ bits;
+        ways[0].rule = bits;
+    }
+    return rule;
+}
+
+static inline struct rule find_rule(uintptr_t address)
+{
+    uint64_t key = address ^ atomic_load_explicit(&cache_epoch, memory_order_relaxed);
+    struct cached_rule *ways = cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
+    for (int way = 0; way < CACHE_WAYS; way++) {
+        uint64_t bits = atomic_load_explicit(&ways[way].rule, memory_order_relaxed);
+        if ((atomic_load_explicit(&ways[way].check, memory_order_relaxed) ^ bits) == key) {
+            struct rule rule;
+            memcpy(&rule, &bits, sizeof rule);
+            return rule;
+        }
+    }
+    return learn_rule(address, key, ways);
+}
+
+struct rule unwind_rule_for(uintptr_t address)
+{
+    return find_rule(address);
+}
+
+/* The length of `call *operand`, from the ModRM byte and the one after it. */
+static int indirect_call_length(const uint8_t *modrm)
+{
+    int mode = *modrm >> 6;
+    int base = *modrm & 7;
+    if (mode == 3)
+        return 2;
+    int has_index = base == 4;
+    bool is_absolute = mode == 0 && (has_index ? (modrm[1] & 7) == 5 : base == 5);
+    return 2 + has_index + (mode == 2 || is_absolute ? 4 : mode);
+}
+
+bool unwind_is_return_address(uintptr_t word)
+{
+    enum {
+        LONGEST_CALL = 7,
+        DIRECT_CALL = 0xe8,
+        INDIRECT_GROUP = 0xff
+    };
+    struct dl_find_object object;
+    struct code_module module;
+    if (_dl_find_object((void *)word, &object) != 0 || !module_map_find(word, &module) ||
+        word < module.code_start + LONGEST_CALL || word >= module.code_end)
+        return false;
+    /* A stale word may point into a module that another thread is unloading. */
+    if (!memory_is_readable(word - LONGEST_CALL) || !memory_is_readable(word))
+        return false;
+    const uint8_t *code = (const uint8_t *)word;
+    for (int length = 2; length <= LONGEST_CALL; length++)
+        if (code[-length] == INDIRECT_GROUP && (code[1 - length] >> 3 & 7) == 2 &&
+            indirect_call_length(code + 1 - length) == length)
+            return true;
+    return code[-5] == DIRECT_CALL;
+}
+
+struct walk {
+    struct registers at;
+    struct stack_window window;
+    /* The latest guess, which is taken back if it leads nowhere. */
+    struct registers guessed_at;
+    uintptr_t guess_resume;
+    uint32_t guessed_depth;
+    int retries;
+};
+
+/* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top
+ * is unknown, so there only the word at sp is tried. */
+static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
+{
+    uintptr_t words = walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1;
+    uintptr_t end = walk->at.sp + words * sizeof(uintptr_t);
+    uintptr_t word;
+    for (; from < end && stack_read(&walk->window, from, &word); from += sizeof word) {
+        if (!unwind_is_return_address(word))
+            continue;
+        walk->guessed_at = walk->at;
+        walk->guess_resume = from + sizeof word;
+        walk->guessed_depth = stack->depth;
+        walk->at = (struct registers){.pc = word, .sp = from + sizeof word, .bp = walk->at.bp};
+        stack->flags |= SAMPLE_RECOVERED;
+        return true;
+    }
+    return false;
+}
+
+static bool guess_again(struct walk *walk, struct stack *stack)
+{
+    if (!walk->guess_resume || walk->retries++ >= MAX_GUESSES_RETRIED)
+        return false;
+    walk->at = walk->guessed_at;
+    stack->depth = walk->guessed_depth;
+    return guess_caller(walk, walk->guess_resume, stack);
+}
+
+static inline bool step_by_rule(struct walk *walk, struct rule rule)
+{
+    struct registers *at = &walk->at;
+    uintptr_t sp = (rule.kind == RULE_FROM_SP ? at->sp : at->bp) + (uintptr_t)rule.sp_offset;
+    uintptr_t pc;
+    uintptr_t bp = at->bp;
+    if (sp <= at->sp || !stack_read(&walk->window, sp - sizeof pc, &pc) ||
+        (rule.bp_offset && !stack_read(&walk->window, sp + (uintptr_t)rule.bp_offset, &bp)))
+        return false;
+    *at = (struct registers){.pc = pc, .sp = sp, .bp = bp};
+    return true;
+}
+
+static bool step_over_signal(struct walk *walk, struct stack_bounds *bounds)
+{
+    const ucontext_t *context = (const ucontext_t *)walk->at.sp;
+    uintptr_t last;
+    if (!stack_read(&walk->window, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP], &last))
+        return false;
+    walk->at = registers_of_context(context);
+    walk->window = stack_window_at(bounds, walk->at.sp);
+    walk->guess_resume = 0;
+    return true;
+}
+
+static bool step_otherwise(struct walk *walk, struct rule rule, struct stack_bounds *bounds,
+                           struct stack *stack)
+{
+    if (rule.kind == RULE_SIGNAL)
+        return step_over_signal(walk, bounds);
+    struct registers caller = walk->at;
+    if (rule.kind == RULE_COMPLEX && decoder_step(&caller) && caller.sp >= walk->at.sp) {
+        walk->at = caller;
+        return true;
+    }
+    /* After a guess, an address in no module means that the guess was wrong. */
+    if (rule.kind == RULE_UNKNOWN && walk->guess_resume && guess_again(walk, stack))
+        return true;
+    return guess_caller(walk, walk->at.sp, stack);
+}
+
+static bool is_past_cut(const struct unwind_request *request, uintptr_t sp)
+{
+    return request->cut && sp >= request->cut && sp < request->bounds->top;
+}
+
+/* The cut may be on a fiber, and the thread on another stack by now. */
+static bool reached_cut(const struct unwind_request *request, const struct walk *walk)
+{
+    return walk->at.sp == request->cut ||
+           (walk->window.is_own_stack && request->cut >= walk->window.low &&
+            is_past_cut(request, walk->at.sp));
+}
+
+void unwind_cached(const struct unwind_request *request, struct stack *stack)
+{
+    struct walk walk = {.at = request->start,
+                        .window = stack_window_at(request->bounds, request->start.sp)};
+    bool leaf_is_ours = request->leaf_is_ours;
+    stack->depth = stack->flags = 0;
+    for (uint32_t steps = 0; steps < request->max_depth + MAX_HIDDEN_FRAMES; steps++) {
+        if (reached_cut(request, &walk) || walk.at.pc == libunwind.fiber_return)
+            return;
+        uintptr_t address = FRAME_VALUE(registers_address(&walk.at));
+        struct rule rule = find_rule(address);
+        if (rule.is_hidden) {
+            stack->depth = leaf_is_ours ? 0 : stack->depth;
+            leaf_is_ours = false;
+        } else if (rule.kind != RULE_SIGNAL) {
+            if (stack->depth == request->max_depth)
+                break;
+            stack->frames[stack->depth] = address;
+            stack->positions[stack->depth++] = walk.at.sp;
+        }
+        if (rule.kind == RULE_ROOT)
+            return;
+        bool stepped = rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP
+                           ? step_by_rule(&walk, rule)
+                           : step_otherwise(&walk, rule, request->bounds, stack);
+        /* Fiber libraries end their stacks with a null return address. */
+        if (stepped && !walk.at.pc && !walk.guess_resume)
+            return;
+        if (!(stepped && walk.at.pc) && !guess_again(&walk, stack)) {
+            stack->flags = SAMPLE_FAILED;
+            return;
+        }
+    }
+    stack->flags |= SAMPLE_CAPPED;
+}
+
+void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack)
+{
+    decoder_walk(&request->start, request->max_depth + MAX_HIDDEN_FRAMES, stack);
+    uint32_t walked = stack->depth;
+    bool leaf_is_ours = request->leaf_is_ours;
+    stack->depth = 0;
+    for (uint32_t i = 0; i < walked; i++) {
+        if (is_past_cut(request, stack->positions[i])) {
+            stack->flags = 0;
+            return;
+        }
+        if (module_map_is_hidden(stack->frames[i])) {
+            stack->depth = leaf_is_ours ? 0 : stack->depth;
+            leaf_is_ours = false;
+        } else if (stack->depth == request->max_depth) {
+            stack->flags = SAMPLE_CAPPED;
+            return;
+        } else {
+            stack->frames[stack->depth] = stack->frames[i];
+            stack->positions[stack->depth++] = stack->positions[i];
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/* Part of rtprof.h. */
+#ifndef RTPROF_HEAP_H
+#define RTPROF_HEAP_H
+
+#endif

@@ -1,0 +1,205 @@
+/* Turns a clock's signal into a weighted sample. Runs with every signal blocked. */
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/handler/sample.h"
+
+enum {
+    TICKS_PER_NAME_CHECK = 16,
+    MAX_SKIPPED_SIGNALS = 64
+};
+
+struct tick {
+    struct recording *recording;
+    struct thread *thread;
+    struct thread_clock *clock;
+    const ucontext_t *context;
+};
+
+static struct sample time_sample(struct thread *thread, const struct time_payload *payload)
+{
+    return (struct sample){.type = MESSAGE_CPU,
+                           .thread = thread,
+                           .payload = {payload, sizeof *payload},
+                           .in_handler = true,
+                           .loss_counter = COUNTER_LOST_CPU_NS,
+                           .weight = payload->weight_ns};
+}
+
+void clock_record_marker(struct recording *recording, struct thread *thread,
+                         enum frame_marker marker, uint64_t weight_ns)
+{
+    struct time_payload payload = {weight_ns};
+    struct sample sample = time_sample(thread, &payload);
+    sample_record_marker(recording, &sample, marker);
+}
+
+static void record(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
+{
+    struct time_payload payload = {weight_ns};
+    struct sample sample = time_sample(tick->thread, &payload);
+    sample.registers = registers_of_context(tick->context);
+    sample.flags = flags;
+    sample_record(tick->recording, &sample);
+}
+
+uint64_t clock_longest_gap_ns(const struct thread_clock *clock)
+{
+    return 2 * clock->tick_ns + 40 * NS_PER_MS;
+}
+
+/* Keeps sampling below half of the thread's time. Skipped signals add to the next sample's weight.
+ */
+static void on_perf_signal(const struct tick *tick)
+{
+    struct thread_clock *clock = tick->clock;
+    clock->perf_ns += clock->period_ns;
+    clock->remainder_ns += clock->period_ns;
+    if (clock->signals_to_skip) {
+        clock->signals_to_skip--;
+        recording_count(tick->recording, COUNTER_SKIPPED_TICKS, 1);
+        return;
+    }
+    uint64_t start_ns = monotonic_ns();
+    record(tick, clock->remainder_ns, 0);
+    clock->remainder_ns = 0;
+    uint64_t spent_ns = monotonic_ns() - start_ns;
+    bool was_slow = clock->was_slow;
+    clock->was_slow = spent_ns > clock->period_ns / 2;
+    /* One slow sample is a cold cache or a preemption. */
+    if (!clock->was_slow || !was_slow)
+        return;
+    spent_ns = min_u64(spent_ns, 2 * clock->slow_ns + clock->period_ns);
+    clock->slow_ns = spent_ns;
+    clock->signals_to_skip =
+        (uint32_t)min_u64(2 * spent_ns / clock->period_ns, MAX_SKIPPED_SIGNALS);
+    /* Signals do not queue, so all but one of those that fell due meanwhile are gone. */
+    clock->remainder_ns = excess(spent_ns, clock->period_ns);
+    clock->perf_ns += clock->remainder_ns;
+}
+
+static void read_tick_counts(struct thread_clock *clock, pid_t tid)
+{
+    clock->user_ns = clock_ns(thread_clock_id(tid, THREAD_TICKS_USER));
+    uint64_t total_ns = clock_ns(thread_clock_id(tid, THREAD_TICKS_TOTAL));
+    clock->system_ns = max_u64(clock->system_ns, excess(total_ns, clock->user_ns));
+    clock->perf_ns = 0;
+}
+
+/* A tick that fell in the kernel is delivered on the way out, so this stack made the system call.
+ */
+static void on_tick_beside_perf(const struct tick *tick)
+{
+    struct thread_clock *clock = tick->clock;
+    uint64_t sampled_user_ns = clock->user_ns + clock->perf_ns;
+    uint64_t system_ns = clock->system_ns;
+    read_tick_counts(clock, tick->thread->tid);
+    uint64_t missed_ns = excess(clock->user_ns, sampled_user_ns);
+    system_ns = clock->system_ns - system_ns;
+    if (missed_ns > clock_longest_gap_ns(clock))
+        clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD,
+                            missed_ns + system_ns);
+    else if (system_ns)
+        record(tick, system_ns, SAMPLE_SYSTEM);
+}
+
+static void start_perf(const struct tick *tick)
+{
+    const struct thread_clock *other = &tick->thread->in[!tick->recording->slot].clock;
+    tick->clock->wants_perf = false;
+    if (perf_event_start(tick->clock, other->has_had_perf ? other->perf_fd : -1))
+        read_tick_counts(tick->clock, tick->thread->tid);
+    else
+        recording_count(tick->recording, COUNTER_PERF_DENIED, 1);
+}
+
+static void on_tick_alone(const struct tick *tick)
+{
+    struct thread_clock *clock = tick->clock;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t elapsed_ns = excess(cpu_ns, clock->cpu_ns);
+    uint64_t user_ns = clock->user_ns;
+    clock->cpu_ns = cpu_ns;
+    clock->user_ns = clock_ns(thread_clock_id(tick->thread->tid, THREAD_TICKS_USER));
+    /* One long system call also makes a long gap, but without user time. */
+    if (excess(clock->user_ns, user_ns) > clock_longest_gap_ns(clock)) {
+        clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD, elapsed_ns);
+    } else {
+        record(tick, elapsed_ns + clock->remainder_ns, 0);
+        clock->remainder_ns = 0;
+    }
+    if (clock->wants_perf)
+        start_perf(tick);
+}
+
+void clock_release(struct thread_clock *clock)
+{
+    syscall(SYS_timer_delete, clock->timer);
+    if (clock->perf_page)
+        munmap(clock->perf_page, PAGE_BYTES);
+    clock->perf_page = NULL;
+    clock->state = CLOCK_OFF;
+}
+
+static void on_signal(const struct tick *tick, bool from_timer)
+{
+    struct thread_clock *clock = tick->clock;
+    int state = CLOCK_ON;
+    if (!atomic_compare_exchange_strong(&clock->state, &state, CLOCK_BUSY))
+        return;
+    if (!recording_enter(tick->recording)) {
+        clock_release(clock);
+        return;
+    }
+    if (from_timer && clock->ticks++ % TICKS_PER_NAME_CHECK == 0)
+        thread_send_name(tick->recording, tick->thread);
+    if (!from_timer)
+        on_perf_signal(tick);
+    else if (clock->perf_page)
+        on_tick_beside_perf(tick);
+    else
+        on_tick_alone(tick);
+    recording_leave(tick->recording);
+    clock->state = CLOCK_ON;
+}
+
+/* The slot of the recording whose clock sent the signal, or -1. */
+static int sender_of(const siginfo_t *info)
+{
+    for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
+        const struct thread_clock *clock = thread_self ? &thread_self->in[slot].clock : NULL;
+        if (info->si_code == SI_TIMER && info->si_value.sival_int == CLOCK_TIMER_TAG + slot)
+            return slot;
+        if (info->si_code == POLL_IN && clock && clock->has_had_perf &&
+            clock->perf_fd == info->si_fd)
+            return slot;
+    }
+    return -1;
+}
+
+bool clock_sent_signal(const siginfo_t *info)
+{
+    return sender_of(info) >= 0;
+}
+
+/* The kernel restores the alternate stack from the context, so this takes effect on return. */
+static void offer_signal_stack(struct thread *thread, ucontext_t *context)
+{
+    if (!thread->has_signal_stack && (context->uc_stack.ss_flags & SS_DISABLE))
+        context->uc_stack =
+            (stack_t){.ss_sp = thread_memory(thread)->signal_stack, .ss_size = SIGNAL_STACK_BYTES};
+    thread->has_signal_stack = true;
+}
+
+bool clock_handle_signal(const siginfo_t *info, ucontext_t *context)
+{
+    int slot = sender_of(info);
+    struct thread *thread = slot >= 0 ? thread_find_self() : NULL;
+    if (thread && thread->in[slot].clock.state == CLOCK_ON) {
+        offer_signal_stack(thread, context);
+        on_signal(&(struct tick){&agent.recordings[slot], thread, &thread->in[slot].clock, context},
+                  info->si_code == SI_TIMER);
+    }
+    return slot >= 0;
+}

@@ -1,0 +1,17 @@
+/* The clock signal is shared with the host: ours are sampled, and the rest go to its handler. */
+#ifndef STATPROF_SIGNALS_H
+#define STATPROF_SIGNALS_H
+
+#include <signal.h>
+
+/* What the host believes is installed. */
+extern struct sigaction host_action;
+
+void on_clock_signal(int number, siginfo_t *info, void *context);
+
+static inline int host_has_handler(void)
+{
+    return host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN;
+}
+
+#endif
