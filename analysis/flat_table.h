@@ -1,0 +1,39 @@
+/* The flat table and the call tree as text, for the API and rt-report alike. The layout is the one
+ * that Guile's statprof and gprof users know, and scripts may depend on it. */
+#ifndef ANALYSIS_FLAT_TABLE_H
+#define ANALYSIS_FLAT_TABLE_H
+
+#include <stdio.h>
+
+#include "analysis/call_tree.h"
+
+struct table_request {
+    const struct profile *profile;
+    enum measure_kind kind;
+    const struct measure *measure;
+    struct frame_style style;
+    size_t top;   /* at most this many rows; 0 for all */
+    size_t width; /* cut names to fit; 0 for no limit */
+};
+
+/* These return false when memory ran out. */
+bool print_flat_table(FILE *out, const struct table_request *request);
+bool print_call_tree(FILE *out, const struct table_request *request);
+
+/* What one unit of a measure of time or collections is worth. Each collection weighs an equal share
+ * of the CPU time. */
+double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind);
+
+static inline bool measure_is_bytes(enum measure_kind kind)
+{
+    return kind == MEASURE_ALLOCATED || kind == MEASURE_LIVE;
+}
+
+/* "parser.c:85:parse_item", or the bare name without a source position. */
+struct function_title {
+    char text[1024];
+};
+
+struct function_title function_title(const struct function *function);
+
+#endif

@@ -1,0 +1,123 @@
+#include "analysis/record/ring_read.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/common.h"
+#include "runtime/messages.h"
+
+static const uint64_t abandoned_after_ns = 10 * NS_PER_SECOND;
+
+bool ring_reader_open(struct ring_reader *reader, int fd)
+{
+    struct stat status;
+    int seals = fcntl(fd, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0)
+        return false;
+    uint64_t capacity = excess((uint64_t)status.st_size, RING_HEADER_BYTES);
+    if (capacity < RING_MIN_BYTES || capacity > RING_MAX_BYTES || (capacity & (capacity - 1)))
+        return false;
+    void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    *reader = (struct ring_reader){.ring = {memory, capacity}};
+    return true;
+}
+
+void ring_reader_close(struct ring_reader *reader)
+{
+    if (reader->ring.header)
+        munmap(reader->ring.header, RING_HEADER_BYTES + reader->ring.capacity);
+    reader->ring.header = NULL;
+    ARRAY_FREE(&reader->copy);
+}
+
+/* A thread that left by longjmp never finishes its message, while others write on behind it. In a
+ * process that is merely stopped, the ring does not fill up. */
+static bool is_abandoned(struct ring_reader *reader, uint64_t head)
+{
+    if (head - reader->tail < reader->ring.capacity / 2)
+        return false;
+    if (!reader->stuck_since_ns)
+        reader->stuck_since_ns = monotonic_ns();
+    return monotonic_ns() - reader->stuck_since_ns > abandoned_after_ns;
+}
+
+static void release(struct ring_reader *reader, uint64_t size)
+{
+    memset((void *)ring_word_at(&reader->ring, reader->tail), 0, size);
+    reader->tail += size;
+    reader->stuck_since_ns = 0;
+}
+
+static bool is_plausible(const struct ring_reader *reader, uint64_t word, uint64_t head)
+{
+    uint64_t size = RING_WORD_SIZE(word);
+    uint64_t state = word ^ RING_WORD(RING_WORD_TYPE(word), size);
+    uint64_t to_end = reader->ring.capacity - (reader->tail & (reader->ring.capacity - 1));
+    return (state == RING_COMMITTED || state == RING_PENDING) && size % 8 == 0 &&
+           size + 8 <= min_u64(head - reader->tail, to_end);
+}
+
+static void skip_damage(struct ring_reader *reader, uint64_t head)
+{
+    do
+        release(reader, 8);
+    while (reader->tail < head &&
+           !is_plausible(reader, *ring_word_at(&reader->ring, reader->tail), head));
+}
+
+static bool copy_body(struct ring_reader *reader, struct message *message)
+{
+    if (!ARRAY_RESERVE(&reader->copy, message->size + 8))
+        return false;
+    memcpy(reader->copy.items, (const void *)(ring_word_at(&reader->ring, reader->tail) + 1),
+           message->size);
+    memset(reader->copy.items + message->size, 0, 8);
+    message->body = reader->copy.items;
+    return true;
+}
+
+static uint64_t read_head(struct ring_reader *reader)
+{
+    uint64_t head = atomic_load(&reader->ring.header->head);
+    if (head - reader->tail <= reader->ring.capacity && head % 8 == 0)
+        return head;
+    reader->damaged++;
+    memset((void *)ring_word_at(&reader->ring, 0), 0, reader->ring.capacity);
+    atomic_store(&reader->ring.header->head, reader->tail);
+    return reader->tail;
+}
+
+uint64_t ring_drain(struct ring_reader *reader, bool producers_are_gone, message_handler *handle,
+                    void *argument)
+{
+    _Atomic uint64_t *shared_tail = &reader->ring.header->tail;
+    uint64_t start = reader->tail;
+    uint64_t published = start;
+    for (uint64_t head = read_head(reader); reader->tail < head;) {
+        uint64_t word = atomic_load(ring_word_at(&reader->ring, reader->tail));
+        bool plausible = is_plausible(reader, word, head);
+        bool is_unfinished = word == 0 || (plausible && (word & RING_PENDING));
+        if (is_unfinished && !producers_are_gone && !is_abandoned(reader, head))
+            break;
+        if (!plausible) {
+            reader->damaged++;
+            skip_damage(reader, head);
+            continue;
+        }
+        struct message message = {RING_WORD_TYPE(word), NULL, RING_WORD_SIZE(word)};
+        if (is_unfinished || (message.type != MESSAGE_PADDING && !copy_body(reader, &message)))
+            reader->damaged++;
+        release(reader, message.size + 8);
+        /* Producers read the tail at every write, so it moves in large steps. */
+        if (reader->tail - published >= reader->ring.capacity / 16)
+            atomic_store(shared_tail, published = reader->tail);
+        if (message.body)
+            handle(argument, &message);
+    }
+    atomic_store(shared_tail, reader->tail);
+    return reader->tail - start;
+}

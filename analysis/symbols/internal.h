@@ -1,0 +1,54 @@
+/* Shared by the files of this folder. */
+#ifndef ANALYSIS_SYMBOLS_INTERNAL_H
+#define ANALYSIS_SYMBOLS_INTERNAL_H
+
+#include <elfutils/libdwfl.h>
+
+#include "analysis/symbols/symbols.h"
+#include "base/intern.h"
+
+struct symbol {
+    uint64_t start, size;
+    const char *name;
+    int binding;
+};
+
+typedef ARRAY(struct symbol) symbol_list;
+
+struct unit_range {
+    uint64_t start, end;
+    Dwarf_Die unit;
+};
+
+struct symbols {
+    int fd;
+    const char *path;
+    char *debug_path;
+    bool is_loaded;
+    Dwfl_Callbacks callbacks;
+    Dwfl *session;
+    Dwfl_Module *module;
+    symbol_list functions, variables;
+    const int32_t *unwind_table; /* pairs of offsets from unwind_base, by function start */
+    size_t unwind_count;
+    uint64_t unwind_base;
+    ARRAY(struct unit_range) units;
+    Dwarf_Addr dwarf_bias;
+    struct intern_table text;
+};
+
+/* symbol_table.c */
+void symbol_table_load(struct symbols *symbols);
+const struct symbol *symbol_find(const symbol_list *list, uint64_t address);
+/* The start of the function around `address` by the unwind tables, or `address` itself. */
+uint64_t function_start(const struct symbols *symbols, uint64_t address);
+/* Demangled, and without the compiler's suffixes and the symbol's version. */
+const char *readable_name(struct symbols *symbols, const char *name);
+
+/* source_lines.c */
+void source_lines_load(struct symbols *symbols);
+/* 0 when there is no debug information for the address. */
+size_t source_lines_find(struct symbols *symbols, uint64_t address,
+                         struct source_line lines[MAX_INLINE_DEPTH]);
+
+#endif

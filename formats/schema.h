@@ -1,0 +1,70 @@
+/* The records of a profile. docs/file-format.md describes them for other tools.
+ *
+ * This is a promise: numbers and field positions never change. New fields go at the end, and
+ * readers skip types and fields that they do not know. */
+#ifndef FORMATS_SCHEMA_H
+#define FORMATS_SCHEMA_H
+
+#include <stdint.h>
+
+#define FORMAT_MAGIC "rtprof"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+enum record_type {
+    RECORD_CPU = 1,
+    RECORD_WALL,
+    RECORD_ALLOCATION,
+    RECORD_COLLECTION,
+    RECORD_DEATHS,
+    RECORD_CARRIED,
+    RECORD_STRING,
+    RECORD_MODULE,
+    RECORD_FUNCTION,
+    RECORD_LOCATION,
+    RECORD_STACK,
+    RECORD_PROCESS,
+    RECORD_THREAD,
+    RECORD_THREAD_NAME,
+    RECORD_CONTEXT,
+    RECORD_TOTALS,
+    RECORD_WARNING,
+    RECORD_END,
+    /* Features number their own records from these. */
+    RECORDS_OF_HEAP = 32,
+    RECORDS_OF_CONTEXT = 48,
+    RECORDS_OF_CALLS = 64,
+};
+
+enum function_role {
+    ROLE_COLLECTOR = 1,
+    ROLE_LIBRARY = 2,   /* installed with the system, so hardly the user's own code */
+    ROLE_UNNAMED = 4,   /* no symbol; named by module and address */
+    ROLE_PLUMBING = 8,  /* a language's machinery, shown only with --native */
+    ROLE_LANGUAGE = 16, /* not native code */
+    ROLE_MARKER = 32,   /* not a function at all, such as [truncated] */
+    ROLE_PHASE = 64,    /* stands for the collector's unnamed code, except with --native */
+};
+
+enum context_flag {
+    CONTEXT_UNWIND_FAILED = 1,
+    CONTEXT_RECOVERED = 2,
+    CONTEXT_CAPPED = 4,
+    CONTEXT_SYSTEM = 8,
+    CONTEXT_BLOCKED = 16,
+};
+
+struct record_schema {
+    unsigned type;
+    const char *name;
+    /* Separated by spaces. A first field "dt" is microseconds since the last record that had one.
+     */
+    const char *fields;
+};
+
+/* NULL for a type that this version does not know. */
+const struct record_schema *record_schema_find(uint64_t type);
+
+#endif

@@ -1,0 +1,80 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/text.h"
+#include "tools/record/program.h"
+
+#define AGENT_NAME "librtprof-agent.so.0"
+
+/* Relative to this program, so that an installation can be moved and a build tree just works. */
+static bool find_agent(char agent[PATH_MAX], struct error *error)
+{
+    static const char *const directories[] = {LIBDIR_FROM_BINDIR, "../lib"};
+    char self[PATH_MAX] = "";
+    (void)!readlink("/proc/self/exe", self, sizeof self - 1);
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        char candidate[2 * PATH_MAX];
+        snprintf(candidate, sizeof candidate, "%.*s%s/" AGENT_NAME,
+                 (int)(path_basename(self) - self), self, directories[i]);
+        if (realpath(candidate, agent))
+            return true;
+    }
+    return FAIL(error, "cannot find " AGENT_NAME " beside %s; run `make install` again", self);
+}
+
+/* LD_PRELOAD splits on spaces and colons, so such a path needs a plain alias. It is never removed,
+ * because daemons may start programs long after, and it is one for each installation and user. */
+static bool make_plain_alias(char agent[PATH_MAX], struct error *error)
+{
+    char directory[64], alias[128], target[PATH_MAX] = "";
+    uint64_t hash = 0;
+    for (const char *at = agent; *at; at++)
+        hash = mix_bits(hash ^ (unsigned char)*at);
+    snprintf(directory, sizeof directory, "/tmp/rtprof-%u", geteuid());
+    snprintf(alias, sizeof alias, "%s/agent-%016" PRIx64 ".so", directory, hash);
+    mkdir(directory, 0755);
+    struct stat status;
+    bool is_ours = lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) &&
+                   status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    if (!is_ours || (symlink(agent, alias) != 0 && errno != EEXIST) ||
+        readlink(alias, target, sizeof target - 1) < 0 || strcmp(target, agent) != 0)
+        return FAIL(error, "cannot preload %s, nor link to it from %s; remove that folder", agent,
+                    directory);
+    snprintf(agent, PATH_MAX, "%s", alias);
+    return true;
+}
+
+static bool append_to_variable(const char *name, char separator, const char *value)
+{
+    const char *old = getenv(name);
+    char *joined;
+    if (!old || !*old)
+        return setenv(name, value, 1) == 0;
+    if (asprintf(&joined, "%s%c%s", old, separator, value) < 0)
+        return false;
+    bool ok = setenv(name, joined, 1) == 0;
+    free(joined);
+    return ok;
+}
+
+bool environment_prepare(const struct record_options *options, const char *recorder,
+                         struct error *error)
+{
+    char agent[PATH_MAX];
+    char settings[SETTINGS_TEXT_SIZE];
+    if (!find_agent(agent, error) || (strpbrk(agent, " :$") && !make_plain_alias(agent, error)))
+        return false;
+    settings_format(&options->settings, settings);
+    bool ok =
+        append_to_variable("LD_PRELOAD", ':', agent) &&
+        setenv(RECORDER_VARIABLE, recorder, 1) == 0 &&
+        setenv(SETTINGS_VARIABLE, settings, 1) == 0 &&
+        (!options->skipped_calls || setenv(SKIPPED_CALLS_VARIABLE, options->skipped_calls, 1) == 0);
+    ARRAY_EACH(plugin, &options->plugins)
+        ok = ok && append_to_variable(PLUGINS_VARIABLE, '\n', *plugin);
+    return ok || FAIL_NO_MEMORY(error);
+}

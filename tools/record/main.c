@@ -1,0 +1,175 @@
+/* rt-record: runs a program with the agent preloaded, and is its recorder. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "analysis/record/output_file.h"
+#include "analysis/record/server.h"
+#include "base/common.h"
+#include "tools/record/program.h"
+
+/* snapshot_request.c */
+bool request_snapshot(pid_t pid, bool quiet, struct error *error) __attribute__((weak));
+
+struct session {
+    struct record_options options;
+    char command[CHANNEL_TEXT_SIZE];
+    char socket_name[CHANNEL_NAME_SIZE];
+    struct output_file output;
+    struct recorder recorder;
+    struct server server;
+    struct program program;
+    struct outcome outcome;
+};
+
+static int complain(const struct error *error, int status)
+{
+    fprintf(stderr, "rt-record: %s\n", error->message);
+    return status;
+}
+
+/* Our own descriptors must not land on a standard one that the caller closed. */
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)!open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+static void join_arguments(char **arguments, char *text, size_t size)
+{
+    for (size_t used = 0; *arguments && used < size; arguments++)
+        used += (size_t)snprintf(text + used, size - used, used ? " %s" : "%s", *arguments);
+}
+
+static bool prepare(struct session *session, struct error *error)
+{
+    const struct record_options *options = &session->options;
+    join_arguments(options->program, session->command, sizeof session->command);
+    recorder_init(&session->recorder, &options->settings, session->command);
+    session->server = (struct server){.recorder = &session->recorder,
+                                      .listener = channel_listen(session->socket_name)};
+    if (session->server.listener < 0)
+        return FAIL(error, "cannot make a Unix socket: %s", strerror(errno));
+    if (!pattern_compile(&session->recorder.thread_pattern, options->threads, error) ||
+        !environment_prepare(options, session->socket_name, error) ||
+        !output_file_open(&session->output, options->output, error))
+        return false;
+    session->server.first_output = session->output.fd;
+    return true;
+}
+
+static void print_summary(const struct session *session)
+{
+    const struct recorder *recorder = &session->recorder;
+    struct error line;
+    if (!recorder->has_seen_collector && !session->outcome.signal)
+        fputs("rt-record: no shared libgc was loaded, so only time was sampled; link a static one "
+              "with `pkg-config --libs rtprof-static`\n",
+              stderr);
+    if (recorder->samples_lost)
+        fprintf(stderr, "rt-record: %" PRIu64 " records were lost; raise --ring-size\n",
+                recorder->samples_lost);
+    if (session->options.quiet)
+        return;
+    error_format(&line, "wrote %" PRIu64 " samples%s; next: rt-report %s", recorder->writer.samples,
+                 recorder->images.count ? ", and records on while daemons remain" : "",
+                 session->output.path);
+    complain(&line, 0);
+}
+
+/* The caller may be waiting for its pipes to close, so the background process keeps none. */
+static void detach_from_caller(struct session *session)
+{
+    setsid();
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    close(null);
+    session->program.pid = 0;
+}
+
+static void record_daemons(struct session *session)
+{
+    const uint64_t grace_ns = NS_PER_SECOND;
+    struct recorder *recorder = &session->recorder;
+    uint64_t images_seen = recorder->images_seen;
+    bool had_daemons = recorder->images.count > 0;
+    struct error error;
+    detach_from_caller(session);
+    for (uint64_t last_ns = monotonic_ns(); monotonic_ns() - last_ns < grace_ns;) {
+        if (server_step(&session->server, session->program.signals))
+            break;
+        had_daemons |= recorder->images_seen != images_seen;
+        if (recorder->images.count) {
+            last_ns = monotonic_ns();
+        } else if (had_daemons) {
+            recorder_end_file(recorder, &session->outcome, &error);
+            had_daemons = false;
+            images_seen = recorder->images_seen;
+        }
+    }
+    session->outcome.is_complete = false;
+    if (had_daemons)
+        recorder_end_file(recorder, &session->outcome, &error);
+}
+
+static void finish(struct session *session)
+{
+    struct error error;
+    bool may_have_daemons = program_left_descendants(&session->program, session->socket_name);
+    server_catch_up(&session->server);
+    if (!session->recorder.images_seen) {
+        output_file_abandon(&session->output);
+        explain_unprofiled(session->options.program[0], &error);
+        complain(&error, 0);
+        return;
+    }
+    if (recorder_end_file(&session->recorder, &session->outcome, &error))
+        print_summary(session);
+    else
+        complain(&error, 0);
+    if ((may_have_daemons || session->recorder.images.count) && fork() == 0) {
+        record_daemons(session);
+        _exit(0);
+    }
+}
+
+static int record(struct session *session)
+{
+    struct error error;
+    if (!prepare(session, &error))
+        return complain(&error, EXIT_RECORDER_FAILED);
+    int status = program_start(&session->program, session->options.program, &error);
+    if (status != 0) {
+        output_file_abandon(&session->output);
+        return complain(&error, status);
+    }
+    session->server.program = session->program.pid;
+    server_prepare_process();
+    while (!server_step(&session->server, session->program.signals) ||
+           !program_has_ended(&session->program, &session->outcome))
+        continue;
+    finish(session);
+    return session->outcome.exit_status;
+}
+
+int main(int argc, char **argv)
+{
+    static struct session session;
+    const struct record_options *options = &session.options;
+    struct error error;
+    occupy_standard_descriptors();
+    if (!record_options_parse(&session.options, argv + (argc > 0), &error))
+        return complain(&error, EXIT_RECORDER_FAILED);
+    if (options->help)
+        record_options_print_help(stdout);
+    else if (options->version)
+        puts("rt-record " PACKAGE_VERSION);
+    else if (!options->snapshot_pid)
+        return record(&session);
+    else if (!request_snapshot((pid_t)options->snapshot_pid, options->quiet, &error))
+        return complain(&error, EXIT_RECORDER_FAILED);
+    return 0;
+}

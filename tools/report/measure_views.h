@@ -1,0 +1,13 @@
+/* The flat table or call tree of the report's measure, for views that build on it. */
+#ifndef TOOLS_REPORT_MEASURE_VIEWS_H
+#define TOOLS_REPORT_MEASURE_VIEWS_H
+
+#include "analysis/report.h"
+
+bool measure_view_text(const struct report *report);
+bool measure_view_json(const struct report *report, struct json *json);
+
+/* The members "name", "file", "line" and "module". */
+void json_function(struct json *json, const struct profile *profile, uint32_t function);
+
+#endif

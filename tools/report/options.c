@@ -1,0 +1,222 @@
+#include "tools/report/options.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/text.h"
+#include "tools/command_line.h"
+#include "tools/report/catalogue.h"
+
+#define FIELD(name) offsetof(struct report_options, name)
+
+static bool parse_pattern(const struct option_row *row, const char *value, void *field,
+                          struct error *error)
+{
+    (void)row;
+    return pattern_compile(field, value, error);
+}
+
+static bool parse_label(const struct option_row *row, const char *value, void *field,
+                        struct error *error)
+{
+    struct selection *selection = field;
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value)
+        return FAIL(error, "--%s takes KEY=VALUE, not '%s'", row->name, value);
+    struct label label = {text_clean(value, (size_t)(equals - value)),
+                          text_clean(equals + 1, strlen(equals + 1))};
+    return (label.key && label.value && ARRAY_PUSH(&selection->labels, label)) ||
+           FAIL_NO_MEMORY(error);
+}
+
+static bool parse_moment(const struct option_row *row, const char *value, void *field,
+                         struct error *error)
+{
+    *(bool *)field = strcmp(value, "peak") == 0;
+    return *(bool *)field || strcmp(value, "end") == 0 ||
+           FAIL(error, "--%s is peak or end, not '%s'", row->name, value);
+}
+
+static const struct option_row rows[] = {
+    {"format", 0, "NAME", parse_text_option, FIELD(format), 0, 0,
+     "one of the formats below (text)"},
+    {"output", 'o', "FILE", parse_text_option, FIELD(output), 0, 0,
+     "write here; the extension implies the format"},
+    {"tree", 0, NULL, parse_flag_option, FIELD(tree), 0, 0,
+     "a call tree instead of the flat table"},
+    {"top", 0, "N", parse_count_option, FIELD(top), 1, 0, "show N rows"},
+    {"callers", 0, "PATTERN", parse_pattern, FIELD(callers), 0, 0,
+     "who calls the matching functions"},
+    {"focus", 0, "PATTERN", parse_pattern, FIELD(selection.focus), 0, 0,
+     "only stacks with a matching function"},
+    {"ignore", 0, "PATTERN", parse_pattern, FIELD(selection.ignore), 0, 0,
+     "no stacks with a matching function"},
+    {"thread", 0, "PATTERN", parse_pattern, FIELD(selection.thread), 0, 0,
+     "only these threads, by name or id"},
+    {"process", 0, "PATTERN", parse_pattern, FIELD(selection.process), 0, 0,
+     "only these processes, by command or id"},
+    {"label", 0, "KEY=VALUE", parse_label, FIELD(selection), 0, 0, "only samples with this label"},
+    {"from", 0, "T", parse_duration_option, FIELD(selection.from_ns), 0, 0,
+     "only samples from T after the start"},
+    {"to", 0, "T", parse_duration_option, FIELD(selection.to_ns), 1, 0, "only samples before T"},
+    {"by", 0, "KEY", parse_text_option, FIELD(group_by), 0, 0,
+     "group by thread, process, cpu or a label's key"},
+    {"at", 0, "peak", parse_moment, FIELD(selection.at_peak), 0, 0,
+     "live data at its peak, not at the end"},
+    {"native", 0, NULL, parse_flag_option, FIELD(native), 0, 0,
+     "show the runtime's own frames too"},
+    {"collapse", 0, NULL, parse_flag_option, FIELD(collapse), 0, 0,
+     "show consecutive equal frames once"},
+    {"follow", 0, NULL, parse_flag_option, FIELD(follow), 0, 0,
+     "refresh while the file is being written"},
+    {"base", 0, "OLD", parse_text_option, FIELD(base), 0, 0,
+     "show the difference from an older profile"},
+    {"fail-if", 0, "RULE", parse_text_option, FIELD(fail_if), 0, 0,
+     "with --base, exit 1 on growth such as alloc+5%"},
+    {"debug-dir", 0, "DIR", parse_text_option, FIELD(debug_directory), 0, 0,
+     "name stripped code from debug files in DIR"},
+    {"source-dir", 0, "DIR", parse_text_option, FIELD(source_directory), 0, 0,
+     "look for source files in DIR too"},
+    {"help", 'h', NULL, parse_flag_option, FIELD(help), 0, 0, "show this help"},
+    {"version", 0, NULL, parse_flag_option, FIELD(version), 0, 0, "show the version"},
+    {0},
+};
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+static bool refuse_view(const char *word, struct error *error)
+{
+    struct suggestion suggestion = {.typed = word};
+    for (size_t i = 0; i < view_count; i++)
+        if (views[i])
+            suggestion_consider(&suggestion, views[i]->name);
+    if (suggestion.best)
+        return FAIL(error, "no view or file is named '%s'; did you mean %s?", word,
+                    suggestion.best);
+    return FAIL(error, "no view or file is named '%s'; see rt-report --help", word);
+}
+
+static bool take_operand(struct report_options *options, const char *word, struct error *error)
+{
+    bool is_first = !options->view && !options->files.count;
+    if (!options->view && view_named(word) && (is_first || !is_file(word))) {
+        options->view = view_named(word);
+        return true;
+    }
+    if (is_first && !strpbrk(word, "./") && access(word, F_OK) != 0)
+        return refuse_view(word, error);
+    return ARRAY_PUSH(&options->files, word) || FAIL_NO_MEMORY(error);
+}
+
+/* The first operand is the view's pattern unless it is a file, and the only one. */
+static void take_pattern(struct report_options *options)
+{
+    path_list *files = &options->files;
+    if (!options->view->takes_pattern || !files->count || ends_with(files->items[0], ".msgpack") ||
+        (is_file(files->items[0]) && access(files->items[0], X_OK) != 0))
+        return;
+    options->pattern = files->items[0];
+    memmove(files->items, files->items + 1, --files->count * sizeof *files->items);
+}
+
+static bool find_newest_profile(struct report_options *options, struct error *error)
+{
+    static const char *const names[] = {"profile.msgpack", "samples.msgpack",
+                                        "allocations.msgpack"};
+    const char *newest = NULL;
+    struct timespec newest_time = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct stat status;
+        if (stat(names[i], &status) != 0)
+            continue;
+        int order = COMPARE(status.st_mtim.tv_sec, newest_time.tv_sec);
+        if (!newest || (order ? order > 0 : status.st_mtim.tv_nsec > newest_time.tv_nsec)) {
+            newest = names[i];
+            newest_time = status.st_mtim;
+        }
+    }
+    if (!newest)
+        return FAIL(error, "no profile here; name a file, or record one: rt-record -- PROGRAM");
+    return ARRAY_PUSH(&options->files, newest) || FAIL_NO_MEMORY(error);
+}
+
+static bool choose_exporter(struct report_options *options, struct error *error)
+{
+    if (!options->format) {
+        options->exporter = options->output ? exporter_for_path(options->output) : NULL;
+        options->exporter = options->exporter ? options->exporter : &text_exporter;
+        return true;
+    }
+    options->exporter = exporter_named(options->format);
+    if (options->exporter)
+        return true;
+    struct suggestion suggestion = {.typed = options->format};
+    for (size_t i = 0; i < exporter_count; i++)
+        if (exporters[i])
+            suggestion_consider(&suggestion, exporters[i]->name);
+    if (suggestion.best)
+        return FAIL(error, "unknown format '%s'; did you mean %s?", options->format,
+                    suggestion.best);
+    return FAIL(error, "unknown format '%s'; see rt-report --help", options->format);
+}
+
+static bool complete(struct report_options *options, struct error *error)
+{
+    struct selection *selection = &options->selection;
+    if (!options->view)
+        options->view = options->tree || options->callers.text ? view_named("cpu") : &summary_view;
+    take_pattern(options);
+    if (selection->to_ns && selection->to_ns <= selection->from_ns)
+        return FAIL(error, "--to must come after --from");
+    if (!choose_exporter(options, error))
+        return false;
+    selection->keep_events = options->view->needs_events || options->exporter->needs_events;
+    selection->keep_cpu =
+        selection->keep_events || (options->group_by && strcmp(options->group_by, "cpu") == 0);
+    selection->wanted_parts = options->view->wanted_parts | options->exporter->wanted_parts;
+    return options->files.count || find_newest_profile(options, error);
+}
+
+bool report_options_parse(struct report_options *options, char **arguments, struct error *error)
+{
+    struct command_line line = {.program = "rt-report", .rows = rows, .next = arguments};
+    *options = (struct report_options){0};
+    while (command_line_read(&line, options, error)) {
+        if (!*line.next)
+            return options->help || options->version || complete(options, error);
+        if (!take_operand(options, *line.next++, error))
+            break;
+    }
+    return false;
+}
+
+void report_options_print_help(FILE *out)
+{
+    fputs("Usage: rt-report [VIEW] [OPTIONS] [FILE...]\n"
+          "Reports on profiles. Several files merge; with none, the newest of\n"
+          "profile.msgpack, samples.msgpack and allocations.msgpack is opened.\n\nViews:\n",
+          out);
+    for (size_t i = 0; i < view_count; i++)
+        if (views[i])
+            fprintf(out, "  %-9s %s\n", views[i]->name, views[i]->help);
+    fputs("\nOptions:\n", out);
+    command_line_print_help(out, rows);
+    fputs("\nFormats:", out);
+    for (size_t i = 0; i < exporter_count; i++)
+        if (exporters[i])
+            fprintf(out, " %s", exporters[i]->name);
+    fputs("\nA PATTERN is a substring, or a regular expression after 're:'.\n\n"
+          "Examples:\n"
+          "  rt-report alloc --top 10\n"
+          "  rt-report cpu --tree --focus parse\n"
+          "  rt-report -o report.html\n"
+          "  rt-report --base old.msgpack --fail-if alloc+5% new.msgpack\n\n"
+          "Exit status: 0 report written, 1 --fail-if tripped, 2 bad usage or input.\n",
+          out);
+}
