@@ -1,0 +1,1 @@
+dnl The language plugins are built when their runtime's headers are present.
