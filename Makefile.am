@@ -24,7 +24,8 @@ solib_PROGRAMS = lib/librtprof-agent.so.0 lib/librtprof.so.0
 private_PROGRAMS = lib/rtprof/recorder
 noinst_LIBRARIES = libbase.a libhandler.a libprofile.a librecorder.a libreport.a
 include_HEADERS = runtime/rtprof.h
-pkginclude_HEADERS = runtime/rtprof/calls.h runtime/rtprof/context.h runtime/rtprof/heap.h
+pkginclude_HEADERS = runtime/rtprof/calls.h runtime/rtprof/context.h runtime/rtprof/heap.h \
+    runtime/rtprof/lines.h
 nodist_pkgconfig_DATA = rtprof.pc
 dist_doc_DATA = README.md LICENSE
 dist_man_MANS =
@@ -79,7 +80,8 @@ librecorder_a_SOURCES = \
 libreport_a_SOURCES = \
     formats/folded.c formats/json.c tools/command_line.c tools/report/catalogue.c \
     tools/report/dump_view.c tools/report/gc_view.c tools/report/measure_views.c \
-    tools/report/options.c tools/report/plain_formats.c tools/report/summary_view.c
+    tools/report/options.c tools/report/plain_formats.c tools/report/summary_view.c \
+    tools/report/table.c
 
 whole = -Wl,--whole-archive $(1) -Wl,--no-whole-archive
 offline_libs = libreport.a librecorder.a libprofile.a libbase.a
@@ -137,5 +139,7 @@ include build-aux/make/heap.am
 include build-aux/make/hosts.am
 include build-aux/make/context.am
 include build-aux/make/calls.am
+include build-aux/make/lines.am
+include build-aux/make/scheme.am
 include build-aux/make/reports.am
 include build-aux/make/fleet.am

@@ -124,6 +124,7 @@ enum profile_part {
     PART_CONTEXT,
     PART_CALLS,
     PART_LINES,
+    PART_GC,
     PART_COUNT,
 };
 

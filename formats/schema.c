@@ -31,9 +31,11 @@ static const struct record_schema core_records[] = {
 extern const struct record_schema heap_records[] __attribute__((weak));
 extern const struct record_schema context_records[] __attribute__((weak));
 extern const struct record_schema call_records[] __attribute__((weak));
+extern const struct record_schema line_records[] __attribute__((weak));
+extern const struct record_schema collector_records[] __attribute__((weak));
 
 static const struct record_schema *const tables[] = {core_records, heap_records, context_records,
-                                                     call_records};
+                                                     call_records, line_records, collector_records};
 
 const struct record_schema *record_schema_find(uint64_t type)
 {

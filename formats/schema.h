@@ -36,6 +36,8 @@ enum record_type {
     RECORDS_OF_HEAP = 32,
     RECORDS_OF_CONTEXT = 48,
     RECORDS_OF_CALLS = 64,
+    RECORDS_OF_LINES = 80,
+    RECORDS_OF_COLLECTOR = 96,
 };
 
 enum function_role {

@@ -26,6 +26,8 @@ enum message_type {
     MESSAGES_OF_PLUGINS = 48,
     MESSAGES_OF_CONTEXT = 64,
     MESSAGES_OF_CALLS = 80,
+    MESSAGES_OF_LINES = 96,
+    MESSAGES_OF_COLLECTOR = 112,
 };
 
 /* A frame is one word: its kind in the top byte, and a value below. */

@@ -214,5 +214,6 @@ inline void *gcprof(void (*thunk)(), int loop)
 #include "rtprof/calls.h"
 #include "rtprof/context.h"
 #include "rtprof/heap.h"
+#include "rtprof/lines.h"
 
 #endif

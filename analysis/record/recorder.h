@@ -58,6 +58,7 @@ enum recorder_extension_slot {
     RECORDS_CONTEXT,
     RECORDS_CALLS,
     RECORDS_LINES,
+    RECORDS_GC_WARNINGS,
     RECORDER_EXTENSIONS,
 };
 
