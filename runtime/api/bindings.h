@@ -1,0 +1,28 @@
+/* What librtprof offers the language bindings of its own release, beyond rtprof.h. This is not a
+ * public interface. */
+#ifndef RUNTIME_API_BINDINGS_H
+#define RUNTIME_API_BINDINGS_H
+
+#include "base/common.h"
+#include "runtime/rtprof.h"
+
+/* Ends the calling thread's rtprof_run from inside its function, which is about to be left. A
+ * runtime that overwrites the C stack to reinstate a continuation must call this first. */
+EXPORTED void rtprof_binding_leave_run(void);
+
+/* Like rtprof_profile_open(NULL, ...), but an active profile is read as far as it has come. */
+EXPORTED int rtprof_binding_open_so_far(enum rtprof_measure measure,
+                                        struct rtprof_profile **profile);
+
+struct binding_frame {
+    const struct rtprof_function *function;
+    int line; /* the one being run, or 0 */
+};
+
+/* Like rtprof_stacks, with lines and root first. A stack may come more than once. */
+EXPORTED int rtprof_binding_stacks(const struct rtprof_profile *profile,
+                                   void (*visit)(const struct binding_frame *frames, size_t depth,
+                                                 uint64_t samples, void *state),
+                                   void *state);
+
+#endif
