@@ -9,9 +9,11 @@ extern const struct probe wall_probe __attribute__((weak));
 extern const struct probe context_probe __attribute__((weak));
 extern const struct probe calls_probe __attribute__((weak));
 extern const struct probe lines_probe __attribute__((weak));
+extern const struct probe scheme_probe __attribute__((weak));
 
 const struct probe *const probes[] = {
-    &loader_probe, &thread_probe, &signal_probe, &collector_probe, &gc_warning_probe, &heap_probe,
-    &plugin_probe, &clock_probe,  &wall_probe,   &context_probe,   &calls_probe,      &lines_probe,
+    &loader_probe, &thread_probe, &signal_probe, &collector_probe, &gc_warning_probe,
+    &heap_probe,   &plugin_probe, &clock_probe,  &wall_probe,      &context_probe,
+    &calls_probe,  &lines_probe,  &scheme_probe,
 };
 const size_t probe_count = COUNT_OF(probes);

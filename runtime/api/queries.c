@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/flat_table.h"
+#include "runtime/api/bindings.h"
 #include "runtime/api/session.h"
 
 _Static_assert((int)RTPROF_CPU == MEASURE_CPU && (int)RTPROF_WALL == MEASURE_WALL &&
@@ -57,7 +58,7 @@ static bool summarise(struct rtprof_profile *opened, enum measure_kind kind)
     return true;
 }
 
-static int load(struct profile *profile, const char *path)
+static int load(struct profile *profile, const char *path, int (*open_latest)(int *fd))
 {
     const struct selection everything = {0};
     int fd;
@@ -66,7 +67,7 @@ static int load(struct profile *profile, const char *path)
     if (path)
         return profile_load(profile, path, &everything, api_error()) ? RTPROF_OK
                                                                      : RTPROF_ERROR_SYSTEM;
-    int status = session_open_file(&fd);
+    int status = open_latest(&fd);
     if (status != RTPROF_OK)
         return status;
     bool ok = profile_load_fd(profile, fd, "the profile", &everything, api_error());
@@ -79,13 +80,13 @@ static int refuse_null(void)
     return API_FAIL(RTPROF_ERROR_ARGUMENT, "an argument is NULL or out of range");
 }
 
-int rtprof_profile_open(const char *path, enum rtprof_measure measure,
+static int open_profile(const char *path, int (*open_latest)(int *fd), enum rtprof_measure measure,
                         struct rtprof_profile **profile)
 {
     if (!profile || (unsigned)measure >= MEASURE_COUNT)
         return refuse_null();
     struct rtprof_profile *opened = calloc(1, sizeof *opened);
-    int status = opened ? load(&opened->profile, path) : API_NO_MEMORY();
+    int status = opened ? load(&opened->profile, path, open_latest) : API_NO_MEMORY();
     if (status == RTPROF_OK &&
         !(profile_add_doubts(&opened->profile) && summarise(opened, (enum measure_kind)measure)))
         status = API_NO_MEMORY();
@@ -93,6 +94,17 @@ int rtprof_profile_open(const char *path, enum rtprof_measure measure,
         rtprof_profile_close(opened);
     *profile = status == RTPROF_OK ? opened : NULL;
     return status;
+}
+
+int rtprof_profile_open(const char *path, enum rtprof_measure measure,
+                        struct rtprof_profile **profile)
+{
+    return open_profile(path, session_open_file, measure, profile);
+}
+
+int rtprof_binding_open_so_far(enum rtprof_measure measure, struct rtprof_profile **profile)
+{
+    return open_profile(NULL, session_open_file_so_far, measure, profile);
 }
 
 void rtprof_profile_close(struct rtprof_profile *profile)
@@ -163,6 +175,29 @@ int rtprof_stacks(const struct rtprof_profile *profile,
     }
     ARRAY_FREE(&frames);
     return status;
+}
+
+int rtprof_binding_stacks(const struct rtprof_profile *profile,
+                          void (*visit)(const struct binding_frame *frames, size_t depth,
+                                        uint64_t samples, void *state),
+                          void *state)
+{
+    frame_list lines = {0};
+    ARRAY(struct binding_frame) frames = {0};
+    bool ok = true;
+    ARRAY_EACH(row, &profile->table.measure->rows) {
+        ok = stack_frames(&profile->profile, profile->table.style, row->stack, &lines) &&
+             ARRAY_RESERVE(&frames, lines.count);
+        if (!ok)
+            break;
+        for (size_t i = 0; i < lines.count; i++)
+            frames.items[i] = (struct binding_frame){&profile->functions[lines.items[i]->function],
+                                                     (int)lines.items[i]->number};
+        visit(frames.items, lines.count, row->samples, state);
+    }
+    ARRAY_FREE(&lines);
+    ARRAY_FREE(&frames);
+    return ok ? RTPROF_OK : API_NO_MEMORY();
 }
 
 int rtprof_call_tree(const struct rtprof_profile *profile,

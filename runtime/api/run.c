@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "runtime/api/bindings.h"
 #include "runtime/api/session.h"
 #include "runtime/control.h"
 
@@ -15,7 +16,8 @@ void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
 /* A copy, because at exit the thunk's thread and its stack may be gone. */
 static struct run current;
-static _Atomic uint64_t current_number; /* 0 when no thunk runs */
+static _Atomic uint64_t current_number;                         /* 0 when no thunk runs */
+static _Thread_local struct _pthread_cleanup_buffer *own_guard; /* of this thread's run */
 
 static int print_tables(const struct run *run)
 {
@@ -53,6 +55,7 @@ static int end_run(uint64_t number)
 
 static void end_abruptly(void *number)
 {
+    own_guard = NULL;
     if (end_run((uintptr_t)number) != RTPROF_OK)
         fprintf(stderr, "rtprof: %s\n", rtprof_error_message());
 }
@@ -67,6 +70,12 @@ static void pop_and_end(struct _pthread_cleanup_buffer *buffer)
     _pthread_cleanup_pop(buffer, 1);
 }
 
+void rtprof_binding_leave_run(void)
+{
+    if (own_guard)
+        pop_and_end(own_guard);
+}
+
 static int run_started(const struct run *run, void **result)
 {
     static uint64_t runs;
@@ -75,6 +84,7 @@ static int run_started(const struct run *run, void **result)
     current_number = number;
     __attribute__((cleanup(pop_and_end))) struct _pthread_cleanup_buffer guard;
     _pthread_cleanup_push(&guard, end_abruptly, (void *)(uintptr_t)number);
+    own_guard = &guard;
     for (int i = 0; i < run->options.loop; i++)
         *result = rtprof_agent_control.call(run->function, run->argument);
     return end_run(number);

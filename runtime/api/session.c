@@ -171,15 +171,25 @@ int session_end_thunk(bool *is_ours)
     return unlock_with(finish());
 }
 
+static int open_file(int *fd)
+{
+    if (!*session.path)
+        return API_FAIL(RTPROF_ERROR_NOT_FOUND, "nothing has been profiled yet");
+    *fd = reader_open_file(session.path, api_error());
+    return *fd < 0 ? RTPROF_ERROR_SYSTEM : RTPROF_OK;
+}
+
 int session_open_file(int *fd)
 {
     pthread_mutex_lock(&lock);
-    if (session.level)
-        return unlock_with(refuse_while_active("read the profile"));
-    if (!*session.path)
-        return unlock_with(API_FAIL(RTPROF_ERROR_NOT_FOUND, "nothing has been profiled yet"));
-    *fd = reader_open_file(session.path, api_error());
-    return unlock_with(*fd < 0 ? RTPROF_ERROR_SYSTEM : RTPROF_OK);
+    return unlock_with(session.level ? refuse_while_active("read the profile") : open_file(fd));
+}
+
+int session_open_file_so_far(int *fd)
+{
+    pthread_mutex_lock(&lock);
+    int status = session.level ? ask_recorder(REQUEST_SYNC) : RTPROF_OK;
+    return unlock_with(status == RTPROF_OK ? open_file(fd) : status);
 }
 
 int rtprof_start(const struct rtprof_options *given)

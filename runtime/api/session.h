@@ -12,5 +12,7 @@ int session_end_thunk(bool *is_ours);
 
 /* A descriptor for the latest profile, which must not be active. */
 int session_open_file(int *fd);
+/* The same, once the recorder has written what an active profile holds so far. */
+int session_open_file_so_far(int *fd);
 
 #endif
