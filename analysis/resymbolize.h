@@ -1,0 +1,12 @@
+/* Names code after the fact, from debug files that the recorder did not have or did not read. */
+#ifndef ANALYSIS_RESYMBOLIZE_H
+#define ANALYSIS_RESYMBOLIZE_H
+
+#include "analysis/profile.h"
+
+/* Call it after loading and before profile_add_doubts, also when `debug_directory` is NULL: code
+ * without a name is still sought in the system's debug files, and through debuginfod if
+ * DEBUGINFOD_URLS is set. Fails when the directory cannot be read. */
+bool profile_resymbolize(struct profile *profile, const char *debug_directory, struct error *error);
+
+#endif
