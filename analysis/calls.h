@@ -1,0 +1,68 @@
+/* Exact calls as loaded from a profile: the pairs of caller and callee, and the trace. Ids are the
+ * profile's. --thread and --process apply to both, --from and --to only to the trace. */
+#ifndef ANALYSIS_CALLS_H
+#define ANALYSIS_CALLS_H
+
+#include "analysis/profile.h"
+
+enum call_cost {
+    COST_WALL_NS,
+    COST_ALLOCATED_BYTES,
+    COST_CPU_NS,      /* with RTPROF_CALLS_CPU */
+    COST_FREED_BYTES, /* this and the next two with RTPROF_CALLS_MEMORY */
+    COST_HEAP_BYTES,  /* the change in heap use; the only cost that can be negative */
+    COST_PEAK_BYTES,  /* how far the peak of heap use rose */
+    COST_COUNT,
+};
+
+enum memo_figure {
+    MEMO_CALLS,   /* whose arguments and result were both given */
+    MEMO_REPEATS, /* with earlier arguments, and the same result */
+    MEMO_CHANGES, /* with earlier arguments, and another result */
+    MEMO_SAVED_NS,
+    MEMO_SAVED_BYTES,
+    MEMO_FIGURE_COUNT,
+};
+
+enum call_loss {
+    LOSS_REPAIRED_EXITS,
+    LOSS_MISSED_CALLS,
+    LOSS_UNTRACED_EVENTS,
+    LOSS_UNREMEMBERED_CALLS,
+    LOSS_COUNT,
+};
+
+/* The calls from one line of one function to another, summed over threads. A level is how many
+ * calls of the same function were already open, so f@1 has level 1. */
+struct call_pair {
+    uint32_t caller, callee; /* functions; caller 0 is the root, main() */
+    uint32_t caller_level, callee_level;
+    uint32_t line;             /* of the call site; 0 when unknown */
+    const char *file;          /* of the call site; "" when unknown */
+    uint64_t calls;            /* 0 for a call that began in an earlier file */
+    int64_t costs[COST_COUNT]; /* inclusive */
+    uint64_t memo[MEMO_FIGURE_COUNT];
+};
+
+/* One traced call. Those of a thread nest. */
+struct call_span {
+    uint64_t start_ns, end_ns; /* in the profile's time */
+    uint32_t function, thread;
+    bool was_repaired; /* its exit was skipped, so the end is when that was noticed */
+    bool is_cut;       /* its entry or its exit is beyond the trace */
+};
+
+struct calls {
+    ARRAY(struct call_pair) pairs;
+    /* Only when wanted_parts has 1 << PART_CALLS. By thread, then start; callers come first. */
+    ARRAY(struct call_span) spans;
+    uint64_t losses[LOSS_COUNT];
+};
+
+/* NULL when the profile has no records of calls. */
+static inline const struct calls *profile_calls(const struct profile *profile)
+{
+    return profile->parts[PART_CALLS];
+}
+
+#endif
