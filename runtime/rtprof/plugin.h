@@ -1,0 +1,143 @@
+/* Host plugins: how a language runtime gets its own frames, names and types into a profile.
+ *
+ * A sample holds only numbers. The recorder, another process, turns them into names later, from the
+ * code that was registered here. "Signal-safe" below means: no lock, no malloc, no call into the
+ * runtime that might take either, and no trust in a structure that the thread may be halfway
+ * through changing. docs/plugins.md is the manual. */
+#ifndef RTPROF_PLUGIN_H
+#define RTPROF_PLUGIN_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Frames and code. All signal-safe, and usable whether or not a recording runs. ---- */
+
+/* A frame of the language; 0 is none. */
+typedef uint64_t rtprof_frame;
+
+enum rtprof_role {
+    RTPROF_ROLE_LIBRARY = 2, /* part of the runtime; the first screen names its caller too */
+    RTPROF_ROLE_PLUMBING = 8 /* shown only with --native */
+};
+
+/* Text is copied, and cut at 1000 bytes. */
+struct rtprof_function {
+    const char *name;
+    const char *file; /* may be NULL */
+    uint32_t line;    /* the first one, or 0 */
+    uint32_t roles;   /* a set of enum rtprof_role */
+};
+
+/* A frame that is named now. Equal functions give the same frame. 0 when there is no more room. */
+rtprof_frame rtprof_frame_named(const struct rtprof_function *function);
+/* A frame that is named later, by the code that is registered at `address`. */
+rtprof_frame rtprof_frame_at(uintptr_t address);
+
+/* Names machine code or bytecode from now on, replacing whatever it overlaps. These return false
+ * when the table of names is full or an argument is missing. */
+bool rtprof_code_add(const void *start, size_t size, const struct rtprof_function *function);
+bool rtprof_code_move(const void *old_start, const void *new_start);
+bool rtprof_code_remove(const void *start);
+/* The same for all the code in a 64-bit ELF image whose DWARF addresses are offsets from `image`.
+ * Its debug sections are copied. Functions whose source file begins with one of `library_files`
+ * (one a line; may be NULL) are RTPROF_ROLE_LIBRARY. */
+bool rtprof_code_add_image(const void *image, size_t size, const char *library_files);
+
+/* For a thunk under rtprof_run that only calls a procedure of the language. Call this inside the
+ * thunk, first thing: the thread's stacks then start at `root`, also after a tail call and when
+ * they are capped, and the thunk's native frames are dropped. It lasts until the thunk is left. The
+ * language's frames outside the thunk are dropped in any case (see `mark_cut`), so there is no
+ * depth to tell. For Guile, pass rtprof_frame_at((uintptr_t)SCM_PROGRAM_CODE(procedure)). */
+void rtprof_cut_at(rtprof_frame root);
+
+/* ---- Plugins ---- */
+
+enum {
+    RTPROF_THREAD_STATE_WORDS = 4
+};
+
+/* One stack, for a plugin to add its frames to. Everything is leaf first. */
+struct rtprof_walk {
+    pthread_t thread;          /* 0 when it is unknown */
+    bool is_own_thread;        /* if not, it was blocked a moment ago and may wake at any time */
+    const ucontext_t *context; /* the interrupted registers, or NULL outside a signal handler */
+    uintptr_t *thread_state;   /* the plugin's own words for this thread, zero at first */
+    uintptr_t cut_mark;        /* what `mark_cut` returned, or 0 */
+    uintptr_t root_address;    /* given to rtprof_cut_at, or 0; register its code if that is new */
+
+    size_t native_count;
+    const uintptr_t *addresses; /* inside the current instruction, which is a call for callers */
+    const uintptr_t *positions; /* each frame's stack pointer */
+    bool is_whole;              /* the native frames reach the root or the cut */
+
+    /* The plugin fills in the rest. */
+    bool *is_plumbing; /* for each native frame */
+    size_t capacity, count;
+    rtprof_frame *frames;
+    /* For each frame, the index of the native frame that runs it; it appears as that one's callee.
+     * These must not decrease. `native_count` is outside them all. */
+    uint32_t *runners;
+    bool is_capped;  /* there were more than `capacity` */
+    bool has_failed; /* the outer frames could not be read */
+};
+
+/* One step of the native unwinder. */
+struct rtprof_step {
+    uintptr_t pc, sp, bp;
+    uintptr_t stack_end; /* from sp up to here may be read */
+};
+
+/* Every call is optional, and all must be signal-safe. */
+struct rtprof_plugin {
+    size_t size; /* sizeof(struct rtprof_plugin) */
+    const char *name;
+    /* A recording starts. */
+    void (*start)(void);
+    void (*walk)(struct rtprof_walk *walk);
+    /* For machine code in no module: if it is the runtime's, sets the caller's registers (pc is the
+     * return address) and returns true. Without this the unwinder guesses. */
+    bool (*step)(struct rtprof_step *step);
+    /* The calling thread is about to enter a thunk under statprof, gcprof or rtprof_run. Returns
+     * what `walk` needs to leave out the frames that exist now, such as their depth. */
+    uintptr_t (*mark_cut)(void);
+    /* The type of a sampled object, or NULL. It is asked some time after the allocation, when the
+     * object has most likely been filled in and before it can be collected. */
+    const char *(*object_type)(const void *object, size_t size);
+    /* If this heap object gives a name to another, as a module's variable does: writes the name
+     * with its NUL, sets `*named` and returns true. Runs in the child that takes a heap snapshot.
+     */
+    bool (*name_object)(const void *object, size_t size, char *name, size_t capacity,
+                        const void **named);
+};
+
+/* Adds a plugin for good; the struct is copied. False when it has no name, or there are too many.
+ */
+bool rtprof_plugin_add(const struct rtprof_plugin *plugin);
+
+/* What a plugin's shared object defines. It runs once, with no lock held and maybe before the
+ * runtime has started. Returns NULL, or a sentence for the report on why it added no plugin. */
+const char *rtprof_plugin_init(void);
+
+/* The first definition of a symbol in any loaded module, or NULL. Not signal-safe. */
+void *rtprof_find_symbol(const char *name);
+/* Whether the page of `address` can be read. Signal-safe; costs a system call. */
+bool rtprof_is_readable(uintptr_t address);
+/* Puts a sentence in the report of every running recording. Signal-safe. */
+void rtprof_warn(const char *text);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
