@@ -1,12 +1,20 @@
 /* The views that are one measure by function: cpu, wall, alloc and gcprof. */
 #include "tools/report/measure_views.h"
 
+#include <string.h>
+
 #include "analysis/flat_table.h"
+#include "analysis/measures.h"
 
 enum {
     USUAL_ROWS = 40,
     USUAL_TREE_ROWS = 100
 };
+
+bool is_measure_view(const struct view *view)
+{
+    return view->has_measure && strcmp(view->name, measure_name(view->kind)) == 0;
+}
 
 bool measure_view_text(const struct report *report)
 {
@@ -75,10 +83,7 @@ bool measure_view_json(const struct report *report, struct json *json)
     function_costs costs = {0};
     bool ok = call_tree_build(&tree, report->profile, report_measure(report), report->style) &&
               function_costs_of_tree(&costs, report->profile, &tree);
-    json_text(json, "unit",
-              report->kind == MEASURE_COLLECTIONS ? "collections"
-              : measure_is_bytes(report->kind)    ? "bytes"
-                                                  : "nanoseconds");
+    json_text(json, "unit", measure_unit(report->kind));
     json_whole(json, "total", report_measure(report)->total);
     json_uint(json, "samples", report_measure(report)->samples);
     if (ok)

@@ -4,6 +4,9 @@
 
 #include "analysis/report.h"
 
+/* Whether the view is one measure by function, and so has callers and differences. */
+bool is_measure_view(const struct view *view);
+
 bool measure_view_text(const struct report *report);
 bool measure_view_json(const struct report *report, struct json *json);
 

@@ -8,8 +8,9 @@
 #include "base/text.h"
 #include "tools/command_line.h"
 #include "tools/report/catalogue.h"
+#include "tools/report/conflicts.h"
 
-#define FIELD(name) offsetof(struct report_options, name)
+#define FIELD(name) offsetof(struct command, options.name)
 
 static bool parse_pattern(const struct option_row *row, const char *value, void *field,
                           struct error *error)
@@ -37,6 +38,13 @@ static bool parse_moment(const struct option_row *row, const char *value, void *
     *(bool *)field = strcmp(value, "peak") == 0;
     return *(bool *)field || strcmp(value, "end") == 0 ||
            FAIL(error, "--%s is peak or end, not '%s'", row->name, value);
+}
+
+static bool parse_rules(const struct option_row *row, const char *value, void *field,
+                        struct error *error)
+{
+    (void)row;
+    return growth_rules_parse(field, value, error);
 }
 
 static const struct option_row rows[] = {
@@ -73,7 +81,7 @@ static const struct option_row rows[] = {
      "refresh while the file is being written"},
     {"base", 0, "OLD", parse_text_option, FIELD(base), 0, 0,
      "show the difference from an older profile"},
-    {"fail-if", 0, "RULE", parse_text_option, FIELD(fail_if), 0, 0,
+    {"fail-if", 0, "RULE", parse_rules, offsetof(struct command, rules), 0, 0,
      "with --base, exit 1 on growth such as alloc+5%"},
     {"debug-dir", 0, "DIR", parse_text_option, FIELD(debug_directory), 0, 0,
      "name stripped code from debug files in DIR"},
@@ -166,15 +174,14 @@ static bool choose_exporter(struct report_options *options, struct error *error)
     return FAIL(error, "unknown format '%s'; see rt-report --help", options->format);
 }
 
-static bool complete(struct report_options *options, struct error *error)
+static bool complete(struct command *command, struct error *error)
 {
+    struct report_options *options = &command->options;
     struct selection *selection = &options->selection;
     if (!options->view)
         options->view = options->tree || options->callers.text ? view_named("cpu") : &summary_view;
     take_pattern(options);
-    if (selection->to_ns && selection->to_ns <= selection->from_ns)
-        return FAIL(error, "--to must come after --from");
-    if (!choose_exporter(options, error))
+    if (!choose_exporter(options, error) || !refuse_conflicts(command, error))
         return false;
     selection->keep_events = options->view->needs_events || options->exporter->needs_events;
     selection->keep_cpu =
@@ -183,20 +190,21 @@ static bool complete(struct report_options *options, struct error *error)
     return options->files.count || find_newest_profile(options, error);
 }
 
-bool report_options_parse(struct report_options *options, char **arguments, struct error *error)
+bool command_parse(struct command *command, char **arguments, struct error *error)
 {
+    struct report_options *options = &command->options;
     struct command_line line = {.program = "rt-report", .rows = rows, .next = arguments};
-    *options = (struct report_options){0};
-    while (command_line_read(&line, options, error)) {
+    *command = (struct command){0};
+    while (command_line_read(&line, command, error)) {
         if (!*line.next)
-            return options->help || options->version || complete(options, error);
+            return options->help || options->version || complete(command, error);
         if (!take_operand(options, *line.next++, error))
             break;
     }
     return false;
 }
 
-void report_options_print_help(FILE *out)
+void command_print_help(FILE *out)
 {
     fputs("Usage: rt-report [VIEW] [OPTIONS] [FILE...]\n"
           "Reports on profiles. Several files merge; with none, the newest of\n"
@@ -215,6 +223,8 @@ void report_options_print_help(FILE *out)
           "Examples:\n"
           "  rt-report alloc --top 10\n"
           "  rt-report cpu --tree --focus parse\n"
+          "  rt-report alloc --callers make_node\n"
+          "  rt-report live --follow\n"
           "  rt-report -o report.html\n"
           "  rt-report --base old.msgpack --fail-if alloc+5% new.msgpack\n\n"
           "Exit status: 0 report written, 1 --fail-if tripped, 2 bad usage or input.\n",

@@ -2,9 +2,15 @@
 #ifndef TOOLS_REPORT_OPTIONS_H
 #define TOOLS_REPORT_OPTIONS_H
 
+#include "analysis/regression.h"
 #include "analysis/report.h"
 
-bool report_options_parse(struct report_options *options, char **arguments, struct error *error);
-void report_options_print_help(FILE *out);
+struct command {
+    struct report_options options;
+    growth_rules rules; /* of --fail-if */
+};
+
+bool command_parse(struct command *command, char **arguments, struct error *error);
+void command_print_help(FILE *out);
 
 #endif

@@ -1,0 +1,19 @@
+/* What each measure is called, how its values read, and whether a profile has it. */
+#ifndef ANALYSIS_MEASURES_H
+#define ANALYSIS_MEASURES_H
+
+#include "analysis/profile.h"
+#include "base/units.h"
+
+/* The name of its view, such as "alloc". */
+const char *measure_name(enum measure_kind kind);
+/* Its unit in machine formats. */
+const char *measure_unit(enum measure_kind kind);
+struct short_text measure_format(enum measure_kind kind, double value);
+/* The same, with a sign. */
+struct short_text measure_format_change(enum measure_kind kind, double change);
+
+/* NULL when the profile has the measure; otherwise a clause with the reason and the remedy. */
+const char *measure_absence(const struct profile *profile, enum measure_kind kind);
+
+#endif

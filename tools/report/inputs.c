@@ -1,0 +1,138 @@
+#include "tools/report/inputs.h"
+
+#include <unistd.h>
+
+#include "analysis/measures.h"
+#include "base/common.h"
+#include "formats/reader.h"
+#include "tools/report/measure_views.h"
+#include "tools/report/progress.h"
+
+/* analysis/grouping.c: puts a frame for each sample's group at the root of its stack. */
+bool profile_group(struct profile *profile, const char *key, struct error *error)
+    __attribute__((weak));
+/* analysis/resymbolize.h */
+bool profile_resymbolize(struct profile *profile, const char *debug_directory, struct error *error)
+    __attribute__((weak));
+
+static bool load_file(struct profile *profile, const char *path,
+                      const struct report_options *options, struct error *error)
+{
+    int fd = reader_open_file(path, error);
+    if (fd < 0)
+        return false;
+    struct progress progress = {0};
+    if (!options->follow)
+        progress_start(&progress, "Reading the profile", fd);
+    bool ok = profile_load_fd(profile, fd, path, &options->selection, error);
+    progress_stop(&progress);
+    close(fd);
+    return ok;
+}
+
+static bool name_stripped_code(struct profile *profile, const struct report_options *options,
+                               struct error *error)
+{
+    struct progress progress;
+    progress_start(&progress, "Looking for debug files", -1);
+    bool ok = !profile_resymbolize || profile_resymbolize(profile, options->debug_directory, error);
+    progress_stop(&progress);
+    return ok;
+}
+
+static bool names_a_function(const struct profile *profile, const struct pattern *pattern)
+{
+    for (size_t id = 1; id < profile->functions.count; id++)
+        if (pattern_matches(pattern, profile->functions.items[id].name))
+            return true;
+    return false;
+}
+
+static bool has_samples(const struct profile *profile, const struct view *view)
+{
+    for (int kind = 0; kind < MEASURE_COUNT; kind++)
+        if (profile->measures[kind].samples && (!is_measure_view(view) || (int)view->kind == kind))
+            return true;
+    return false;
+}
+
+static bool explain_emptiness(struct profile *profile, const struct report_options *options)
+{
+    const struct selection *selection = &options->selection;
+    const struct view *view = options->view;
+    const char *absence = is_measure_view(view) ? measure_absence(profile, view->kind) : NULL;
+    if (selection->ignore.text && !names_a_function(profile, &selection->ignore) &&
+        !profile_warn(profile, "--ignore '%s' matches no function.", selection->ignore.text))
+        return false;
+    if (absence)
+        return profile_warn(profile, "%s.", absence);
+    if (has_samples(profile, view) || !profile->is_filtered)
+        return true;
+    if (selection->focus.text && !names_a_function(profile, &selection->focus))
+        return profile_warn(profile, "--focus '%s' matches no function.", selection->focus.text);
+    if (selection->from_ns > profile->duration_ns)
+        return profile_warn(profile, "--from matches no sample: the recording lasts %s.",
+                            format_duration((double)profile->duration_ns).text);
+    return profile_warn(profile, "The filters match no sample.%s",
+                        selection->thread.text    ? " --by thread lists the threads."
+                        : selection->process.text ? " --by process lists the processes."
+                        : selection->labels.count ? " --by KEY lists a label's values."
+                                                  : "");
+}
+
+static bool load(struct profile *profile, const char *const *paths, size_t count,
+                 const struct report_options *options, struct error *error)
+{
+    if (!profile_init(profile, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!load_file(profile, paths[i], options, error))
+            return false;
+    if (!name_stripped_code(profile, options, error))
+        return false;
+    if (!explain_emptiness(profile, options) || !profile_add_doubts(profile))
+        return FAIL_NO_MEMORY(error);
+    return !options->group_by || profile_group(profile, options->group_by, error);
+}
+
+static bool load_base(struct inputs *inputs, const struct report_options *options,
+                      struct error *error)
+{
+    if (!load(&inputs->base, &options->base, 1, options, error))
+        return false;
+    ARRAY_EACH(warning, &inputs->base.warnings)
+        if (!profile_warn(&inputs->profile, "In the base: %s", *warning))
+            return FAIL_NO_MEMORY(error);
+    return true;
+}
+
+static enum measure_kind choose_measure(const struct view *view, const struct profile *profile)
+{
+    if (view->has_measure)
+        return view->kind;
+    for (int kind = 0; kind < MEASURE_COUNT; kind++)
+        if (profile->measures[kind].samples)
+            return (enum measure_kind)kind;
+    return MEASURE_CPU;
+}
+
+bool inputs_load(struct inputs *inputs, struct report *report)
+{
+    const struct report_options *options = report->options;
+    *inputs = (struct inputs){0};
+    if (!load(&inputs->profile, options->files.items, options->files.count, options,
+              report->error) ||
+        (options->base && !load_base(inputs, options, report->error)))
+        return false;
+    report->profile = &inputs->profile;
+    report->base = options->base ? &inputs->base : NULL;
+    report->kind = choose_measure(options->view, report->profile);
+    report->style = frame_style_for(report->kind, options->native, options->collapse);
+    return true;
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    profile_free(&inputs->profile);
+    profile_free(&inputs->base);
+}
