@@ -147,7 +147,7 @@ bool destination_close(struct report *report, bool is_whole)
     is_written = fclose(report->out) == 0 && is_written;
     report->out = NULL;
     if (reader_left && !is_staged)
-        return true;
+        return is_whole;
     if (is_whole && (!is_written || (is_staged && rename(staged_path, final_path) != 0)))
         is_whole = FAIL(report->error, "cannot write the report: %s", strerror(errno));
     if (is_staged && !is_whole)

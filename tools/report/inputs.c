@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/measures.h"
+#include "analysis/resymbolize.h"
 #include "base/common.h"
 #include "formats/reader.h"
 #include "tools/report/measure_views.h"
@@ -11,9 +12,7 @@
 /* analysis/grouping.c: puts a frame for each sample's group at the root of its stack. */
 bool profile_group(struct profile *profile, const char *key, struct error *error)
     __attribute__((weak));
-/* analysis/resymbolize.h */
-bool profile_resymbolize(struct profile *profile, const char *debug_directory, struct error *error)
-    __attribute__((weak));
+#pragma weak profile_resymbolize
 
 static bool load_file(struct profile *profile, const char *path,
                       const struct report_options *options, struct error *error)
