@@ -26,7 +26,8 @@ noinst_LIBRARIES = libbase.a libhandler.a libprofile.a librecorder.a libreport.a
 include_HEADERS = runtime/rtprof.h
 pkginclude_HEADERS = runtime/rtprof/calls.h runtime/rtprof/context.h runtime/rtprof/heap.h \
     runtime/rtprof/lines.h
-nodist_pkgconfig_DATA = rtprof.pc
+lib_LIBRARIES = lib/librtprof-wrap.a
+nodist_pkgconfig_DATA = rtprof.pc rtprof-static.pc
 dist_doc_DATA = README.md LICENSE
 dist_man_MANS =
 check_PROGRAMS =
@@ -34,7 +35,7 @@ noinst_PROGRAMS =
 BUILT_SOURCES =
 TESTS =
 CLEANFILES = $(nodist_pkgconfig_DATA) $(development_links)
-EXTRA_DIST = README runtime/exports.map runtime/rtprof.pc.in
+EXTRA_DIST = README runtime/exports.map runtime/rtprof.pc.in runtime/rtprof-static.pc.in
 
 libbase_a_SOURCES = \
     base/array.c base/error.c base/intern.c base/map.c base/pattern.c base/text.c base/units.c \
@@ -52,9 +53,11 @@ lib_librtprof_agent_so_0_SOURCES = \
     runtime/dynamic.c runtime/got.c runtime/loader_hooks.c runtime/preload.c runtime/probes.c \
     runtime/threads.c runtime/thunk.c statprof/clock.c statprof/signals.c \
     gcprof/collector.c gcprof/events.c gcprof/free_lists.c gcprof/hooks.c gcprof/live_set.c \
-    gcprof/sampler.c
+    gcprof/sampler.c gcprof/static_collector.c
 lib_librtprof_agent_so_0_LDFLAGS = $(AM_LDFLAGS) $(SHARED) -Wl,-soname,librtprof-agent.so.0 $(call whole,libhandler.a)
 lib_librtprof_agent_so_0_LDADD = libhandler.a libbase.a
+
+lib_librtprof_wrap_a_SOURCES = gcprof/wrap.c
 
 # Reading a profile: for the API's queries and for rt-report.
 libprofile_a_SOURCES = \
@@ -112,9 +115,12 @@ lib/%.so: lib/%.so.0
 
 # pkg-config wants spaces escaped. This is redone at every make, since `make prefix=...` is allowed.
 escaped = $(subst $() ,\\\\ ,$(1))
+wrap_flags = -Wl$(shell echo 'flags: EACH_WRAPPED(FLAG)' | $(CPP) $(AM_CPPFLAGS) $(CPPFLAGS) -P \
+    -include gcprof/wrap.h '-DFLAG(type,name,...)=,--wrap=GC_##name' - | $(SED) -n 's/ //g; s/^flags://p')
 %.pc: $(srcdir)/runtime/%.pc.in FORCE
 	@$(SED) -e "s|@libdir[@]|$(call escaped,$(libdir))|" -e "s|@version[@]|$(VERSION)|" \
-	    -e "s|@includedir[@]|$(call escaped,$(includedir))|" $< >$@
+	    -e "s|@includedir[@]|$(call escaped,$(includedir))|" \
+	    $(if $(findstring static,$@),-e "s|@wrapflags[@]|$(wrap_flags)|") $< >$@
 FORCE:
 
 install-data-hook:

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 struct frame_style frame_style_for(enum measure_kind kind, bool native, bool collapse)
 {
     return (struct frame_style){native, kind != MEASURE_CPU && kind != MEASURE_WALL, collapse};
@@ -65,14 +67,18 @@ bool stack_frames(const struct profile *profile, struct frame_style style, uint3
     return frames->count || ARRAY_PUSH(frames, leaf_line(profile, stack));
 }
 
+/* Every stack has these, so they explain nothing. Nor does the main of a stripped program. */
+static bool is_startup(const struct function *function)
+{
+    return strcmp(function->name, "_start") == 0 || starts_with(function->name, "__libc_start_") ||
+           (!*function->file && strcmp(function->name, "main") == 0);
+}
+
 static bool is_own_code(const struct profile *profile, const struct line *line)
 {
     const struct function *function = &profile->functions.items[line->function];
     return !(function->roles & (ROLE_LIBRARY | ROLE_UNNAMED | ROLE_MARKER | ROLE_PLUMBING)) &&
-           strncmp(function->file, "/usr/include/", strlen("/usr/include/")) != 0 &&
-           strcmp(function->name, "_start") != 0 &&
-           /* Of a stripped program that only calls into its libraries, main tells nothing. */
-           (*function->file || strcmp(function->name, "main") != 0);
+           !starts_with(function->file, "/usr/include/") && !is_startup(function);
 }
 
 struct site stack_site(const struct profile *profile, struct frame_style style, uint32_t stack)
@@ -89,7 +95,8 @@ struct site stack_site(const struct profile *profile, struct frame_style style, 
                 return site.leaf ? (struct site){site.leaf, line} : (struct site){line, NULL};
             /* Failing own code, a nameless leaf gets its nearest named caller. */
             if (site.leaf && !site.caller && (roles_of(profile, site.leaf) & nameless) &&
-                !(roles_of(profile, line) & nameless))
+                !(roles_of(profile, line) & nameless) &&
+                !is_startup(&profile->functions.items[line->function]))
                 site.caller = line;
             site.leaf = site.leaf ? site.leaf : line;
         }

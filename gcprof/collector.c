@@ -96,6 +96,19 @@ static void modules_changed(void)
     allocation_hooks_attach();
 }
 
+void collector_adopt_static(const struct collector_functions *functions)
+{
+    if (is_attached)
+        events_detach();
+    is_attached = false;
+#define COPY(name) collector.name = functions->name;
+    EACH_COLLECTOR_FUNCTION(COPY)
+    collector.start = collector.end = 0;
+    collector.binds_itself = collector.is_found = true;
+    if (agent_is_running())
+        modules_changed();
+}
+
 static void detach(void)
 {
     forget_if_unloaded();

@@ -6,8 +6,6 @@
 #include "gcprof/collector_functions.h"
 #include "runtime/agent.h"
 
-#define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
-
 struct collector {
     EACH_COLLECTOR_FUNCTION(COLLECTOR_FIELD)
     _Atomic bool is_found;
@@ -19,6 +17,9 @@ struct collector {
 extern struct collector collector;
 
 bool collector_holds(uintptr_t address);
+
+/* Takes the place of any collector found so far. Needs the agent's lock. */
+void collector_adopt_static(const struct collector_functions *functions);
 
 /* Copies the collector's own count of allocated bytes to the recordings. Takes no lock. */
 void collector_publish_totals(void);

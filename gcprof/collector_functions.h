@@ -43,4 +43,10 @@
     X(strdup)                                                                                      \
     X(strndup)
 
+#define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
+
+struct collector_functions {
+    EACH_COLLECTOR_FUNCTION(COLLECTOR_FIELD)
+};
+
 #endif

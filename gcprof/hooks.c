@@ -18,9 +18,12 @@ static struct thread *before_allocating(void)
 
 static void *after_allocating(struct thread *thread, void *object)
 {
-    if (!thread || !object || thread->sampler.last_object == (uintptr_t)object)
+    if (!thread || !object)
         return object;
     struct allocation_sampler *sampler = &thread->sampler;
+    /* By its base, because GC_memalign returns a pointer into the object. */
+    if (sampler->last_object && sampler->last_object == (uintptr_t)collector.base(object))
+        return object;
     sampler->last_object = (uintptr_t)object;
     size_t size = collector.size(object);
     if (sampler->gap_bytes >= size) {
@@ -32,8 +35,8 @@ static void *after_allocating(struct thread *thread, void *object)
     return object;
 }
 
-#define DEFINE_HOOK(name, parameters, arguments)                                                   \
-    void *hooked_##name parameters                                                                 \
+#define DEFINE_HOOK(type, name, parameters, arguments)                                             \
+    type hooked_##name parameters                                                                  \
     {                                                                                              \
         struct thread *thread = before_allocating();                                               \
         return after_allocating(thread, collector.name arguments);                                 \
@@ -61,7 +64,7 @@ void *hooked_realloc(void *object, size_t size)
     return after_allocating(thread, moved);
 }
 
-#define HOOK_ROW(name, parameters, arguments) {"GC_" #name, hooked_##name},
+#define HOOK_ROW(type, name, parameters, arguments) {"GC_" #name, hooked_##name},
 
 void allocation_hooks_attach(void)
 {

@@ -1,5 +1,5 @@
-/* The hooks on the collector's functions that return one object, by name, parameters and arguments.
- * GOT patching and the static --wrap library both work from these lists. */
+/* The hooks on the collector's functions that return one object, by result, name, parameters and
+ * arguments. GOT patching and the static --wrap library both work from these lists. */
 #ifndef GCPROF_HOOKS_H
 #define GCPROF_HOOKS_H
 
@@ -9,27 +9,27 @@
 
 /* What the collector calls when a free list cannot serve a request. */
 #define EACH_SLOW_PATH(X)                                                                          \
-    X(malloc_kind_global, (size_t size, int kind), (size, kind))                                   \
-    X(generic_malloc, (size_t size, int kind), (size, kind))                                       \
-    X(generic_malloc_uncollectable, (size_t size, int kind), (size, kind))                         \
-    X(generic_malloc_ignore_off_page, (size_t size, int kind), (size, kind))
+    X(void *, malloc_kind_global, (size_t size, int kind), (size, kind))                           \
+    X(void *, generic_malloc, (size_t size, int kind), (size, kind))                               \
+    X(void *, generic_malloc_uncollectable, (size_t size, int kind), (size, kind))                 \
+    X(void *, generic_malloc_ignore_off_page, (size_t size, int kind), (size, kind))
 
 #define EACH_ENTRY_POINT(X)                                                                        \
-    X(malloc, (size_t size), (size))                                                               \
-    X(malloc_atomic, (size_t size), (size))                                                        \
-    X(malloc_uncollectable, (size_t size), (size))                                                 \
-    X(malloc_atomic_uncollectable, (size_t size), (size))                                          \
-    X(malloc_ignore_off_page, (size_t size), (size))                                               \
-    X(malloc_atomic_ignore_off_page, (size_t size), (size))                                        \
-    X(malloc_kind, (size_t size, int kind), (size, kind))                                          \
-    X(malloc_explicitly_typed, (size_t size, GC_descr layout), (size, layout))                     \
-    X(calloc_explicitly_typed, (size_t count, size_t size, GC_descr layout),                       \
+    X(void *, malloc, (size_t size), (size))                                                       \
+    X(void *, malloc_atomic, (size_t size), (size))                                                \
+    X(void *, malloc_uncollectable, (size_t size), (size))                                         \
+    X(void *, malloc_atomic_uncollectable, (size_t size), (size))                                  \
+    X(void *, malloc_ignore_off_page, (size_t size), (size))                                       \
+    X(void *, malloc_atomic_ignore_off_page, (size_t size), (size))                                \
+    X(void *, malloc_kind, (size_t size, int kind), (size, kind))                                  \
+    X(void *, malloc_explicitly_typed, (size_t size, GC_descr layout), (size, layout))             \
+    X(void *, calloc_explicitly_typed, (size_t count, size_t size, GC_descr layout),               \
       (count, size, layout))                                                                       \
-    X(memalign, (size_t alignment, size_t size), (alignment, size))                                \
-    X(strdup, (const char *text), (text))                                                          \
-    X(strndup, (const char *text, size_t size), (text, size))
+    X(void *, memalign, (size_t alignment, size_t size), (alignment, size))                        \
+    X(char *, strdup, (const char *text), (text))                                                  \
+    X(char *, strndup, (const char *text, size_t size), (text, size))
 
-#define DECLARE_HOOK(name, parameters, arguments) void *hooked_##name parameters;
+#define DECLARE_HOOK(type, name, parameters, arguments) type hooked_##name parameters;
 
 EACH_SLOW_PATH(DECLARE_HOOK)
 EACH_ENTRY_POINT(DECLARE_HOOK)

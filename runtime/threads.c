@@ -207,6 +207,25 @@ static int hooked_pthread_create(pthread_t *handle, const pthread_attr_t *attrib
     return status;
 }
 
+static bool is_marker_name(const char *name)
+{
+    return strncmp(name, MARKER_THREAD_NAME, strlen(MARKER_THREAD_NAME)) == 0;
+}
+
+/* Only its name gives away a marker thread of a statically linked collector. */
+static int hooked_pthread_setname_np(pthread_t handle, const char *name)
+{
+    int status = pthread_setname_np(handle, name);
+    struct thread *thread =
+        status == 0 && pthread_equal(handle, pthread_self()) ? thread_self : NULL;
+    if (thread) {
+        thread->is_gc_marker |= is_marker_name(name);
+        EACH_RECORDING(recording)
+            thread_send_name(recording, thread);
+    }
+    return status;
+}
+
 int thread_start_hidden(pthread_t *handle, void *(*routine)(void *), void *argument)
 {
     sigset_t all, previous;
@@ -242,7 +261,7 @@ static void meet(pid_t tid)
     if (!thread)
         return;
     memcpy(thread->name, name, sizeof name);
-    thread->is_gc_marker = strncmp(name, MARKER_THREAD_NAME, strlen(MARKER_THREAD_NAME)) == 0;
+    thread->is_gc_marker = is_marker_name(name);
     start_everywhere(thread);
 }
 
@@ -300,10 +319,11 @@ void threads_forget_parent(void)
 
 static void attach(void)
 {
-    static const struct hook hook = {"pthread_create", hooked_pthread_create};
+    static const struct hook hooks[] = {{"pthread_create", hooked_pthread_create},
+                                        {"pthread_setname_np", hooked_pthread_setname_np}};
     if (!has_end_key)
         has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
-    got_add_hooks(&hook, 1);
+    got_add_hooks(hooks, COUNT_OF(hooks));
 }
 
 static void detach(void)

@@ -8,7 +8,7 @@
 enum {
     CACHE_BITS = 14,
     CACHE_WAYS = 2,
-    MAX_SCANNED_WORDS = 64,
+    MAX_SCANNED_WORDS = 512,
     MAX_GUESSES_RETRIED = 8,
     MAX_HIDDEN_FRAMES = 256,
 };
@@ -110,12 +110,25 @@ bool unwind_is_return_address(uintptr_t word)
 struct walk {
     struct registers at;
     struct stack_window window;
+    struct stack_bounds *bounds;
     /* The latest guess, which is taken back if it leads nowhere. */
     struct registers guessed_at;
     uintptr_t guess_resume;
     uint32_t guessed_depth;
     int retries;
 };
+
+static struct good_guess *good_guess_for(struct stack_bounds *bounds, uintptr_t sp)
+{
+    return &bounds->guesses[mix_bits(sp) % COUNT_OF(bounds->guesses)];
+}
+
+static void remember_guess(struct walk *walk)
+{
+    struct good_guess guess = {walk->guessed_at.sp, walk->guess_resume - sizeof(uintptr_t), 0};
+    if (walk->guess_resume && stack_read(&walk->window, guess.slot, &guess.return_address))
+        *good_guess_for(walk->bounds, guess.sp) = guess;
+}
 
 /* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top
  * is unknown, so there only the word at sp is tried. */
@@ -124,8 +137,12 @@ static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
     uintptr_t words = walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1;
     uintptr_t end = walk->at.sp + words * sizeof(uintptr_t);
     uintptr_t word;
-    for (; from < end && stack_read(&walk->window, from, &word); from += sizeof word) {
-        if (!unwind_is_return_address(word))
+    struct good_guess known = *good_guess_for(walk->bounds, walk->at.sp);
+    bool is_known = from == known.sp && from == walk->at.sp && known.slot >= from &&
+                    stack_read(&walk->window, known.slot, &word) && word == known.return_address;
+    for (from = is_known ? known.slot : from; from < end && stack_read(&walk->window, from, &word);
+         from += sizeof word) {
+        if (!is_known && !unwind_is_return_address(word))
             continue;
         walk->guessed_at = walk->at;
         walk->guess_resume = from + sizeof word;
@@ -159,23 +176,22 @@ static inline bool step_by_rule(struct walk *walk, struct rule rule)
     return true;
 }
 
-static bool step_over_signal(struct walk *walk, struct stack_bounds *bounds)
+static bool step_over_signal(struct walk *walk)
 {
     const ucontext_t *context = (const ucontext_t *)walk->at.sp;
     uintptr_t last;
     if (!stack_read(&walk->window, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP], &last))
         return false;
     walk->at = registers_of_context(context);
-    walk->window = stack_window_at(bounds, walk->at.sp);
+    walk->window = stack_window_at(walk->bounds, walk->at.sp);
     walk->guess_resume = 0;
     return true;
 }
 
-static bool step_otherwise(struct walk *walk, struct rule rule, struct stack_bounds *bounds,
-                           struct stack *stack)
+static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *stack)
 {
     if (rule.kind == RULE_SIGNAL)
-        return step_over_signal(walk, bounds);
+        return step_over_signal(walk);
     struct registers caller = walk->at;
     if (rule.kind == RULE_COMPLEX && decoder_step(&caller) && caller.sp >= walk->at.sp) {
         walk->at = caller;
@@ -203,12 +219,15 @@ static bool reached_cut(const struct unwind_request *request, const struct walk 
 void unwind_cached(const struct unwind_request *request, struct stack *stack)
 {
     struct walk walk = {.at = request->start,
+                        .bounds = request->bounds,
                         .window = stack_window_at(request->bounds, request->start.sp)};
     bool leaf_is_ours = request->leaf_is_ours;
     stack->depth = stack->flags = 0;
     for (uint32_t steps = 0; steps < request->max_depth + MAX_HIDDEN_FRAMES; steps++) {
-        if (reached_cut(request, &walk) || walk.at.pc == libunwind.fiber_return)
+        if (reached_cut(request, &walk) || walk.at.pc == libunwind.fiber_return) {
+            remember_guess(&walk);
             return;
+        }
         uintptr_t address = FRAME_VALUE(registers_address(&walk.at));
         struct rule rule = find_rule(address);
         if (rule.is_hidden) {
@@ -220,11 +239,13 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack)
             stack->frames[stack->depth] = address;
             stack->positions[stack->depth++] = walk.at.sp;
         }
-        if (rule.kind == RULE_ROOT)
+        if (rule.kind == RULE_ROOT) {
+            remember_guess(&walk);
             return;
+        }
         bool stepped = rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP
                            ? step_by_rule(&walk, rule)
-                           : step_otherwise(&walk, rule, request->bounds, stack);
+                           : step_otherwise(&walk, rule, stack);
         /* Fiber libraries end their stacks with a null return address. */
         if (stepped && !walk.at.pc && !walk.guess_resume)
             return;

@@ -1,0 +1,17 @@
+/* The agent's side of a statically linked collector. */
+#include "gcprof/collector.h"
+#include "gcprof/events.h"
+#include "gcprof/sampler.h"
+#include "gcprof/wrap.h"
+
+#define USE_HOOK(type, name, parameters, arguments) hooks->name = hooked_##name;
+
+void rtprof_agent_use_static_collector(const struct collector_functions *real,
+                                       struct collector_functions *hooks, size_t size)
+{
+    if (size < sizeof *real || !agent_lock())
+        return;
+    collector_adopt_static(real);
+    EACH_WRAPPED(USE_HOOK)
+    agent_unlock();
+}
