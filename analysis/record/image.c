@@ -4,6 +4,14 @@
 #include "analysis/record/recorder.h"
 #include "base/common.h"
 
+static uint64_t process_cpu_ns(const struct image *image)
+{
+    clockid_t clock;
+    bool is_known =
+        image->recorder->reads_cpu_clocks && clock_getcpuclockid(image->pid, &clock) == 0;
+    return is_known ? clock_ns(clock) : 0;
+}
+
 struct image *image_open(struct recorder *recorder, pid_t pid, const struct request *hello,
                          int ring_fd, int pidfd)
 {
@@ -21,6 +29,7 @@ struct image *image_open(struct recorder *recorder, pid_t pid, const struct requ
     image->pid = pid;
     image->parent_pid = (pid_t)(hello->values[0] & INT32_MAX);
     image->pidfd = pidfd;
+    image->cpu_at_open_ns = process_cpu_ns(image);
     memcpy(image->command, hello->text, sizeof image->command - 1);
     recorder->images_seen++;
     image_file_id(image);
@@ -145,6 +154,9 @@ static void write_totals(struct image *image, bool has_ended)
     if (has_ended)
         now[COUNTER_LOST] =
             max_u64(now[COUNTER_LOST], excess(now[COUNTER_ATTEMPTED], image->samples_received));
+    else
+        now[COUNTER_PROCESS_CPU_NS] = max_u64(now[COUNTER_PROCESS_CPU_NS],
+                                              excess(process_cpu_ns(image), image->cpu_at_open_ns));
     if (memcmp(now, image->counters_written, sizeof now) == 0)
         return;
     recorder->samples_lost += now[COUNTER_LOST] - image->counters_written[COUNTER_LOST];

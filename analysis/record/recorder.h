@@ -83,6 +83,7 @@ struct image {
     uint64_t resident_bytes;
     bool has_fresh_resident; /* it is read once a drain */
     uint64_t samples_received;
+    uint64_t cpu_at_open_ns; /* when the recorder reads_cpu_clocks */
     uint64_t counters_written[COUNTER_COUNT];
     void *extensions[RECORDER_EXTENSIONS];
 };
@@ -110,6 +111,8 @@ struct recorder {
     uint64_t time_samples; /* since the start, for --max-samples */
     bool has_reached_limit;
     bool has_seen_collector;
+    /* A process reports its CPU time only when it ends, and a rotated file cannot wait for that. */
+    bool reads_cpu_clocks;
     int write_failure; /* the errno that ended the current file early, or 0 */
     /* Of the current file. */
     uint64_t last_object_id;

@@ -11,19 +11,19 @@
 #define AGENT_NAME "librtprof-agent.so.0"
 
 /* Relative to this program, so that an installation can be moved and a build tree just works. */
-static bool find_agent(char agent[PATH_MAX], struct error *error)
+bool find_in_libdir(const char *name, char path[PATH_MAX], struct error *error)
 {
     static const char *const directories[] = {LIBDIR_FROM_BINDIR, "../lib"};
     char self[PATH_MAX] = "";
     (void)!readlink("/proc/self/exe", self, sizeof self - 1);
     for (size_t i = 0; i < COUNT_OF(directories); i++) {
         char candidate[2 * PATH_MAX];
-        snprintf(candidate, sizeof candidate, "%.*s%s/" AGENT_NAME,
-                 (int)(path_basename(self) - self), self, directories[i]);
-        if (realpath(candidate, agent))
+        snprintf(candidate, sizeof candidate, "%.*s%s/%s", (int)(path_basename(self) - self), self,
+                 directories[i], name);
+        if (realpath(candidate, path))
             return true;
     }
-    return FAIL(error, "cannot find " AGENT_NAME " beside %s; run `make install` again", self);
+    return FAIL(error, "cannot find %s beside %s; run `make install` again", name, self);
 }
 
 /* LD_PRELOAD splits on spaces and colons, so such a path needs a plain alias. It is never removed,
@@ -66,7 +66,8 @@ bool environment_prepare(const struct record_options *options, const char *recor
 {
     char agent[PATH_MAX];
     char settings[SETTINGS_TEXT_SIZE];
-    if (!find_agent(agent, error) || (strpbrk(agent, " :$") && !make_plain_alias(agent, error)))
+    if (!find_in_libdir(AGENT_NAME, agent, error) ||
+        (strpbrk(agent, " :$") && !make_plain_alias(agent, error)))
         return false;
     settings_format(&options->settings, settings);
     bool ok =

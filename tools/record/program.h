@@ -2,6 +2,7 @@
 #ifndef TOOLS_RECORD_PROGRAM_H
 #define TOOLS_RECORD_PROGRAM_H
 
+#include <limits.h>
 #include <signal.h>
 
 #include "analysis/record/recorder.h"
@@ -22,6 +23,7 @@ struct program {
 /* environment.c: what makes the program and its descendants load the agent and connect. */
 bool environment_prepare(const struct record_options *options, const char *recorder,
                          struct error *error);
+bool find_in_libdir(const char *name, char path[PATH_MAX], struct error *error);
 
 /* Returns 0, or the exit status for the error. */
 int program_start(struct program *program, char **arguments, struct error *error);
