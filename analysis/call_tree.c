@@ -59,6 +59,7 @@ static void add_weights(struct builder *builder, const struct measure *measure,
         uint32_t id = nodes[stack];
         if (!id)
             id = child_of(builder, 0, stack_site(profile, builder->style, stack).leaf->function);
+        builder->failed |= !ARRAY_PUSH(&builder->tree->row_nodes, id);
         struct call_node *node = &builder->tree->nodes.items[id];
         node->self += row->value;
         node->self_objects += row->objects;
@@ -125,6 +126,7 @@ bool call_tree_build(struct call_tree *tree, const struct profile *profile,
 void call_tree_free(struct call_tree *tree)
 {
     ARRAY_FREE(&tree->nodes);
+    ARRAY_FREE(&tree->row_nodes);
 }
 
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend)

@@ -17,6 +17,7 @@ struct call_node {
 
 struct call_tree {
     ARRAY(struct call_node) nodes;
+    ARRAY(uint32_t) row_nodes; /* where each of the measure's rows ends */
 };
 
 bool call_tree_build(struct call_tree *tree, const struct profile *profile,

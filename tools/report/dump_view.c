@@ -97,8 +97,11 @@ static bool dump_records(const struct report *report, struct reader *reader, msg
     json_close_object(&json);
     struct record record = {0};
     enum read_status status;
-    while ((status = reader_next(reader, &record, report->error)) == READ_RECORD)
+    while ((status = reader_next(reader, &record, report->error)) == READ_RECORD) {
         dump_record(&json, &record);
+        if (ferror(report->out))
+            return true; /* closing the output reports it */
+    }
     if (status == READ_END && (reader->was_cut || record.type != RECORD_END))
         fputs("rt-report: warning: The file is cut off, or still being written.\n", stderr);
     return status == READ_END;

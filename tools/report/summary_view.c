@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/measures.h"
 #include "analysis/report.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "tools/report/measure_views.h"
 
 enum {
     WIDTH = 80,
@@ -223,7 +225,41 @@ static bool summary_text(const struct report *report)
     return true;
 }
 
+static void write_site(const struct profile *profile, const struct site_cost *cost,
+                       struct json *json)
+{
+    json_open_object(json, NULL);
+    json_function(json, profile, cost->site.leaf->function);
+    json_whole(json, "self", cost->value);
+    json_bool(json, "growing", cost->growing_value > cost->value / 2);
+    if (cost->site.caller) {
+        json_open_object(json, "caller");
+        json_function(json, profile, cost->site.caller->function);
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static bool summary_json(const struct report *report, struct json *json)
+{
+    bool ok = true;
+    json_bool(json, "filtered", report->profile->is_filtered);
+    json_open_object(json, "sites");
+    for (int kind = 0; ok && kind < MEASURE_COUNT; kind++) {
+        site_costs sites = {0};
+        ok = sum_sites(report, kind, &sites);
+        json_open_array(json, measure_name(kind));
+        for (size_t i = 0; i < min_u64(sites.count, report_rows(report, MOST_SITES)); i++)
+            write_site(report->profile, &sites.items[i], json);
+        json_close_array(json);
+        ARRAY_FREE(&sites);
+    }
+    json_close_object(json);
+    return ok || FAIL_NO_MEMORY(report->error);
+}
+
 const struct view summary_view = {.name = "summary",
                                   .help = "the first screen (default)",
                                   .shows_warnings = true,
-                                  .text = summary_text};
+                                  .text = summary_text,
+                                  .json = summary_json};
