@@ -23,13 +23,15 @@ static bool load_header(struct loader *loader, msgpack_object header)
     msgpack_object settings = object_lookup(header, "settings");
     uint64_t hz = object_uint(settings, "hz");
     loader->period_ns = hz ? NS_PER_SECOND / hz : 0;
+    loader->has_wall = object_uint(settings, "wall");
     loader->time_offset_ns = profile->duration_ns;
+    loader->start_unix_ns = object_uint(header, "start_unix_ns");
     for (const struct setting_field *field = setting_fields; field->name; field++)
         if (!*setting_at(&profile->settings, field))
             *setting_at(&profile->settings, field) = object_uint(settings, field->name);
     if (profile->file_count++ > 0)
         return true;
-    profile->start_unix_ns = object_uint(header, "start_unix_ns");
+    profile->start_unix_ns = loader->start_unix_ns;
     msgpack_object command = object_lookup(header, "command");
     if (command.type == MSGPACK_OBJECT_STR)
         profile->command = profile_text(profile, command.via.str.ptr, command.via.str.size);

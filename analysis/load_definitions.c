@@ -102,6 +102,18 @@ static bool load_function(struct loader *loader, struct record *record)
     return id && ARRAY_PUSH(&loader->functions, id);
 }
 
+static uint8_t match_location(const struct loader *loader, const struct location *location)
+{
+    const struct profile *profile = loader->profile;
+    unsigned matches = 0;
+    for (uint32_t i = 0; i < location->line_count; i++) {
+        uint32_t function = profile->lines.items[location->first_line + i].function;
+        matches |=
+            selection_match_function(loader->selection, profile->functions.items[function].name);
+    }
+    return (uint8_t)matches;
+}
+
 static bool load_location(struct loader *loader, struct record *record)
 {
     struct profile *profile = loader->profile;
@@ -115,7 +127,6 @@ static bool load_location(struct loader *loader, struct record *record)
     record->is_malformed |= !values.size || values.size % 3 ||
                             location.line_count > MAX_LOCATION_LINES ||
                             profile->lines.count >= MAX_TABLE_ENTRIES;
-    unsigned matches = 0;
     for (size_t i = 0; i < values.size && !record->is_malformed; i += 3) {
         const msgpack_object *value = &values.ptr[i];
         struct line line = {
@@ -123,13 +134,17 @@ static bool load_location(struct loader *loader, struct record *record)
                 loader->functions.items[record_value(record, value, loader->functions.count)],
             .file = loader->strings.items[record_value(record, value + 1, loader->strings.count)],
             .number = (uint32_t)record_value(record, value + 2, UINT64_MAX)};
-        matches |= selection_match_function(loader->selection,
-                                            profile->functions.items[line.function].name);
         if (!ARRAY_PUSH(&profile->lines, line))
             return false;
     }
+    if (record->is_malformed)
+        return true;
+    const struct selection *selection = loader->selection;
+    uint32_t id = (uint32_t)profile->locations.count;
     return ARRAY_PUSH(&profile->locations, location) &&
-           ARRAY_PUSH(&loader->location_matches, (uint8_t)matches);
+           (!selection->rename || selection->rename(selection->renamer, profile, id)) &&
+           ARRAY_PUSH(&loader->location_matches,
+                      match_location(loader, &profile->locations.items[id]));
 }
 
 static bool load_stack(struct loader *loader, struct record *record)

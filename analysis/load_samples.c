@@ -42,8 +42,12 @@ static bool load_time(struct loader *loader, struct record *record)
     struct loaded_sample sample = loaded_sample(loader, record, 1);
     double weight_ns =
         (double)(record->field_count > 3 ? record_uint(record, 3) : loader->period_ns);
-    return add(loader, record->type == RECORD_CPU ? MEASURE_CPU : MEASURE_WALL, &sample, weight_ns,
-               weight_ns * weight_ns);
+    double variance = weight_ns * weight_ns;
+    /* Wall records hold only the time off the processor. */
+    bool is_cpu = record->type == RECORD_CPU;
+    return (!is_cpu || add(loader, MEASURE_CPU, &sample, weight_ns, variance)) &&
+           ((is_cpu && !loader->has_wall) ||
+            add(loader, MEASURE_WALL, &sample, weight_ns, variance));
 }
 
 /* An object is sampled with probability p, so it stands for 1/p objects like it. */

@@ -28,6 +28,8 @@ struct loader {
     const struct selection *selection;
     struct reader reader;
     uint64_t period_ns;
+    bool has_wall;
+    uint64_t start_unix_ns;  /* of this file */
     uint64_t time_offset_ns; /* where this file starts in the profile's time */
     bool has_end;            /* nothing that counts has come after the last end record */
     struct ending ending;

@@ -187,6 +187,7 @@ double profile_cpu_ns(const struct profile *profile)
 {
     uint64_t charged_ns =
         max_u64(profile->ending.program_cpu_ns, profile_counter(profile, COUNTER_PROCESS_CPU_NS));
+    charged_ns = excess(charged_ns, profile_counter(profile, COUNTER_MONITOR_CPU_NS));
     return charged_ns ? (double)charged_ns : profile->measures[MEASURE_CPU].total;
 }
 

@@ -106,6 +106,8 @@ struct event {
     enum measure_kind measure;
 };
 
+struct profile;
+
 /* Which samples to load, and how much detail. Zeroed, it loads them all. */
 struct selection {
     struct pattern thread, process; /* match the name or command, or equal the id */
@@ -116,6 +118,9 @@ struct selection {
     bool keep_cpu;
     bool keep_events;
     unsigned wanted_parts; /* a bit for each profile_part that is costly and is needed */
+    /* If set, may give each location other lines as it is loaded. False when memory ran out. */
+    bool (*rename)(void *renamer, struct profile *profile, uint32_t location);
+    void *renamer;
 };
 
 enum profile_part {

@@ -29,18 +29,32 @@ static bool add(struct intern_table *table, uint64_t hash, const void *bytes, si
     return true;
 }
 
+/* Returns the id, or 0 with a free key in `hash`. */
+static uint32_t search(const struct intern_table *table, const void *bytes, size_t size,
+                       uint64_t *hash)
+{
+    /* A code address varies from run to run, which is all that a seed needs to do. */
+    *hash = hash_bytes((uintptr_t)&hash_bytes, bytes, size);
+    for (uint32_t id; (id = (uint32_t)map_get(&table->by_hash, *hash)); ++*hash) {
+        const struct interned *entry = &table->entries.items[id - 1];
+        if (entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
+            return id;
+    }
+    return 0;
+}
+
+uint32_t intern_find(const struct intern_table *table, const void *bytes, size_t size)
+{
+    uint64_t hash;
+    return search(table, bytes, size, &hash);
+}
+
 bool intern_bytes(struct intern_table *table, const void *bytes, size_t size, uint32_t *id)
 {
-    *id = 0;
-    if (size == 0)
+    uint64_t hash;
+    *id = search(table, bytes, size, &hash);
+    if (*id || size == 0)
         return true;
-    /* A code address varies from run to run, which is all that a seed needs to do. */
-    uint64_t hash = hash_bytes((uintptr_t)&hash_bytes, bytes, size);
-    for (; (*id = (uint32_t)map_get(&table->by_hash, hash)); hash++) {
-        const struct interned *entry = &table->entries.items[*id - 1];
-        if (entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
-            return true;
-    }
     if (!add(table, hash, bytes, size))
         return false;
     *id = (uint32_t)table->entries.count;

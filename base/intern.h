@@ -16,6 +16,9 @@ struct intern_table {
     struct map by_hash;
 };
 
+/* 0 when the bytes are not in the table. */
+uint32_t intern_find(const struct intern_table *table, const void *bytes, size_t size);
+
 /* These return false when memory ran out. NULL text counts as empty. */
 bool intern_bytes(struct intern_table *table, const void *bytes, size_t size, uint32_t *id);
 bool intern_text(struct intern_table *table, const char *text, uint32_t *id);

@@ -10,6 +10,7 @@
     X(COUNTER_LOST_BYTES, "lost_bytes")                                                            \
     X(COUNTER_LOST_NOTES, "lost_notes")                                                            \
     X(COUNTER_PROCESS_CPU_NS, "process_cpu_ns")                                                    \
+    X(COUNTER_MONITOR_CPU_NS, "monitor_cpu_ns")                                                    \
     X(COUNTER_PERF_DENIED, "perf_denied")                                                          \
     X(COUNTER_SKIPPED_TICKS, "skipped_ticks")                                                      \
     X(COUNTER_COLLECTOR_VERSION, "collector_version")                                              \

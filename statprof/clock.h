@@ -36,6 +36,7 @@ struct thread_clock {
     uint64_t user_ns, system_ns; /* the same by the kernel's tick counts, while perf runs */
     uint64_t perf_ns;            /* what perf signals have stood for since the last tick */
     uint64_t remainder_ns;       /* run but not yet sampled; it survives a pause */
+    _Atomic uint64_t ready_ns;   /* from the wall monitor: spent waiting for a processor */
     uint64_t slow_ns;            /* the last slow sample's cost */
     bool was_slow;
     uint32_t signals_to_skip;

@@ -42,13 +42,15 @@ static bool is_on_own_stack(struct stack_bounds *bounds, uintptr_t sp)
 
 struct stack_window stack_window_at(struct stack_bounds *bounds, uintptr_t sp)
 {
+    if (bounds->shift)
+        return (struct stack_window){bounds->verified, bounds->top, true, bounds->shift};
     /* Between a pop and the return, unwind tables still point at the slot below sp. */
     uintptr_t low = excess(sp, RED_ZONE_BYTES);
     if (is_on_own_stack(bounds, low) && sp < bounds->top)
-        return (struct stack_window){low, bounds->top, true};
+        return (struct stack_window){low, bounds->top, true, 0};
     if (page_of(low) != page_of(sp) && !memory_is_readable(low))
         low = page_of(sp);
-    return (struct stack_window){low, page_of(low), false};
+    return (struct stack_window){low, page_of(low), false, 0};
 }
 
 bool stack_window_extend(struct stack_window *window, uintptr_t address)

@@ -15,12 +15,14 @@ struct stack_bounds {
     struct good_guess {
         uintptr_t sp, slot, return_address;
     } guesses[4];
+    uintptr_t shift;    /* when not 0, a copy from `verified` to `top` lies this far away */
 };
 
 /* The part of one stack that may be read. On a fiber or a signal stack it grows page by page. */
 struct stack_window {
     uintptr_t low, high;
     bool is_own_stack;
+    uintptr_t shift;
 };
 
 /* Asks the kernel about the word at `address`; costs a system call. */
@@ -34,7 +36,7 @@ static inline bool stack_read(struct stack_window *window, uintptr_t address, ui
     if (address < window->low || address % sizeof *word != 0 ||
         (address >= window->high && !stack_window_extend(window, address)))
         return false;
-    *word = *(const volatile uintptr_t *)address;
+    *word = *(const volatile uintptr_t *)(address + window->shift);
     return true;
 }
 

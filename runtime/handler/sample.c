@@ -52,7 +52,7 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     if (!cut.position)
         cut = thread->start;
     struct unwind_request request = {.start = sample->registers,
-                                     .bounds = &thread->bounds,
+                                     .bounds = sample->copy ? sample->copy : &thread->bounds,
                                      .cut = cut.position,
                                      .max_depth = (uint32_t)recording->settings.max_depth,
                                      .leaf_is_ours = thread->is_sampling};
@@ -83,10 +83,10 @@ bool sample_send(struct recording *recording, const struct sample *sample,
     if (!recording_enter(recording))
         return false;
     int cpu = thread == thread_self ? sched_getcpu() : -1;
-    struct sample_head head = {.time_ns = monotonic_ns(),
+    struct sample_head head = {.time_ns = sample->time_ns ? sample->time_ns : monotonic_ns(),
                                .root = root,
                                .thread = (uint32_t)thread->tid,
-                               .labels = thread->labels,
+                               .labels = sample->time_ns ? sample->labels : thread->labels,
                                .object_type = sample->object_type,
                                .depth = stack->depth,
                                .cpu = cpu < 0 ? UNKNOWN_CPU : (uint32_t)cpu,

@@ -182,7 +182,7 @@ static bool step_over_signal(struct walk *walk)
     uintptr_t last;
     if (!stack_read(&walk->window, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP], &last))
         return false;
-    walk->at = registers_of_context(context);
+    walk->at = registers_of_context((const ucontext_t *)(walk->at.sp + walk->window.shift));
     walk->window = stack_window_at(walk->bounds, walk->at.sp);
     walk->guess_resume = 0;
     return true;

@@ -42,6 +42,14 @@ static void record(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
     sample.registers = registers_of_context(tick->context);
     sample.flags = flags;
     sample_record(tick->recording, &sample);
+    if (!tick->clock->ready_ns)
+        return;
+    /* Only the thread itself can tell the stack on which it was kept waiting. */
+    payload.weight_ns = atomic_exchange(&tick->clock->ready_ns, 0);
+    sample.type = MESSAGE_WALL;
+    sample.flags = 0;
+    sample.weight = 0;
+    sample_record(tick->recording, &sample);
 }
 
 uint64_t clock_longest_gap_ns(const struct thread_clock *clock)

@@ -36,6 +36,12 @@ static void write_totals(const struct profile *profile, struct json *json)
     json_number(json, "pause_seconds", (double)profile_pause_ns(profile) / 1e9);
     json_number(json, "longest_pause_seconds", (double)profile_longest_pause_ns(profile) / 1e9);
     json_uint(json, "processes", profile->processes.count - 1);
+    if (profile_counter(profile, COUNTER_STACKS_COMPARED)) {
+        json_open_object(json, "unwinder_comparison");
+        json_uint(json, "compared", profile_counter(profile, COUNTER_STACKS_COMPARED));
+        json_uint(json, "different", profile_counter(profile, COUNTER_STACKS_DIFFERENT));
+        json_close_object(json);
+    }
     json_open_array(json, "warnings");
     ARRAY_EACH(warning, &profile->warnings)
         json_text(json, NULL, *warning);
