@@ -1,0 +1,98 @@
+/* Records the collector's warnings with their stacks, and passes each on to the host's procedure.
+ * The collector warns with its lock held, and sometimes with the world stopped. */
+#include "gcprof/warnings.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "gcprof/collector.h"
+#include "runtime/got.h"
+#include "runtime/handler/sample.h"
+
+static struct {
+    __typeof__(&GC_set_warn_proc) set;
+    __typeof__(&GC_get_warn_proc) get;
+    _Atomic GC_warn_proc host_procedure;
+    bool is_attached;
+    /* The host replaced our procedure unseen, and may call it: chaining to that would never end. */
+    bool was_displaced;
+} warnings;
+
+static void record_warning(const char *format, GC_word argument)
+{
+    struct gc_warning_payload payload = {.argument = argument};
+    memcpy(payload.format, format, strnlen(format, sizeof payload.format - 1));
+    struct thread *thread = thread_find_self();
+    if (!thread || thread->is_sampling) {
+        agent_warn("The collector gave a warning whose stack could not be taken.");
+        return;
+    }
+    struct sample sample = {
+        .type = MESSAGE_GC_WARNING, .thread = thread, .payload = {&payload, sizeof payload}};
+    EACH_RECORDING(recording) {
+        if (!recording_accepts(recording))
+            continue;
+        /* A stopped thread may hold the unwinder's locks. */
+        if (thread->is_gc_marker || thread->gc_phase == SAMPLE_IN_MARK)
+            sample_record_marker(recording, &sample, MARKER_GC_MARK);
+        else if (sample_is_wanted(recording, thread))
+            sample_record_here(recording, &sample);
+    }
+}
+
+static void on_warning(char *format, GC_word argument)
+{
+    int saved = errno;
+    if (agent_is_running())
+        record_warning(format, argument);
+    errno = saved;
+    /* Last, since it may never return. */
+    GC_warn_proc procedure = warnings.host_procedure;
+    procedure(format, argument);
+}
+
+static void hooked_set_warn_proc(GC_warn_proc procedure)
+{
+    if (warnings.is_attached && procedure != on_warning)
+        warnings.host_procedure = procedure;
+    else
+        warnings.set(procedure);
+}
+
+static GC_warn_proc hooked_get_warn_proc(void)
+{
+    return warnings.is_attached ? warnings.host_procedure : warnings.get();
+}
+
+/* The collector's probe comes first, so this attaches in the pass that finds the collector, and
+ * never in one that runs under its lock. */
+static void modules_changed(void)
+{
+    static const struct hook hooks[] = {{"GC_set_warn_proc", hooked_set_warn_proc},
+                                        {"GC_get_warn_proc", hooked_get_warn_proc}};
+    warnings.is_attached = warnings.is_attached && collector.is_found;
+    if (warnings.is_attached || warnings.was_displaced || !collector.is_found)
+        return;
+    warnings.set = got_find_symbol_beside((uintptr_t)collector.base, "GC_set_warn_proc");
+    warnings.get = got_find_symbol_beside((uintptr_t)collector.base, "GC_get_warn_proc");
+    if (!warnings.set || !warnings.get)
+        return;
+    GC_warn_proc installed = warnings.get();
+    if (installed != on_warning)
+        warnings.host_procedure = installed;
+    warnings.is_attached = true;
+    warnings.set(on_warning);
+    got_add_hooks(hooks, COUNT_OF(hooks));
+}
+
+static void detach(void)
+{
+    if (warnings.is_attached && collector.is_found) {
+        warnings.was_displaced = warnings.get() != on_warning;
+        if (!warnings.was_displaced)
+            warnings.set(warnings.host_procedure);
+    }
+    warnings.is_attached = false;
+}
+
+const struct probe gc_warning_probe = {.modules_changed = modules_changed, .detach = detach};
