@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "analysis/record/output_file.h"
 #include "analysis/record/server.h"
 #include "base/common.h"
 #include "tools/record/program.h"
+#include "tools/record/rotation.h"
 
 /* snapshot_request.c */
 bool request_snapshot(pid_t pid, bool quiet, struct error *error) __attribute__((weak));
@@ -20,8 +22,12 @@ struct session {
     struct recorder recorder;
     struct server server;
     struct program program;
+    struct rotation rotation;
     struct outcome outcome;
 };
+
+/* Of a file that ends because its time is up. */
+static const struct outcome whole_interval = {.is_complete = true};
 
 static int complain(const struct error *error, int status)
 {
@@ -53,6 +59,7 @@ static bool prepare(struct session *session, struct error *error)
     if (session->server.listener < 0)
         return FAIL(error, "cannot make a Unix socket: %s", strerror(errno));
     if (!pattern_compile(&session->recorder.thread_pattern, options->threads, error) ||
+        !rotation_open(&session->rotation, options, &session->recorder, &session->output, error) ||
         !environment_prepare(options, session->socket_name, error) ||
         !output_file_open(&session->output, options->output, error))
         return false;
@@ -63,20 +70,23 @@ static bool prepare(struct session *session, struct error *error)
 static void print_summary(const struct session *session)
 {
     const struct recorder *recorder = &session->recorder;
-    struct error line;
+    const struct rotation *rotation = &session->rotation;
+    uint64_t lost = rotation->lost_samples + recorder->samples_lost;
     if (!recorder->has_seen_collector && !session->outcome.signal)
         fputs("rt-record: no shared libgc was loaded, so only time was sampled; link a static one "
               "with `pkg-config --libs rtprof-static`\n",
               stderr);
-    if (recorder->samples_lost)
-        fprintf(stderr, "rt-record: %" PRIu64 " records were lost; raise --ring-size\n",
-                recorder->samples_lost);
+    if (lost)
+        fprintf(stderr, "rt-record: %" PRIu64 " records were lost; raise --ring-size\n", lost);
     if (session->options.quiet)
         return;
-    error_format(&line, "wrote %" PRIu64 " samples%s; next: rt-report %s", recorder->writer.samples,
-                 recorder->images.count ? ", and records on while daemons remain" : "",
-                 session->output.path);
-    complain(&line, 0);
+    char intervals[48] = "";
+    if (rotation->files)
+        snprintf(intervals, sizeof intervals, " in %" PRIu64 " intervals", rotation->files + 1);
+    fprintf(stderr, "rt-record: wrote %" PRIu64 " samples%s%s; next: rt-report %s\n",
+            rotation->samples + recorder->writer.samples, intervals,
+            recorder->images.count ? ", and records on while daemons remain" : "",
+            session->output.path);
 }
 
 /* The caller may be waiting for its pipes to close, so the background process keeps none. */
@@ -88,6 +98,17 @@ static void detach_from_caller(struct session *session)
         dup2(null, fd);
     close(null);
     session->program.pid = 0;
+    pusher_disown(&session->rotation.pusher);
+}
+
+/* SIGCHLD only tells that a push has ended. */
+static bool is_told_to_stop(const struct program *program)
+{
+    struct signalfd_siginfo info;
+    while (read(program->signals, &info, sizeof info) == sizeof info)
+        if (info.ssi_signo != SIGCHLD)
+            return true;
+    return false;
 }
 
 static void record_daemons(struct session *session)
@@ -99,20 +120,25 @@ static void record_daemons(struct session *session)
     struct error error;
     detach_from_caller(session);
     for (uint64_t last_ns = monotonic_ns(); monotonic_ns() - last_ns < grace_ns;) {
-        if (server_step(&session->server, session->program.signals))
+        if (server_step(&session->server, session->program.signals) &&
+            is_told_to_stop(&session->program))
             break;
+        /* How the program ended belongs to the file in which it did. */
+        if (rotation_step(&session->rotation, &session->outcome))
+            session->outcome = whole_interval;
         had_daemons |= recorder->images_seen != images_seen;
         if (recorder->images.count) {
             last_ns = monotonic_ns();
         } else if (had_daemons) {
-            recorder_end_file(recorder, &session->outcome, &error);
+            rotation_end_file(&session->rotation, &session->outcome, &error);
             had_daemons = false;
             images_seen = recorder->images_seen;
         }
     }
     session->outcome.is_complete = false;
     if (had_daemons)
-        recorder_end_file(recorder, &session->outcome, &error);
+        rotation_end_file(&session->rotation, &session->outcome, &error);
+    rotation_push_file(&session->rotation);
 }
 
 static void finish(struct session *session)
@@ -126,14 +152,18 @@ static void finish(struct session *session)
         complain(&error, 0);
         return;
     }
-    if (recorder_end_file(&session->recorder, &session->outcome, &error))
+    if (rotation_end_file(&session->rotation, &session->outcome, &error))
         print_summary(session);
     else
         complain(&error, 0);
-    if ((may_have_daemons || session->recorder.images.count) && fork() == 0) {
+    pid_t background = may_have_daemons || session->recorder.images.count ? fork() : -1;
+    if (background == 0) {
         record_daemons(session);
         _exit(0);
     }
+    if (background < 0)
+        rotation_push_file(&session->rotation);
+    rotation_settle_pushes(&session->rotation);
 }
 
 static int record(struct session *session)
@@ -150,7 +180,7 @@ static int record(struct session *session)
     server_prepare_process();
     while (!server_step(&session->server, session->program.signals) ||
            !program_has_ended(&session->program, &session->outcome))
-        continue;
+        rotation_step(&session->rotation, &whole_interval);
     finish(session);
     return session->outcome.exit_status;
 }

@@ -1,0 +1,154 @@
+"""--push, against a loopback server that enforces Pyroscope's contract."""
+import base64
+import os
+import socket
+import ssl
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, RT_RECORD, facts, folded, needs, record, report_json, run, under
+from pyroscope import Pyroscope
+from service import KEPT_BYTES, finished_files, serving, wait_for_rotations, wait_until
+from synthetic import Frame, Profile, write_many
+
+OUTPUT = Path("profile.msgpack")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    for name in [name for name in os.environ if name.startswith("RTPROF_PUSH_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    with Pyroscope() as running:
+        yield running
+    assert running.violations == []
+
+
+def push(url, status=0, **settings):
+    """Runs what rt-record runs for each interval, and returns its complaint."""
+    with open(OUTPUT, "rb") as interval:
+        return run(BUILD / "lib/rtprof/push", "send", url, "my app", stdin=interval, status=status,
+                   env={f"RTPROF_PUSH_{key.upper()}": value
+                        for key, value in settings.items()}).stderr
+
+
+def wait_for_all_samples(server):
+    def arrived():
+        local = report_json(*finished_files(), OUTPUT)
+        return (local["complete"] and server.total("samples") == local["cpu_samples"]
+                and abs(server.total("alloc_space") - local["allocated_bytes"]) < 100)
+    wait_until(arrived)
+
+
+@pytest.mark.parametrize("arguments", [[], ["daemon"]])
+def test_every_interval_arrives_once(hosts, server, arguments):
+    with serving(hosts, "--rotate", "700ms", "--push", server.url, arguments=arguments):
+        wait_for_rotations(2)
+    wait_for_all_samples(server)
+    assert server.stacks("cpu") == folded("cpu", *finished_files(), OUTPUT)
+    assert under(server.stacks("inuse_space"), "keep_for_good") > KEPT_BYTES
+    assert {upload.name.split("=")[0] for upload in server.uploads} == {"service{hostname"}
+
+
+@pytest.mark.parametrize("trouble", ["down", "stall", 500])
+def test_a_bad_server_harms_neither_the_program_nor_the_files(hosts, server, trouble):
+    server.usual_answer = trouble
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}" if trouble == "down" else server.url
+        # Were the recorder to wait for even one request, the rotations would not come in time.
+        with serving(hosts, "--rotate", "100ms", "--keep", 3, "--push", url,
+                     env={"RTPROF_PUSH_TIMEOUT": "10m"}) as service:
+            wait_for_rotations(8)
+    assert list(facts(service.result.stdout)) == ["kept_bytes", "allocated_bytes", "cpu_seconds"]
+    assert "intervals were not pushed" in service.result.stderr
+    assert len(service.result.stderr.splitlines()) <= 4
+    assert len(finished_files()) == 2
+    for path in [*finished_files(), OUTPUT]:
+        local = report_json(path)
+        assert local["complete"] and local["lost_records"] == 0
+    if trouble == "stall":
+        assert server.requests <= 4
+
+
+def test_credentials_reach_the_server_but_not_the_program(hosts, server):
+    Path("stop").touch()
+    result = record("--push", server.url, "sh", "-c", 'env; exec "$0"', hosts.build("service.c"),
+                    env={"RTPROF_PUSH_USER": "someone", "RTPROF_PUSH_PASSWORD": "se:cret",
+                         "RTPROF_PUSH_TENANT": "team-a", "RTPROF_PUSH_NAME": "shop",
+                         "RTPROF_PUSH_LABELS": "hostname=h1,zone=a&b é"})
+    wait_for_all_samples(server)
+    assert "se:cret" not in result.stdout and "someone" not in result.stdout
+    upload = server.uploads[0]
+    assert upload.name == "shop{hostname=h1,zone=a&b é}"
+    assert upload.headers["X-Scope-OrgID"] == "team-a"
+    assert base64.b64decode(upload.headers["Authorization"].split()[1]) == b"someone:se:cret"
+
+
+@pytest.mark.parametrize("answers, requests, complaint", [
+    ([503, 429], 3, ""), ([500] * 9, 3, "answered 500"), ([401], 1, "credentials"),
+    ([307], 1, "answered 307"), (["stall"] * 9, 3, "timed out")])
+def test_only_passing_trouble_is_retried_and_only_twice(server, answers, requests, complaint):
+    write_many(OUTPUT, 10, 10)
+    server.answers = list(answers)
+    said = push(server.url, status=int(bool(complaint)), token="t0ken",
+                timeout="200ms" if "stall" in answers else "60s")
+    wait_until(lambda: server.requests >= requests)
+    assert server.requests == requests and complaint in said and "\x1b" not in said
+    assert [upload.headers["Authorization"] for upload in server.uploads] == (
+        [] if complaint else ["Bearer t0ken"])
+
+
+def test_a_large_interval_is_split_to_fit_with_nothing_lost(server):
+    with Profile(OUTPUT) as profile:
+        for number in range(17000):
+            profile.cpu([f"f{number % 170}", f"g{number // 170}"], 3)
+        profile.wall([Frame(f"{number}" + "é" * 4000, f"{number}" * 2000)
+                      for number in range(3000)], 7)
+        profile.allocation(["main"], 64, labels={"9 é": "x", "a-b": "y", "a.b": "z",
+                                                 **{f"key{n}": "v" for n in range(50)}})
+    push(server.url + "/behind/a/proxy/")
+    assert [server.total(name) for name in ("cpu", "wall", "alloc_space")] == [51000, 7, 64]
+    assert len({(upload.types, upload.start_ns) for upload in server.uploads}) == 4
+    deep, = server.stacks("wall")
+    assert deep[0].startswith("0é") and "[truncated]" in deep and deep[-1].startswith("2999é")
+
+
+@needs("openssl")
+def test_https_needs_a_trusted_certificate():
+    write_many(OUTPUT, 10, 10)
+    run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "key.pem", "-out",
+        "cert.pem", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
+    secure = Pyroscope()
+    secure.socket = context.wrap_socket(secure.socket, server_side=True)
+    with secure:
+        url = secure.url.replace("http", "https")
+        assert "certificate" in push(url, status=1)
+        push(url, ca_file="cert.pem")
+    assert secure.total("samples") == 10
+
+
+@pytest.mark.parametrize("url, settings, complaint", [
+    ("nonsense", {}, "http or https"), ("file:///{}", {}, "http or https"),
+    ("http://someone:secret@{}?name=x", {}, "no query"),
+    ("http://{}", {"LABELS": "a=1,a=2"}, "repeated"), ("http://{}", {"LABELS": "a=}"}, "label 1"),
+    ("http://{}", {"TOKEN": "secret\nX: y"}, "line break"),
+    ("http://{}", {"PASSWORD": "secret"}, "set both"),
+    ("http://{}", {"TIMEOUT": "soon"}, "duration")])
+def test_bad_settings_are_refused_before_the_program_runs(server, url, settings, complaint):
+    result = record("--push", url.format(f"127.0.0.1:{server.server_port}"), "touch", "ran",
+                    env={f"RTPROF_PUSH_{key}": value for key, value in settings.items()},
+                    status=125)
+    assert complaint in result.stderr and "secret" not in result.stderr
+    assert os.listdir() == [] and server.requests == 0
+
+
+def test_rt_record_itself_does_not_load_libcurl():
+    assert "libcurl" not in run("ldd", RT_RECORD).stdout
