@@ -105,7 +105,8 @@ static void define(const struct dl_find_object *object, struct code_module *modu
     char prefix[PATH_MAX / 4];
     long length = 0;
     if (!*name) {
-        length = readlink("/proc/self/exe", prefix, sizeof prefix);
+        /* Not /proc/self, which loses this link when the first thread ends. */
+        length = readlink("/proc/thread-self/exe", prefix, sizeof prefix);
     } else if (*name != '/' && strchr(name, '/')) {
         length = syscall(SYS_getcwd, prefix, sizeof prefix);
         if (length > 0)
