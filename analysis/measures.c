@@ -55,3 +55,10 @@ const char *measure_absence(const struct profile *profile, enum measure_kind kin
                "--collect-at-exit";
     return NULL;
 }
+
+bool measure_is_in_both(const struct profile *one, const struct profile *other,
+                        enum measure_kind kind)
+{
+    return !measure_absence(one, kind) && !measure_absence(other, kind) &&
+           (one->measures[kind].samples || other->measures[kind].samples);
+}

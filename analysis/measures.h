@@ -15,5 +15,8 @@ struct short_text measure_format_change(enum measure_kind kind, double change);
 
 /* NULL when the profile has the measure; otherwise a clause with the reason and the remedy. */
 const char *measure_absence(const struct profile *profile, enum measure_kind kind);
+/* Whether both recorded the measure, and at least one has samples of it. */
+bool measure_is_in_both(const struct profile *one, const struct profile *other,
+                        enum measure_kind kind);
 
 #endif

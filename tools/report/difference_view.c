@@ -50,8 +50,7 @@ static bool is_compared(const struct report *report, enum measure_kind kind)
 {
     if (report->options->view->has_measure)
         return kind == report->kind;
-    return !measure_absence(report->base, kind) && !measure_absence(report->profile, kind) &&
-           (report->base->measures[kind].samples || report->profile->measures[kind].samples);
+    return measure_is_in_both(report->base, report->profile, kind);
 }
 
 static void add_total(struct table *table, const struct report *report, enum measure_kind kind)
