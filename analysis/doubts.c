@@ -68,11 +68,10 @@ static bool doubt_rate(struct profile *profile)
 {
     const struct measure *cpu = &profile->measures[MEASURE_CPU];
     double reached = cpu->total > 0 ? (double)cpu->samples * 1e9 / cpu->total : 0;
-    const char *reason = profile_counter(profile, COUNTER_PERF_DENIED)
-                             ? "Perf events are denied here"
-                         : profile_counter(profile, COUNTER_SKIPPED_TICKS) > cpu->samples / 20
-                             ? "Sampling was slow and backed off"
-                             : NULL;
+    const char *reason =
+        profile_counter(profile, COUNTER_PERF_DENIED) ? "Perf events are denied here"
+        : profile_counter(profile, COUNTER_BACK_OFFS) ? "Sampling was slow and backed off"
+                                                      : NULL;
     if (reason && cpu->samples &&
         !profile_warn(profile, "%s: it reached %.0f of %" PRIu64 " Hz. Times are still right.",
                       reason, reached, profile->settings.hz))

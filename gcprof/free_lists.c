@@ -143,7 +143,7 @@ static __attribute__((noinline)) void sample_list(struct refill *refill, bool wa
     }
     arm_next(refill, span);
     if (holds_point)
-        sampler_record(refill->thread, *refill->list, refill->size);
+        sampler_record(refill->thread, *refill->list, collector.size(*refill->list));
 }
 
 /* Returns whether the list was armed. If its tail is still good, the list has it now. */

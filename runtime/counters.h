@@ -12,7 +12,7 @@
     X(COUNTER_PROCESS_CPU_NS, "process_cpu_ns")                                                    \
     X(COUNTER_MONITOR_CPU_NS, "monitor_cpu_ns")                                                    \
     X(COUNTER_PERF_DENIED, "perf_denied")                                                          \
-    X(COUNTER_SKIPPED_TICKS, "skipped_ticks")                                                      \
+    X(COUNTER_BACK_OFFS, "back_offs")                                                              \
     X(COUNTER_COLLECTOR_VERSION, "collector_version")                                              \
     X(COUNTER_GC_ALLOCATED_BYTES, "gc_allocated_bytes")                                            \
     X(COUNTER_GC_DISCARDED_BYTES, "gc_discarded_bytes")                                            \

@@ -47,7 +47,7 @@ static void thread_start(struct recording *recording, struct thread *thread)
     clock->period_ns = NS_PER_SECOND / recording->settings.hz;
     clock->tick_ns = max_u64(clock->period_ns, kernel_tick_ns());
     clock->wants_perf = clock->period_ns < clock->tick_ns;
-    clock->signals_to_skip = 0;
+    clock->slow_samples = 0;
     clock->cpu_ns = clock_ns(thread_clock_id(thread->tid, THREAD_CPU));
     clock->user_ns = clock_ns(thread_clock_id(thread->tid, THREAD_TICKS_USER));
     if (!thread->is_gc_marker && !start_timer(clock, thread->tid, recording->slot) && clock->cpu_ns)

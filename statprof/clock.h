@@ -37,9 +37,8 @@ struct thread_clock {
     uint64_t perf_ns;            /* what perf signals have stood for since the last tick */
     uint64_t remainder_ns;       /* run but not yet sampled; it survives a pause */
     _Atomic uint64_t ready_ns;   /* from the wall monitor: spent waiting for a processor */
-    uint64_t slow_ns;            /* the last slow sample's cost */
-    bool was_slow;
-    uint32_t signals_to_skip;
+    uint64_t rest_until_ns;      /* on the thread's clock */
+    uint32_t slow_samples;       /* in a row */
     uint32_t ticks;
 };
 

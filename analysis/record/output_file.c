@@ -7,6 +7,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A recorder whose last daemon has just ended holds on for a second more. */
+static bool lock_file(int fd)
+{
+    enum {
+        ATTEMPTS = 150,
+        PAUSE_US = 10000
+    };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
+        usleep(PAUSE_US);
+    }
+    return false;
+}
+
 bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
@@ -22,8 +37,7 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
         return false;
     }
     struct stat status;
-    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode) ||
-        flock(file->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode) || lock_file(file->fd))
         return true;
     close(file->fd);
     return FAIL(error, "another recording is writing %s; choose another output file", path);

@@ -7,7 +7,7 @@
 
 enum {
     TICKS_PER_NAME_CHECK = 16,
-    MAX_SKIPPED_SIGNALS = 64
+    SLOW_SAMPLES_TOLERATED = 16
 };
 
 struct tick {
@@ -57,34 +57,38 @@ uint64_t clock_longest_gap_ns(const struct thread_clock *clock)
     return 2 * clock->tick_ns + 40 * NS_PER_MS;
 }
 
-/* Keeps sampling below half of the thread's time. Skipped signals add to the next sample's weight.
- */
+static void stop_perf(struct thread_clock *clock)
+{
+    if (clock->perf_page)
+        munmap(clock->perf_page, PAGE_BYTES);
+    clock->perf_page = NULL;
+}
+
+/* The next tick starts a slower event. Until then the timer alone accounts for the time. */
+static void back_off(const struct tick *tick, uint64_t sample_cost_ns)
+{
+    struct thread_clock *clock = tick->clock;
+    stop_perf(clock);
+    clock->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    clock->period_ns = min_u64(4 * sample_cost_ns, clock->tick_ns);
+    clock->wants_perf = clock->period_ns < clock->tick_ns;
+    clock->slow_samples = 0;
+    recording_count(tick->recording, COUNTER_BACK_OFFS, 1);
+}
+
+/* Keeps sampling below half of the thread's time. A few slow samples are just a cold cache. */
 static void on_perf_signal(const struct tick *tick)
 {
     struct thread_clock *clock = tick->clock;
-    clock->perf_ns += clock->period_ns;
-    clock->remainder_ns += clock->period_ns;
-    if (clock->signals_to_skip) {
-        clock->signals_to_skip--;
-        recording_count(tick->recording, COUNTER_SKIPPED_TICKS, 1);
+    if (!clock->perf_page)
         return;
-    }
     uint64_t start_ns = monotonic_ns();
-    record(tick, clock->remainder_ns, 0);
-    clock->remainder_ns = 0;
+    clock->perf_ns += clock->period_ns;
+    record(tick, clock->period_ns, 0);
     uint64_t spent_ns = monotonic_ns() - start_ns;
-    bool was_slow = clock->was_slow;
-    clock->was_slow = spent_ns > clock->period_ns / 2;
-    /* One slow sample is a cold cache or a preemption. */
-    if (!clock->was_slow || !was_slow)
-        return;
-    spent_ns = min_u64(spent_ns, 2 * clock->slow_ns + clock->period_ns);
-    clock->slow_ns = spent_ns;
-    clock->signals_to_skip =
-        (uint32_t)min_u64(2 * spent_ns / clock->period_ns, MAX_SKIPPED_SIGNALS);
-    /* Signals do not queue, so all but one of those that fell due meanwhile are gone. */
-    clock->remainder_ns = excess(spent_ns, clock->period_ns);
-    clock->perf_ns += clock->remainder_ns;
+    clock->slow_samples = spent_ns > clock->period_ns / 2 ? clock->slow_samples + 1 : 0;
+    if (clock->slow_samples >= SLOW_SAMPLES_TOLERATED)
+        back_off(tick, spent_ns);
 }
 
 static void read_tick_counts(struct thread_clock *clock, pid_t tid)
@@ -128,6 +132,8 @@ static void on_tick_alone(const struct tick *tick)
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t elapsed_ns = excess(cpu_ns, clock->cpu_ns);
     uint64_t user_ns = clock->user_ns;
+    if (cpu_ns < clock->rest_until_ns)
+        return;
     clock->cpu_ns = cpu_ns;
     clock->user_ns = clock_ns(thread_clock_id(tick->thread->tid, THREAD_TICKS_USER));
     /* One long system call also makes a long gap, but without user time. */
@@ -137,6 +143,8 @@ static void on_tick_alone(const struct tick *tick)
         record(tick, elapsed_ns + clock->remainder_ns, 0);
         clock->remainder_ns = 0;
     }
+    /* A sample that takes longer than a tick must still leave the thread half of its time. */
+    clock->rest_until_ns = 2 * clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
     if (clock->wants_perf)
         start_perf(tick);
 }
@@ -144,9 +152,7 @@ static void on_tick_alone(const struct tick *tick)
 void clock_release(struct thread_clock *clock)
 {
     syscall(SYS_timer_delete, clock->timer);
-    if (clock->perf_page)
-        munmap(clock->perf_page, PAGE_BYTES);
-    clock->perf_page = NULL;
+    stop_perf(clock);
     clock->state = CLOCK_OFF;
 }
 

@@ -94,23 +94,38 @@ bool program_has_ended(struct program *program, struct outcome *outcome)
     return true;
 }
 
-/* In the middle of an exec the environment reads as empty, so that counts too. */
-static bool may_have_variable(const char *pid, const char *recorder)
+/* Returns how many variables the process has. */
+static size_t search_environment(const char *pid, const char *text, bool *found)
 {
     char path[300];
     snprintf(path, sizeof path, "/proc/%s/environ", pid);
     FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
     char *variable = NULL;
-    size_t size = 0;
-    bool is_empty = true, found = false;
-    for (; !found && getdelim(&variable, &size, '\0', file) > 0; is_empty = false)
-        found = strstr(variable, recorder) != NULL;
-    is_empty = is_empty && !ferror(file);
+    size_t size = 0, count = 0;
+    for (; file && !*found && getdelim(&variable, &size, '\0', file) > 0; count++)
+        *found = strstr(variable, text) != NULL;
     free(variable);
-    fclose(file);
-    return found || is_empty;
+    if (file)
+        fclose(file);
+    return count;
+}
+
+/* In the middle of an exec the environment reads as empty, so that is tried again. */
+static bool has_variable(const char *pid, const char *recorder)
+{
+    enum {
+        ATTEMPTS = 5,
+        PAUSE_US = 500
+    };
+    char program[300];
+    bool found = false;
+    snprintf(program, sizeof program, "/proc/%s/exe", pid);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (search_environment(pid, recorder, &found) || access(program, F_OK) != 0)
+            break;
+        usleep(PAUSE_US);
+    }
+    return found;
 }
 
 bool program_left_descendants(const struct program *program, const char *recorder)
@@ -118,8 +133,8 @@ bool program_left_descendants(const struct program *program, const char *recorde
     DIR *processes = opendir("/proc");
     bool found = false;
     for (struct dirent *entry; processes && !found && (entry = readdir(processes));)
-        found = strtol(entry->d_name, NULL, 10) > program->pid &&
-                may_have_variable(entry->d_name, recorder);
+        found =
+            strtol(entry->d_name, NULL, 10) > program->pid && has_variable(entry->d_name, recorder);
     if (processes)
         closedir(processes);
     return found;

@@ -1,0 +1,45 @@
+"""An installation from the release tarball works alone, once the build tree is gone."""
+import shlex
+import shutil
+from pathlib import Path
+
+from harness import BUILD, HOSTS, SOURCE, run
+
+
+def test_tarball_installs_to_an_awkward_prefix():
+    run("make", "-s", "-C", BUILD, "dist")
+    (tarball,) = BUILD.glob("rtprof-*.tar.gz")
+    run("tar", "xf", tarball)
+    tarball.unlink()
+    (tree,) = Path().glob("rtprof-*")
+    prefix = Path("pré fix").resolve()
+    run("./configure", "-q", f"--prefix={prefix}", "CFLAGS=-O0", cwd=tree)
+    run("make", "-s", "-j2", "install", cwd=tree, timeout=900)
+    shutil.rmtree(tree)
+
+    def build(source, package):
+        flags = run("pkg-config", "--cflags", "--libs", package,
+                    env={"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}).stdout
+        run("cc", "-g", source, "-o", "app", *shlex.split(flags))
+
+    build(SOURCE / "examples/wordcount.c", "rtprof")
+    assert ":count_word" in run("./app").stdout
+    assert "append" in run(prefix / "bin/rt-report", "allocations.msgpack").stdout
+    build(HOSTS / "sites.c", "rtprof-static")
+    run(prefix / "bin/rt-record", "./app")
+    assert ":huge" in run(prefix / "bin/rt-report", "alloc").stdout
+
+
+def test_the_libraries_export_only_their_interface():
+    for name in ("librtprof.so.0", "librtprof-agent.so.0"):
+        lines = run("nm", "-D", "--defined-only", BUILD / "lib" / name).stdout.splitlines()
+        symbols = [line.split()[2] for line in lines]
+        assert len(symbols) > 1 and all(symbol.startswith(
+            ("rtprof_", "statprof@", "gcprof@", "RTPROF_", "__cyg_profile", "__sanitizer_cov"))
+            for symbol in symbols)
+
+
+def test_the_agent_needs_only_libc():
+    dynamic = run("readelf", "-d", BUILD / "lib/librtprof-agent.so.0").stdout.splitlines()
+    assert {line.split()[-1] for line in dynamic if "NEEDED" in line} <= \
+        {"[libc.so.6]", "[ld-linux-x86-64.so.2]"}
