@@ -4,33 +4,7 @@
 #define ANALYSIS_CALLS_H
 
 #include "analysis/profile.h"
-
-enum call_cost {
-    COST_WALL_NS,
-    COST_ALLOCATED_BYTES,
-    COST_CPU_NS,      /* with RTPROF_CALLS_CPU */
-    COST_FREED_BYTES, /* this and the next two with RTPROF_CALLS_MEMORY */
-    COST_HEAP_BYTES,  /* the change in heap use; the only cost that can be negative */
-    COST_PEAK_BYTES,  /* how far the peak of heap use rose */
-    COST_COUNT,
-};
-
-enum memo_figure {
-    MEMO_CALLS,   /* whose arguments and result were both given */
-    MEMO_REPEATS, /* with earlier arguments, and the same result */
-    MEMO_CHANGES, /* with earlier arguments, and another result */
-    MEMO_SAVED_NS,
-    MEMO_SAVED_BYTES,
-    MEMO_FIGURE_COUNT,
-};
-
-enum call_loss {
-    LOSS_REPAIRED_EXITS,
-    LOSS_MISSED_CALLS,
-    LOSS_UNTRACED_EVENTS,
-    LOSS_UNREMEMBERED_CALLS,
-    LOSS_COUNT,
-};
+#include "formats/call_records.h"
 
 /* The calls from one line of one function to another, summed over threads. A level is how many
  * calls of the same function were already open, so f@1 has level 1. */

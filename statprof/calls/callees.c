@@ -1,0 +1,188 @@
+/* Who is called: the functions that runtimes define, a thread's first meeting with a function, and
+ * the list of those that are left out. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/intern.h"
+#include "runtime/handler/definitions.h"
+#include "runtime/handler/modules.h"
+#include "statprof/calls/state.h"
+
+enum {
+    NAMING_TIMEOUT_MS = 10000
+};
+
+/* Under the agent's lock. */
+static struct intern_table texts;
+static struct map callees;
+static char chosen_names[SKIP_LIST_BYTES];
+static bool has_chosen_names;
+
+static struct callee *define_locked(const char *name, const char *file, int line, bool is_builtin)
+{
+    uint32_t key[] = {0, 0, (uint32_t)line, is_builtin};
+    uint32_t id;
+    if (!intern_text(&texts, name, &key[0]) || !intern_text(&texts, file, &key[1]) ||
+        !intern_bytes(&texts, key, sizeof key, &id))
+        return NULL;
+    struct callee *callee = (struct callee *)map_get(&callees, id);
+    if (callee)
+        return callee;
+    callee = calloc(1, sizeof *callee);
+    if (!callee || !map_put(&callees, id, (uintptr_t)callee)) {
+        free(callee);
+        return NULL;
+    }
+    callee->public = (struct rtprof_callee){.name = interned_text(&texts, key[0]),
+                                            .file = interned_text(&texts, key[1]),
+                                            .line = line,
+                                            .is_builtin = is_builtin};
+    callee->name = definitions_add_name(name, file, (uint32_t)line,
+                                        ROLE_LANGUAGE | (is_builtin ? ROLE_LIBRARY : 0));
+    return callee;
+}
+
+const struct rtprof_callee *rtprof_define_callee(const char *name, const char *file, int line,
+                                                 int is_builtin)
+{
+    if (!name || !agent_lock())
+        return NULL;
+    int saved = errno;
+    struct callee *callee = define_locked(name, file, line > 0 ? line : 0, is_builtin);
+    agent_unlock();
+    errno = saved;
+    return callee ? &callee->public : NULL;
+}
+
+bool skip_list_set(const char *names)
+{
+    if (names && strlen(names) >= sizeof chosen_names)
+        return false;
+    has_chosen_names = names != NULL;
+    snprintf(chosen_names, sizeof chosen_names, "%s", names ? names : "");
+    return true;
+}
+
+static void forget_verdicts(struct call_recording *shared)
+{
+    for (size_t i = 0; i < VERDICT_SLOTS; i++)
+        atomic_store_explicit(&shared->verdicts[i], 0, memory_order_relaxed);
+}
+
+void skip_list_apply(struct call_recording *shared)
+{
+    bool is_programs = has_chosen_names && shared->recording->slot == RECORDING_API;
+    const char *names = is_programs ? chosen_names : secure_getenv(SKIPPED_CALLS_VARIABLE);
+    if (snprintf(shared->skipped_names, SKIP_LIST_BYTES, "%s", names ? names : "") >=
+        SKIP_LIST_BYTES)
+        agent_warn("The list of calls to leave out is too long; its end was ignored.");
+    shared->cannot_name = false;
+    forget_verdicts(shared);
+}
+
+/* A C++ name matches without its parameters too. */
+static bool is_listed(const char *list, const char *name)
+{
+    while (*(list += strspn(list, ", "))) {
+        size_t length = strcspn(list, ",");
+        if (strncmp(list, name, length) == 0 && (!name[length] || name[length] == '('))
+            return true;
+        list += length;
+    }
+    return false;
+}
+
+/* Only the recorder reads symbols. */
+static bool ask_name(struct recording *recording, uintptr_t address, struct reply *reply)
+{
+    if (!recording_enter(recording))
+        return false;
+    definitions_send(recording);
+    recording_leave(recording);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct request request = {.type = REQUEST_FUNCTION_NAME, .values = {address}};
+    bool answered = channel_send(recording->recorder, &request, NULL, 0, reply, NAMING_TIMEOUT_MS);
+    pthread_setcancelstate(cancel_state, NULL);
+    return answered;
+}
+
+static bool native_is_skipped(struct call_recording *shared, uintptr_t address, uint64_t module)
+{
+    if (!*shared->skipped_names || shared->cannot_name)
+        return false;
+    uint64_t key = mix_bits(address ^ module) << 1;
+    _Atomic uint64_t *slot = &shared->verdicts[(key >> 1) % VERDICT_SLOTS];
+    uint64_t verdict = *slot;
+    if ((verdict & ~UINT64_C(1)) == key)
+        return verdict & 1;
+    struct reply reply;
+    if (!ask_name(shared->recording, address, &reply)) {
+        shared->cannot_name = true;
+        agent_warn("The recorder did not name a function in time, so calls that were to be left "
+                   "out may be counted.");
+        return false;
+    }
+    bool is_skipped = is_listed(shared->skipped_names, reply.problem);
+    *slot = key | is_skipped;
+    return is_skipped;
+}
+
+/* The function is running, so its module cannot go away meanwhile. */
+static uint64_t module_identity(uintptr_t address)
+{
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0)
+        return 0;
+    const char *path = object.dlfo_link_map->l_name;
+    return rtprof_hash((uintptr_t)object.dlfo_map_start, path, strlen(path));
+}
+
+static void describe(struct call_recording *shared, const struct call_frame *frame,
+                     struct counted_function *function)
+{
+    if (frame->is_native) {
+        function->frame = FRAME(FRAME_NATIVE, frame->function);
+        module_map_find(frame->function, &(struct code_module){0});
+        function->is_skipped = native_is_skipped(shared, frame->function, function->module);
+        return;
+    }
+    const struct callee *callee = (const struct callee *)frame->function;
+    function->frame = FRAME(FRAME_NAMED, callee->name);
+    function->is_skipped =
+        (callee->public.is_builtin && (shared->options & RTPROF_CALLS_NO_BUILTINS)) ||
+        is_listed(shared->skipped_names, callee->public.name);
+}
+
+static uint32_t add_function(struct call_counter *counter, const struct call_frame *frame,
+                             uint64_t module)
+{
+    uint32_t index = counter->function_count + 1;
+    if (index >> (32 - LEVEL_BITS) ||
+        !region_reserve(&counter->functions, (index + 1) * sizeof(struct counted_function)) ||
+        !wide_map_put(&counter->function_indexes, frame->function, 0, index))
+        return 0;
+    counter->function_count = index;
+    struct counted_function *function = function_of_node(counter, index << LEVEL_BITS);
+    function->module = module;
+    describe(counter->shared, frame, function);
+    return index;
+}
+
+uint32_t counter_meet_function(struct call_counter *counter, const struct call_frame *frame)
+{
+    int saved = errno;
+    uint32_t code_epoch = call_code_epoch;
+    uint64_t module = frame->is_native ? module_identity(frame->function) : 0;
+    uint32_t index = (uint32_t)wide_map_get(&counter->function_indexes, frame->function, 0);
+    if (!index || function_of_node(counter, index << LEVEL_BITS)->module != module)
+        index = add_function(counter, frame, module);
+    if (index)
+        function_of_node(counter, index << LEVEL_BITS)->code_epoch = code_epoch;
+    errno = saved;
+    return index;
+}

@@ -1,0 +1,114 @@
+/* Passes entries and exits to a profiler of the program's own. It works without a recording, so it
+ * keeps its own stack for each thread. */
+#include <errno.h>
+
+#include "statprof/calls/control.h"
+#include "statprof/calls/state.h"
+
+static const uint64_t patience_ns = 2 * NS_PER_SECOND;
+
+static struct rtprof_call_profiler profiler;
+static _Atomic uint32_t profiler_epoch; /* 0 when there is none */
+static _Atomic uint32_t threads_inside;
+static pthread_key_t end_key;
+static bool is_prepared;
+
+static THREAD_LOCAL struct {
+    struct shadow_stack stack;
+    uint32_t epoch;
+    uintptr_t busy_sp;
+} self;
+
+static void free_stack(void *unused)
+{
+    (void)unused;
+    self.epoch = 0;
+    region_free(&self.stack.memory);
+}
+
+static void forget_other_threads(void)
+{
+    threads_inside = self.busy_sp != 0;
+}
+
+static const struct rtprof_callee *callee_of(const struct call_frame *frame,
+                                             struct rtprof_callee *native)
+{
+    *native = (struct rtprof_callee){.file = "", .address = (const void *)frame->function};
+    return frame->is_native ? native : (const struct rtprof_callee *)frame->function;
+}
+
+/* The profiler may stop itself in any of its functions. */
+static void deliver(const struct call_event *event)
+{
+    struct rtprof_callee native;
+    struct closing closing = shadow_stack_closing(&self.stack, event);
+    while (self.stack.top > closing.top && self.epoch == profiler_epoch) {
+        uint32_t index = self.stack.top--;
+        const struct rtprof_callee *callee = callee_of(shadow_frame(&self.stack, index), &native);
+        if (callee && profiler.leave)
+            profiler.leave(callee, index > closing.last_reported, profiler.state);
+    }
+    if (!event_is_entry(event) || self.epoch != profiler_epoch)
+        return;
+    const struct call_frame *frame = shadow_stack_push(&self.stack, event);
+    if (frame && frame->function && profiler.enter)
+        profiler.enter(callee_of(frame, &native), profiler.state);
+}
+
+void profiler_tell(struct call_event event)
+{
+    if (self.busy_sp && event_is_nested(event.sp, self.busy_sp))
+        return;
+    int saved = errno;
+    if (!self.busy_sp)
+        threads_inside++;
+    self.busy_sp = event.sp;
+    uint32_t epoch = profiler_epoch;
+    if (epoch && epoch != self.epoch) {
+        pthread_setspecific(end_key, &self);
+        self.epoch = shadow_stack_reset(&self.stack) ? epoch : 0;
+    }
+    if (epoch && epoch == self.epoch)
+        deliver(&event);
+    self.busy_sp = 0;
+    threads_inside--;
+    errno = saved;
+}
+
+static int install(const struct rtprof_call_profiler *chosen)
+{
+    static uint32_t epochs;
+    if (!is_prepared && (pthread_key_create(&end_key, free_stack) != 0 ||
+                         pthread_atfork(NULL, NULL, forget_other_threads) != 0))
+        return RTPROF_ERROR_SYSTEM;
+    is_prepared = true;
+    profiler = *chosen;
+    profiler_epoch = ++epochs;
+    call_listeners |= LISTENER_PROFILER;
+    return RTPROF_OK;
+}
+
+static void wait_for_other_threads(void)
+{
+    uint64_t start_ns = monotonic_ns();
+    while (threads_inside > (self.busy_sp != 0) && monotonic_ns() - start_ns < patience_ns)
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+}
+
+int rtprof_agent_set_call_profiler(const struct rtprof_call_profiler *chosen)
+{
+    if (!agent_lock())
+        return RTPROF_ERROR_SYSTEM;
+    int status = (chosen != NULL) == (profiler_epoch != 0) ? RTPROF_ERROR_STATE : RTPROF_OK;
+    if (status == RTPROF_OK && chosen) {
+        status = install(chosen);
+    } else if (status == RTPROF_OK) {
+        call_listeners &= ~(unsigned)LISTENER_PROFILER;
+        profiler_epoch = 0;
+    }
+    agent_unlock();
+    if (status == RTPROF_OK && !chosen)
+        wait_for_other_threads();
+    return status;
+}

@@ -1,0 +1,133 @@
+/* Starts and stops the counting of calls, with recordings and threads. */
+#include "statprof/calls/control.h"
+#include "statprof/calls/state.h"
+
+static const uint64_t patience_ns = 200 * NS_PER_MS;
+
+_Atomic unsigned call_listeners;
+_Atomic uint32_t call_code_epoch;
+struct call_recording call_recordings[RECORDING_SLOTS];
+
+int rtprof_calls_wanted(void)
+{
+    unsigned listeners = call_listeners;
+    unsigned wanted = listeners & LISTENER_PROFILER ? RTPROF_CALLS_COUNT : 0;
+    EACH_RECORDING(recording)
+        if (recording_accepts(recording))
+            wanted |= (unsigned)recording->settings.calls;
+    return (int)(wanted | (listeners & ~(unsigned)LISTENER_PROFILER));
+}
+
+int rtprof_agent_skip_calls(const char *names)
+{
+    if (!agent_lock())
+        return RTPROF_ERROR_SYSTEM;
+    bool fits = skip_list_set(names);
+    agent_unlock();
+    return fits ? RTPROF_OK : RTPROF_ERROR_ARGUMENT;
+}
+
+static void set_options(struct call_recording *shared, unsigned options)
+{
+    shared->options = options;
+    unsigned listeners = call_listeners & LISTENER_PROFILER;
+    for (int slot = 0; slot < RECORDING_SLOTS; slot++)
+        listeners |= call_recordings[slot].options;
+    call_listeners = listeners;
+}
+
+/* A thread that was counting when the last recording stopped must not write into the next arena. */
+static void wait_for_late_threads(enum recording_slot slot)
+{
+    uint64_t start_ns = monotonic_ns();
+    EACH_THREAD(each) {
+        const struct call_thread *thread = call_thread_of(each);
+        while (thread && each != thread_self && thread->counters[slot].lane_block &&
+               thread->busy_sp && monotonic_ns() - start_ns < patience_ns)
+            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+}
+
+static void start(struct recording *recording)
+{
+    struct call_recording *shared = &call_recordings[recording->slot];
+    unsigned options = recording->settings.calls & (2 * RTPROF_CALLS_NO_BUILTINS - 1);
+    if (!(options & ~(unsigned)RTPROF_CALLS_LINES))
+        return;
+    shared->recording = recording;
+    if (shared->serial != recording->serial) {
+        wait_for_late_threads(recording->slot);
+        skip_list_apply(shared);
+        if (!arena_open(shared)) {
+            agent_warn("Calls are not counted: their shared memory could not be made or handed to "
+                       "the recorder; check `ulimit -v`, `-f` and `-n`.");
+            return;
+        }
+    }
+    set_options(shared, options | RTPROF_CALLS_COUNT);
+    call_hooks_attach();
+    call_bytes_attach();
+}
+
+static void stop(struct recording *recording)
+{
+    set_options(&call_recordings[recording->slot], 0);
+}
+
+static void modules_changed(void)
+{
+    call_code_epoch++;
+    if (call_listeners & RTPROF_CALLS_COUNT)
+        call_bytes_attach();
+}
+
+static void thread_start(struct recording *recording, struct thread *thread)
+{
+    static uint32_t epochs;
+    struct call_recording *shared = &call_recordings[recording->slot];
+    if (!shared->options || thread->is_gc_marker)
+        return;
+    if (!call_thread_of(thread))
+        thread->extensions[EXTENSION_CALLS] = agent_map(sizeof(struct call_thread));
+    struct call_thread *state = call_thread_of(thread);
+    if (!state) {
+        agent_warn("Memory ran out, so the calls of a thread are not counted.");
+        return;
+    }
+    /* The last thread to have this state may have ended in the middle of an event. */
+    if (state->serial != thread->serial)
+        state->busy_sp = 0;
+    state->serial = thread->serial;
+    state->counters[recording->slot].shared = shared;
+    state->counters[recording->slot].wanted_epoch = ++epochs;
+}
+
+static void thread_stop(struct recording *recording, struct thread *thread)
+{
+    if (call_thread_of(thread))
+        counter_stop(&call_thread_of(thread)->counters[recording->slot], thread);
+}
+
+/* The arenas are the parent's, and the child must not touch them. */
+static void forked(void)
+{
+    for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
+        set_options(&call_recordings[slot], 0);
+        for (struct thread *each = agent.threads; each; each = each->next) {
+            struct call_thread *thread = call_thread_of(each);
+            if (!thread)
+                continue;
+            /* Another thread's tables may be half changed, so they are dropped and not freed. */
+            if (each != thread_self)
+                thread->counters[slot] = (struct call_counter){0};
+            thread->counters[slot].wanted_epoch = thread->counters[slot].lane_block = 0;
+        }
+    }
+}
+
+const struct probe calls_probe = {.modules_changed = modules_changed,
+                                  .start = start,
+                                  .stop = stop,
+                                  .thread_start = thread_start,
+                                  .thread_stop = thread_stop,
+                                  .forked = forked};

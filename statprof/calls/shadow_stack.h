@@ -1,0 +1,128 @@
+/* A thread's open calls, and how each event changes them.
+ *
+ * Exits get skipped, by longjmp, exceptions and continuations, so every frame remembers where it is
+ * on the real stack, and an event closes the frames that cannot be there any more. Native frames
+ * and a runtime's have positions on different stacks. Each inherits the other kind from its caller,
+ * so one comparison with the top frame settles the usual case. */
+#ifndef STATPROF_CALLS_SHADOW_STACK_H
+#define STATPROF_CALLS_SHADOW_STACK_H
+
+#include "statprof/calls/table.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum call_event_kind {
+    NATIVE_ENTRY,
+    NATIVE_EXIT,
+    RUNTIME_ENTRY,
+    RUNTIME_EXIT,
+    RUNTIME_UNWIND,
+};
+
+struct call_event {
+    enum call_event_kind kind;
+    uintptr_t function; /* an address, or a struct callee */
+    uintptr_t position; /* a runtime's; for a native entry, the caller's stack pointer */
+    uintptr_t sp;       /* of the code that reports the event */
+    /* The return addresses of the native function and of the hook. Inlined functions share the
+     * first, and an exit hook that was reached by a jump has the two equal. */
+    uintptr_t return_address, hook_address;
+};
+
+struct call_frame {
+    uintptr_t function;
+    uintptr_t native_position, runtime_position;
+    uintptr_t return_address, hook_address;
+    bool is_native;
+    /* For the counter. */
+    uint32_t node;            /* the nearest counted call, from this one outwards */
+    struct shared_pair *pair; /* NULL when this one is not counted */
+};
+
+/* Frame 0 is the root, which no event closes. */
+struct shadow_stack {
+    struct region memory;
+    uint32_t top;
+};
+
+/* Frames above `top` are over. Those above `last_reported` are so without notice. */
+struct closing {
+    uint32_t top, last_reported;
+};
+
+bool shadow_stack_reset(struct shadow_stack *stack);
+
+/* The general cases of shadow_stack_closing. */
+struct closing closing_at_native_entry(const struct shadow_stack *stack, struct call_event event);
+struct closing closing_at_native_exit(const struct shadow_stack *stack, struct call_event event);
+
+/* Whether an event at `sp` interrupts the one that began at `busy_sp`. If not, that one was left by
+ * a longjmp out of a signal handler. */
+bool event_is_nested(uintptr_t sp, uintptr_t busy_sp);
+
+ALWAYS_INLINE bool event_is_entry(const struct call_event *event)
+{
+    return event->kind == NATIVE_ENTRY || event->kind == RUNTIME_ENTRY;
+}
+
+ALWAYS_INLINE struct call_frame *shadow_frame(const struct shadow_stack *stack, uint32_t index)
+{
+    return (struct call_frame *)stack->memory.start + index;
+}
+
+ALWAYS_INLINE struct closing closing_in_runtime(const struct shadow_stack *stack,
+                                                const struct call_event *event)
+{
+    uint32_t top = stack->top;
+    uintptr_t position = event->position;
+    if (!position && event->kind != RUNTIME_UNWIND)
+        position = shadow_frame(stack, top)->runtime_position + (event->kind == RUNTIME_ENTRY);
+    while (top && shadow_frame(stack, top)->runtime_position > position)
+        top--;
+    if (event->kind == RUNTIME_UNWIND || !position)
+        return (struct closing){top, top};
+    uint32_t first_dead = top + 1;
+    while (top && shadow_frame(stack, top)->runtime_position == position)
+        top--;
+    return (struct closing){top, top + (top + 1 < first_dead)};
+}
+
+ALWAYS_INLINE struct closing shadow_stack_closing(const struct shadow_stack *stack,
+                                                  const struct call_event *event)
+{
+    const struct call_frame *top = shadow_frame(stack, stack->top);
+    if (event->kind == NATIVE_ENTRY)
+        return top->native_position > event->position ? (struct closing){stack->top, stack->top}
+                                                      : closing_at_native_entry(stack, *event);
+    if (event->kind != NATIVE_EXIT)
+        return closing_in_runtime(stack, event);
+    if (top->function == event->function && top->native_position > event->sp && stack->top &&
+        event->return_address != event->hook_address)
+        return (struct closing){stack->top - 1, stack->top};
+    return closing_at_native_exit(stack, *event);
+}
+
+/* The frame of an entry, not counted yet. NULL when memory ran out. */
+ALWAYS_INLINE struct call_frame *shadow_stack_push(struct shadow_stack *stack,
+                                                   const struct call_event *event)
+{
+    if (!region_reserve(&stack->memory, ((size_t)stack->top + 2) * sizeof(struct call_frame)))
+        return NULL;
+    struct call_frame *frame = shadow_frame(stack, stack->top + 1);
+    const struct call_frame *caller = frame - 1;
+    bool is_native = event->kind == NATIVE_ENTRY;
+    frame->function = event->function;
+    frame->native_position = is_native ? event->position : caller->native_position;
+    frame->runtime_position = is_native         ? caller->runtime_position
+                              : event->position ? event->position
+                                                : caller->runtime_position + 1;
+    frame->return_address = is_native ? event->return_address : caller->return_address;
+    frame->hook_address = event->hook_address;
+    frame->is_native = is_native;
+    frame->node = caller->node;
+    frame->pair = NULL;
+    stack->top++;
+    return frame;
+}
+
+#endif
