@@ -32,6 +32,9 @@ void events_detach(void);
  * Between POST_STOP_WORLD and PRE_START_WORLD it must not allocate, unwind or wait. */
 void heap_on_event(GC_EventType event) __attribute__((weak));
 
+/* Called where the host is about to allocate, so that a collection may happen. */
+void heap_before_allocating(void) __attribute__((weak));
+
 /* gcprof/hooks.c */
 void allocation_hooks_attach(void);
 

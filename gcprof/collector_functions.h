@@ -10,20 +10,26 @@
 #include <gc/gc_typed.h>
 
 #define EACH_COLLECTOR_FUNCTION(X)                                                                 \
+    X(add_roots)                                                                                   \
     X(base)                                                                                        \
     X(call_with_alloc_lock)                                                                        \
     X(calloc_explicitly_typed)                                                                     \
+    X(clear_mark_bit)                                                                              \
+    X(enumerate_reachable_objects_inner)                                                           \
     X(free)                                                                                        \
     X(gcollect)                                                                                    \
     X(generic_malloc)                                                                              \
     X(generic_malloc_ignore_off_page)                                                              \
     X(generic_malloc_many)                                                                         \
     X(generic_malloc_uncollectable)                                                                \
+    X(get_all_interior_pointers)                                                                   \
     X(get_gc_no)                                                                                   \
+    X(get_kind_and_size)                                                                           \
     X(get_on_collection_event)                                                                     \
     X(get_prof_stats_unsafe)                                                                       \
     X(get_total_bytes)                                                                             \
     X(get_version)                                                                                 \
+    X(is_incremental_mode)                                                                         \
     X(is_init_called)                                                                              \
     X(is_marked)                                                                                   \
     X(malloc)                                                                                      \
@@ -36,12 +42,20 @@
     X(malloc_kind_global)                                                                          \
     X(malloc_many)                                                                                 \
     X(malloc_uncollectable)                                                                        \
+    X(mark_and_push)                                                                               \
     X(memalign)                                                                                    \
+    X(new_proc_inner)                                                                              \
+    X(push_all)                                                                                    \
+    X(push_all_eager)                                                                              \
     X(realloc)                                                                                     \
+    X(set_finalize_on_demand)                                                                      \
+    X(set_finalizer_notifier)                                                                      \
+    X(set_mark_bit)                                                                                \
     X(set_on_collection_event)                                                                     \
     X(size)                                                                                        \
     X(strdup)                                                                                      \
-    X(strndup)
+    X(strndup)                                                                                     \
+    X(thread_is_registered)
 
 #define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
 

@@ -188,6 +188,8 @@ static inline void refill_list(struct refill *refill, int kind)
 
 void hooked_generic_malloc_many(size_t size, int kind, void **list)
 {
+    if (heap_before_allocating)
+        heap_before_allocating();
     struct thread *thread = sampler_prepare_thread();
     if (!thread || !size) {
         collector.generic_malloc_many(size, kind, list);

@@ -50,7 +50,10 @@ bool connection_open(struct recording *recording, struct error *error)
 {
     static uint32_t rings_made;
     recording->ring = (struct ring){.capacity = allowed_capacity(recording->settings.ring_bytes)};
-    int fd = memfd_create("rtprof-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* The name shows in /proc/PID/maps, where `rt-record --snapshot` looks for the recorder. */
+    char name[sizeof RING_NAME_PREFIX + CHANNEL_NAME_SIZE];
+    stpcpy(stpcpy(name, RING_NAME_PREFIX), recording->recorder);
+    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     bool ok = (fd >= 0 && map_ring(&recording->ring, fd)) ||
               FAIL(error, "cannot make the ring in shared memory: %s", strerrordesc_np(errno));
     ok = ok && (say_hello(recording, fd) ||

@@ -14,6 +14,8 @@
 
 #include "runtime/counters.h"
 
+#define RING_NAME_PREFIX "rtprof-ring:"
+
 enum {
     RING_HEADER_BYTES = 4096,
     RING_MIN_BYTES = 4096,
