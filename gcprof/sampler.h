@@ -45,8 +45,10 @@ void sampler_record(struct thread *thread, void *object, size_t size_bytes);
 void hooked_generic_malloc_many(size_t size, int kind, void **list);
 void *hooked_malloc_many(size_t size);
 
-/* The id of a name for the type of a new object, or 0. It is not initialised yet. */
+/* runtime/plugins/handler/object_types.c. A new object is not initialised yet, so its type follows
+ * in a message of its own, at the latest when marking ends. Returns the sample's `object_type`. */
 uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes)
     __attribute__((weak));
+void plugins_settle_types(void) __attribute__((weak));
 
 #endif

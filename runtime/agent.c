@@ -164,7 +164,11 @@ static bool lock_or_fail(struct error *error)
 bool recording_open(struct recording *recording, const struct settings *settings,
                     const char *recorder, struct error *error)
 {
-    if (!decoder_load(error) || !lock_or_fail(error))
+    if (!decoder_load(error))
+        return false;
+    if (plugins_load)
+        plugins_load();
+    if (!lock_or_fail(error))
         return false;
     recording->settings = *settings;
     snprintf(recording->recorder, sizeof recording->recorder, "%s", recorder);

@@ -108,6 +108,10 @@ bool recording_resume(struct recording *recording, struct error *error);
 void recording_pause(struct recording *recording);
 void recording_close(struct recording *recording);
 
+/* runtime/plugins/load.c: loads the plugins that are due. Never under the agent's or the
+ * collector's lock, since it enters the loader. */
+void plugins_load(void) __attribute__((weak));
+
 /* runtime/connection.c */
 bool connection_open(struct recording *recording, struct error *error);
 void connection_close(struct recording *recording);

@@ -93,6 +93,9 @@ struct thread *thread_find_self(void);
 /* Tells the recorder the thread's name if it is news. Reads it anew when called on that thread. */
 void thread_send_name(struct recording *recording, struct thread *thread);
 
+/* runtime/plugins/handler/walk.c: the calling thread is about to enter a thunk. */
+void plugins_mark_cut(struct thread *thread) __attribute__((weak));
+
 /* runtime/threads.c */
 /* The calling thread's state, made if need be. NULL when it cannot be had without waiting. */
 struct thread *thread_adopt_self(void);

@@ -119,6 +119,11 @@ static void handle_message(void *argument, const struct message *message)
 {
     struct image *image = argument;
     unsigned type = message->type;
+    for (size_t slot = 0; slot < RECORDER_EXTENSIONS; slot++) {
+        const struct recorder_extension *extension = recorder_extensions[slot];
+        if (extension && extension->holds_message && extension->holds_message(image, message))
+            return;
+    }
     if (type < COUNT_OF(handlers) && handlers[type].handle &&
         message->size >= handlers[type].least_size) {
         handlers[type].handle(image, message);

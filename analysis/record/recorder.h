@@ -124,6 +124,8 @@ struct recorder {
 
 /* A feature's part in recording. Each call is optional. */
 struct recorder_extension {
+    /* Sees every message first. Returns whether it keeps it back, to record it later. */
+    bool (*holds_message)(struct image *image, const struct message *message);
     /* For types that the core does not know. Returns whether it took the message. */
     bool (*on_message)(struct image *image, const struct message *message);
     /* Likewise. It may keep `fds[i]` by setting it to -1; a missing one is -1. To answer later, it

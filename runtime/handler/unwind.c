@@ -192,6 +192,8 @@ static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *st
 {
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walk);
+    if (rule.kind == RULE_UNKNOWN && plugins_step && plugins_step(&walk->at, &walk->window))
+        return true;
     struct registers caller = walk->at;
     if (rule.kind == RULE_COMPLEX && decoder_step(&caller) && caller.sp >= walk->at.sp) {
         walk->at = caller;
