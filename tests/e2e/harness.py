@@ -25,7 +25,7 @@ def start(*command, env=None, **options):
         options.setdefault(stream, subprocess.PIPE)
     options.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.Popen([str(word) for word in command], env={**os.environ, **(env or {})},
-                            text=True, errors="replace", start_new_session=True, **options)
+                            text=True, errors="surrogateescape", start_new_session=True, **options)
 
 
 def finish(process, status=0, timeout=120):

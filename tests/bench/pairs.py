@@ -1,0 +1,114 @@
+"""Runs commands beside each other, and turns the results into ratios with confidence intervals.
+
+A virtual machine's speed drifts by ten percent from one second to the next, which drowns a small
+overhead. So the commands of one round share one processor at the same time: the scheduler
+interleaves them every few milliseconds, the drift hits them all alike, and their CPU times compare.
+"""
+import json
+import math
+import os
+import queue
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Sequence
+
+import msgpack
+
+STOPWATCH = Path(__file__).with_name("stopwatch.py")
+END_RECORD = 18
+CPU_RECORD = 1
+TIMEOUT_SECONDS = 300
+
+Words = Sequence[Any]
+
+
+@dataclass
+class Command:
+    words: Words
+    launcher: Words = ()  # prepares, and then runs its arguments; its own cost is not counted
+
+
+@dataclass
+class Run:
+    wall: float
+    cpu: float  # of every process, but for the recorder's one-off naming of symbols
+    peak_bytes: int
+    output: str
+    outcome: dict[str, int]  # from the end record, if the command wrote profile.msgpack
+    cpu_samples: int
+
+
+def read_profile(path: Path) -> tuple[dict[str, int], int]:
+    outcome: dict[str, int] = {}
+    cpu_samples = 0
+    if path.exists():
+        with path.open("rb") as file:
+            for record in msgpack.Unpacker(file):
+                if isinstance(record, list):
+                    cpu_samples += record[0] == CPU_RECORD
+                    outcome = record[2] if record[0] == END_RECORD else outcome
+    return outcome, cpu_samples
+
+
+def collect(process: "subprocess.Popen[str]", folder: Path) -> Run:
+    output = process.communicate()[0]
+    if process.returncode != 0:
+        raise RuntimeError(f"{process.args!r} failed or timed out:\n{output[-2000:]}")
+    cost = json.loads(folder.with_suffix(".json").read_text())
+    outcome, cpu_samples = read_profile(folder / "profile.msgpack")
+    return Run(cost["wall"], cost["cpu"] - outcome.get("naming_cpu_ns", 0) / 1e9,
+               cost["peak_bytes"], output, outcome, cpu_samples)
+
+
+def run_together(commands: Sequence[Command], processors: Sequence[int], turn: int = 0) -> list[Run]:
+    """Each runs in an empty folder. `turn` rotates the order in which they are started."""
+    with tempfile.TemporaryDirectory() as scratch:
+        processes = {}
+        for step in range(len(commands)):
+            index = (step + turn) % len(commands)
+            folder = Path(scratch, str(index))
+            folder.mkdir()
+            words = ["timeout", "-s", "KILL", TIMEOUT_SECONDS, "taskset", "-c",
+                     ",".join(map(str, processors)), *commands[index].launcher, sys.executable,
+                     "-S", STOPWATCH, folder.with_suffix(".json"), len(commands),
+                     *commands[index].words]
+            processes[index] = subprocess.Popen(
+                [str(word) for word in words], cwd=folder, text=True, errors="replace",
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        return [collect(processes[i], Path(scratch, str(i))) for i in range(len(commands))]
+
+
+def shared_rounds(count: int, *commands: Command) -> list[list[Run]]:
+    """For CPU time: a round's commands share a processor, and each processor runs its own rounds."""
+    free: "queue.Queue[int]" = queue.Queue()
+    for processor in os.sched_getaffinity(0):
+        free.put(processor)
+
+    def one_round(turn: int) -> list[Run]:
+        processor = free.get()
+        try:
+            return run_together(commands, [processor], turn)
+        finally:
+            free.put(processor)
+
+    with ThreadPoolExecutor(free.qsize()) as pool:
+        return list(pool.map(one_round, range(count)))
+
+
+def alternating_rounds(count: int, *commands: Command) -> list[list[Run]]:
+    """For wall time: the commands take turns, each with the whole machine."""
+    processors = sorted(os.sched_getaffinity(0))
+    return [[run_together([command], processors)[0] for command in commands] for _ in range(count)]
+
+
+def estimate(values: Sequence[float], unit: str = "", digits: int = 2) -> str:
+    """The mean with its 95% confidence interval, by Student's t."""
+    degrees = len(values) - 1
+    quantile = 1.96 + 2.37 / degrees + 2.82 / degrees**2 + 5.5 / degrees**3
+    margin = quantile * statistics.stdev(values) / math.sqrt(len(values))
+    return f"{statistics.mean(values):.{digits}f} ± {margin:.{digits}f}{unit}"
