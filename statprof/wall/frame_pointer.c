@@ -1,0 +1,144 @@
+/* Finds a blocked thread's bp. It matters only if a frame is addressed by bp before any callee has
+ * saved it. Then bp points at that frame's saved bp, just below its return address. The frame's
+ * variables may hold stale return addresses, so the search starts above them, by the prologue. */
+#include <string.h>
+
+#include "runtime/handler/modules.h"
+#include "statprof/wall/wall.h"
+
+enum {
+    PROLOGUE_BYTES = 64,
+    SAVED_REGISTERS = 5, /* that a prologue can push after bp */
+    MAX_SEARCHED_BYTES = 256 << 10,
+    DIRECT_CALL = 0xe8,
+};
+
+struct frame {
+    uintptr_t address, sp;
+    struct code_module module;
+    uintptr_t function; /* its start, or 0 */
+};
+
+/* By the sorted table of .eh_frame_hdr, whose encodings the decoder has checked. */
+static uintptr_t function_around(const struct frame *frame)
+{
+    struct {
+        uint32_t encodings, eh_frame, count;
+    } header;
+    struct {
+        int32_t function, description;
+    } entry;
+    uintptr_t base = (uintptr_t)frame->module.eh_frame_header;
+    uintptr_t found = 0;
+    if (inspect_memory(&header, base, sizeof header) != sizeof header)
+        return 0;
+    for (uint32_t low = 0, high = header.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (inspect_memory(&entry, base + sizeof header + middle * sizeof entry, sizeof entry) !=
+            sizeof entry)
+            return 0;
+        if (base + (uintptr_t)entry.function <= frame->address) {
+            found = base + (uintptr_t)entry.function;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+/* What the prologue's first `sub $N, %rsp` reserves. */
+static uintptr_t variables_size(const struct frame *frame)
+{
+    uint8_t code[PROLOGUE_BYTES + sizeof(int32_t)] = {0};
+    size_t size = inspect_memory(code, frame->function,
+                                 min_u64(PROLOGUE_BYTES, frame->address - frame->function));
+    for (const uint8_t *at = code; at + 4 <= code + size; at++) {
+        int32_t wide;
+        memcpy(&wide, at + 3, sizeof wide);
+        if (memcmp(at, "\x48\x81\xec", 3) == 0)
+            return wide > 0 ? (uintptr_t)wide : 0;
+        if (memcmp(at, "\x48\x83\xec", 3) == 0)
+            return at[3] <= INT8_MAX ? at[3] : 0;
+        if (memcmp(at, "\x48\x83\xc4\x80", 4) == 0) /* add $-128 is shorter */
+            return 128;
+    }
+    return 0;
+}
+
+/* Whether the code before this point moves sp by a register, as alloca does. */
+static bool may_have_grown(const struct frame *frame)
+{
+    enum {
+        SUBTRACT = 0x29,
+        MOVE = 0x89
+    };
+    uint8_t code[PAGE_BYTES];
+    size_t size = min_u64(sizeof code, frame->address - frame->function);
+    size = inspect_memory(code, frame->address - size, size);
+    for (const uint8_t *at = code; at + 3 <= code + size; at++)
+        if ((at[0] & 0xfb) == 0x48 && (at[1] == SUBTRACT || at[1] == MOVE) &&
+            (at[2] & 0xc7) == 0xc4)
+            return true;
+    return false;
+}
+
+/* 0 when the call before `return_address` is indirect. */
+static uintptr_t call_target(uintptr_t return_address)
+{
+    uint8_t call[1 + sizeof(int32_t)];
+    int32_t distance;
+    if (inspect_memory(call, return_address - sizeof call, sizeof call) != sizeof call ||
+        call[0] != DIRECT_CALL)
+        return 0;
+    memcpy(&distance, call + 1, sizeof distance);
+    return return_address + (uintptr_t)distance;
+}
+
+/* A call from another module goes through a stub, which tells nothing. */
+static bool calls_another_function(const struct frame *frame, uintptr_t target)
+{
+    return target >= frame->module.start && target < frame->module.end;
+}
+
+static uint32_t search(struct frame *frame, struct stack_window *window, uintptr_t *bp)
+{
+    if (!module_map_find(frame->address, &frame->module))
+        return 0;
+    frame->function = function_around(frame);
+    uintptr_t first = frame->sp + variables_size(frame) / sizeof first * sizeof first;
+    bool has_known_size = frame->function && !may_have_grown(frame);
+    uintptr_t word;
+    for (uintptr_t at = first;
+         at < first + MAX_SEARCHED_BYTES && stack_read(window, at + sizeof word, &word);
+         at += sizeof word) {
+        if (!unwind_is_return_address(word))
+            continue;
+        uintptr_t target = call_target(word);
+        bool is_called = target && target == frame->function;
+        /* There the prologue vouches for it, even if a tail call led here. */
+        bool is_expected = has_known_size && at <= first + SAVED_REGISTERS * sizeof word;
+        if (is_called || is_expected || !calls_another_function(frame, target)) {
+            *bp = at;
+            return is_called || is_expected ? 0 : SAMPLE_RECOVERED;
+        }
+    }
+    return 0;
+}
+
+uint32_t frame_pointer_recover(struct registers *registers, struct stack_bounds *copy)
+{
+    struct stack_window window = stack_window_at(copy, registers->sp);
+    struct frame frame = {.address = registers_address(registers), .sp = registers->sp};
+    for (;;) {
+        struct rule rule = unwind_rule_for(frame.address);
+        if (rule.kind == RULE_FROM_BP || rule.kind == RULE_COMPLEX)
+            return search(&frame, &window, &registers->bp);
+        if (rule.kind != RULE_FROM_SP || rule.bp_offset || rule.sp_offset <= 0)
+            return 0;
+        frame.sp += (uintptr_t)rule.sp_offset;
+        if (!stack_read(&window, frame.sp - sizeof frame.address, &frame.address))
+            return 0;
+        frame.address--;
+    }
+}

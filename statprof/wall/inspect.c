@@ -1,0 +1,92 @@
+/* What the kernel tells of another thread. That thread may wake, end and lose its stack at any
+ * moment, so its memory is read only through the kernel. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "statprof/wall/wall.h"
+
+enum {
+    LARGEST_COPY = 8 << 20,
+    COPY_WITHOUT_TOP = 128 << 10, /* of a fiber, or a thread that has never run our code */
+};
+
+bool inspect_file(pid_t tid, const char *file, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, file);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, text, size - 1);
+    close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+static uintptr_t take_last_number(char *text)
+{
+    char *space = strrchr(text, ' ');
+    if (!space)
+        return 0;
+    *space = '\0';
+    return strtoull(space + 1, NULL, 16);
+}
+
+/* The file says "running", or ends with sp and pc; they are 0 for a thread that has ended. */
+enum activity inspect_activity(pid_t tid, struct registers *registers)
+{
+    char text[256];
+    if (!inspect_file(tid, "syscall", text, sizeof text)) {
+        static uint64_t warned_ns;
+        if (errno != ESRCH && tgkill(agent.pid, tid, 0) == 0 &&
+            monotonic_ns() - warned_ns > NS_PER_SECOND) {
+            warned_ns = monotonic_ns();
+            agent_warn("Blocked threads have no stacks, since /proc/self/task/*/syscall cannot be "
+                       "read; a program that changes its user must set PR_SET_DUMPABLE again.");
+        }
+        return ACTIVITY_UNKNOWN;
+    }
+    if (text[0] == 'r')
+        return ACTIVITY_RUNNING;
+    /* In a system call, pc is past the instruction, like a return address. */
+    *registers = (struct registers){.pc_is_exact = text[0] == '-'};
+    registers->pc = take_last_number(text);
+    registers->sp = take_last_number(text);
+    return registers->sp ? ACTIVITY_BLOCKED : ACTIVITY_ENDED;
+}
+
+size_t inspect_memory(void *to, uintptr_t from, size_t size)
+{
+    /* By the monitor's own id, because the first thread may have ended. */
+    ssize_t copied = process_vm_readv(gettid(), &(struct iovec){to, size}, 1,
+                                      &(struct iovec){(void *)from, size}, 1, 0);
+    if (copied >= 0 || errno == EFAULT)
+        return copied > 0 ? (size_t)copied : 0;
+    /* Some sandboxes refuse that call. */
+    int fd = open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    copied = pread(fd, to, size, (off_t)from);
+    close(fd);
+    return copied > 0 ? (size_t)copied : 0;
+}
+
+bool inspect_stack(const struct thread *thread, uintptr_t sp, struct stack_bounds *copy)
+{
+    static char *buffer;
+    if (!buffer)
+        buffer = agent_map(LARGEST_COPY);
+    if (!buffer || sp % sizeof sp != 0)
+        return false;
+    uintptr_t top = thread->bounds.top;
+    size_t size = sp < top && top - sp <= LARGEST_COPY ? top - sp : COPY_WITHOUT_TOP;
+    size = inspect_memory(buffer, sp, size) / sizeof sp * sizeof sp;
+    *copy = (struct stack_bounds){
+        .top = sp + size, .verified = sp, .floor = sp, .shift = (uintptr_t)buffer - sp};
+    return size > 0;
+}

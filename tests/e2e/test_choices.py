@@ -1,0 +1,56 @@
+"""Whom to sample, and for how long and how deep, through the API and through rt-record."""
+import pytest
+
+from harness import facts, folded, record, report_json, run, under
+
+EVERYONE = {"run_caller", "run_alpha", "run_beta"}
+
+
+def choose(hosts, choice):
+    """Runs a scenario of the API, or rt-record with a list of options."""
+    host = hosts.build("choices.c", api=True)
+    result = run(host, choice) if isinstance(choice, str) else record("--wall", *choice, host, "plain")
+    assert facts(result.stdout)["finished"] == 1
+
+
+@pytest.mark.parametrize("choice, chosen", [
+    ("all", EVERYONE), ("caller", {"run_caller"}), ("list", {"run_beta"}),
+    ("pattern", {"run_alpha"}), ([], EVERYONE), (["--threads", "bet"], {"run_beta"})], ids=str)
+def test_only_the_chosen_threads_are_sampled(hosts, choice, chosen):
+    choose(hosts, choice)
+    for stacks in (folded("cpu"), folded("wall", "--focus", "sleep_for")):
+        assert {name for name in EVERYONE if under(stacks, name)} == chosen
+        assert all(under(stacks, name) > 0.06e9 for name in chosen)
+
+
+@pytest.mark.parametrize("choice", ["few", ["--max-samples", "20"]], ids=str)
+def test_max_samples_stops_the_recording_and_not_the_program(hosts, choice):
+    choose(hosts, choice)
+    assert report_json("wall")["samples"] == 20
+
+
+def test_duration_stops_the_recording_and_not_the_program(hosts):
+    choose(hosts, ["--duration", "150ms"])
+    assert folded("wall", "--to", "151ms") == folded("wall") != {}
+
+
+@pytest.mark.parametrize("choice", ["shallow", ["--max-depth", "8"]], ids=str)
+def test_max_depth_keeps_the_leaf_end_of_running_and_blocked_stacks(hosts, choice):
+    choose(hosts, choice)
+    deep = {frames: ns for frames, ns in folded("wall").items() if "descend" in frames}
+    assert under(deep, "burn") and under(deep, "sleep_for")
+    for frames in deep:
+        assert "[truncated]" in frames[:2] and frames.count("descend") <= 8
+
+
+def test_wall_time_is_whole_without_cpu_samples(hosts):
+    choose(hosts, "no_rate")
+    stacks = folded("wall", "--thread", "alpha")
+    assert under(stacks, "sleep_for") > 0.06e9 and under(stacks, "[unsampled time]") > 0.06e9
+
+
+def test_a_stop_leaves_no_monitor_and_counts_no_more_time(hosts):
+    truth = facts(run(hosts.build("choices.c", api=True), "restarts").stdout)
+    stacks = folded("wall")
+    assert sum(stacks.values()) / 1e9 > 0.9 * truth["slept"]
+    assert under(stacks, "sleep_for") / 1e9 < truth["slept"] + 50 * 0.005
