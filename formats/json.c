@@ -18,6 +18,8 @@ static void write_string(FILE *out, const char *text, size_t size)
             fprintf(out, "\\%c", byte);
         else if (byte < ' ' || byte == '<' || byte == 0x7f)
             fprintf(out, "\\u%04x", byte);
+        else if (byte == 0xc2 && (unsigned char)text[at + 1] < 0xa0) /* the C1 controls */
+            fprintf(out, "\\u%04x", (unsigned char)text[at + 1]);
         else
             fwrite_unlocked(text + at, 1, length, out);
         at += length ? length : 1;
