@@ -42,9 +42,11 @@ static bool load_time(struct loader *loader, struct record *record)
     struct loaded_sample sample = loaded_sample(loader, record, 1);
     double weight_ns =
         (double)(record->field_count > 3 ? record_uint(record, 3) : loader->period_ns);
-    double variance = weight_ns * weight_ns;
-    /* Wall records hold only the time off the processor. */
+    /* Wall records hold only the time off the processor, and one may stand for many looks. */
     bool is_cpu = record->type == RECORD_CPU;
+    double period_ns = (double)loader->period_ns;
+    double variance =
+        weight_ns * (is_cpu || period_ns == 0 ? weight_ns : fmin(weight_ns, period_ns));
     return (!is_cpu || add(loader, MEASURE_CPU, &sample, weight_ns, variance)) &&
            ((is_cpu && !loader->has_wall) ||
             add(loader, MEASURE_WALL, &sample, weight_ns, variance));
