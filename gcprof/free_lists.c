@@ -9,6 +9,7 @@
  * point beyond its real end samples nothing, which leaves every real object's chance unchanged. */
 #include "gcprof/collector.h"
 #include "runtime/thread.h"
+#include "statprof/calls/bytes.h"
 
 enum {
     HEAP_BLOCK_BYTES = 4096,
@@ -190,6 +191,8 @@ void hooked_generic_malloc_many(size_t size, int kind, void **list)
 {
     if (heap_before_allocating)
         heap_before_allocating();
+    if (call_bytes_refill(__builtin_return_address(0), size, kind, list))
+        return;
     struct thread *thread = sampler_prepare_thread();
     if (!thread || !size) {
         collector.generic_malloc_many(size, kind, list);
@@ -204,6 +207,8 @@ void hooked_generic_malloc_many(size_t size, int kind, void **list)
 void *hooked_malloc_many(size_t size)
 {
     void *list = NULL;
+    if (call_bytes_malloc_many(size, &list))
+        return list;
     struct refill refill = {.thread = sampler_prepare_thread(), .list = &list, .key = size + 1};
     if (!refill.thread)
         return collector.malloc_many(size);

@@ -7,10 +7,12 @@
 #include "gcprof/live_set.h"
 #include "runtime/got.h"
 #include "runtime/thread.h"
+#include "statprof/calls/bytes.h"
 
 static struct thread *before_allocating(void)
 {
     struct thread *thread = sampler_prepare_thread();
+    call_bytes_expect();
     if (thread)
         thread->sampler.last_object = 0;
     return thread;
@@ -18,6 +20,7 @@ static struct thread *before_allocating(void)
 
 static void *after_allocating(struct thread *thread, void *object)
 {
+    call_bytes_note(object);
     if (!thread || !object)
         return object;
     struct allocation_sampler *sampler = &thread->sampler;
@@ -47,6 +50,7 @@ EACH_ENTRY_POINT(DEFINE_HOOK)
 
 void hooked_free(void *object)
 {
+    call_bytes_note_free(object);
     live_set_free(object);
     collector.free(object);
 }

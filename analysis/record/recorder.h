@@ -111,6 +111,7 @@ struct recorder {
     uint64_t time_samples; /* since the start, for --max-samples */
     bool has_reached_limit;
     bool has_seen_collector;
+    bool has_seen_calls;
     /* A process reports its CPU time only when it ends, and a rotated file cannot wait for that. */
     bool reads_cpu_clocks;
     int write_failure; /* the errno that ended the current file early, or 0 */

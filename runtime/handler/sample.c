@@ -4,10 +4,12 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+extern stack_decorator call_stubs_decorate;
 extern stack_decorator plugins_decorate __attribute__((weak));
 extern stack_decorator annotations_decorate __attribute__((weak));
 
-static stack_decorator *const decorators[] = {plugins_decorate, annotations_decorate};
+static stack_decorator *const decorators[] = {call_stubs_decorate, plugins_decorate,
+                                              annotations_decorate};
 
 bool sample_is_wanted(const struct recording *recording, const struct thread *thread)
 {
