@@ -16,6 +16,7 @@ import msgpack
 
 (CPU, WALL, ALLOCATION, COLLECTION, DEATHS, CARRIED, STRING, MODULE, FUNCTION, LOCATION, STACK,
  PROCESS, THREAD, THREAD_NAME, CONTEXT, TOTALS, WARNING, END) = range(1, 19)
+CALLS = 64
 
 Frame = namedtuple("Frame", "name file line roles module", defaults=("app.c", 1, 0, "/opt/app"))
 
@@ -90,8 +91,11 @@ class Profile:
             self.write(TOTALS, process, {"collector_version": 0x80202})
         return process
 
+    def thread(self, name="main", process=100):
+        return self.define(THREAD, self.process(process), 100 + self.string(name), name)
+
     def context(self, thread="main", process=100, labels=None, flags=0):
-        thread_id = self.define(THREAD, self.process(process), 100 + self.string(thread), thread)
+        thread_id = self.thread(thread, process)
         pairs = tuple(self.string(text) for pair in (labels or {}).items() for text in pair)
         return self.define(CONTEXT, thread_id, 0, flags, pairs)
 
@@ -119,6 +123,13 @@ class Profile:
         self.collections += 1
         figures = [options.pop(name, 0) for name in COLLECTION_FIELDS]
         self.sample(COLLECTION, frames, self.collections, *figures, **options)
+
+    def calls(self, frames, count=1, wall_ns=1000, thread="main"):
+        """Exact calls from each frame to the next."""
+        thread_id = self.thread(thread)
+        locations = [self.location(frame) for frame in frames]
+        for caller, callee in zip([0, *locations], locations):
+            self.write(CALLS, thread_id, caller, callee, 0, 0, caller, 0, count, [wall_ns], [])
 
     def totals(self, process=100, **counters):
         self.write(TOTALS, self.process(process), counters)

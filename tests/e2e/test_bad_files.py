@@ -145,6 +145,7 @@ def write_stacks(stacks, text="app"):
             profile.wall(frames, **context)
             profile.allocation(frames, 64, **context)
             profile.collection(frames, pause_ns=1000, **context)
+            profile.calls(frames, thread=name)
             profile.write(synthetic.WARNING, name)
 
 
@@ -220,6 +221,9 @@ def test_hostile_names_stay_text_in_every_format(shown_names, form):
         assert Tags(text).names == Tags(exported("--format", form).decode()).names
     elif form == "speedscope":
         assert shown_names <= {frame["name"] for frame in json.loads(text)["shared"]["frames"]}
+    elif form == "xhprof-php":
+        assert all(output[found.end() + int(found[1]):].startswith(b'";')
+                   for found in re.finditer(rb's:(\d+):"', output))
     elif text.startswith(("{", "[")):
         assert json.loads(text)
 
@@ -240,6 +244,7 @@ def deep_file(tmp_path_factory):
         profile.cpu(stack)
         profile.allocation(stack, 64)
         profile.collection(stack)
+        profile.calls(DEEP)
     return path
 
 
