@@ -1,4 +1,5 @@
 /* Names the frames of a sample, completes its stack, and finds it in the tree of stacks. */
+#include "analysis/hosts/hosts.h"
 #include "analysis/record/recorder.h"
 #include "base/common.h"
 #include "base/text.h"
@@ -8,12 +9,14 @@ enum {
     FRAME_FUNCTION = FRAME_FIRST_PLUGIN - 1
 };
 
-static uint32_t name_native(struct image *image, const struct mapping *mapping, uint64_t address)
+static uint32_t name_native(struct image *image, const struct mapping *mapping, uint64_t address,
+                            bool is_plumbing)
 {
     struct recorder *recorder = image->recorder;
     struct object_file *file = mapping->file;
     address -= mapping->bias;
-    uint32_t place = (uint32_t)map_get(&file->places, address);
+    uint64_t key = FRAME(is_plumbing ? FRAME_PLUMBING : FRAME_NATIVE, address);
+    uint32_t place = (uint32_t)map_get(&file->places, key);
     if (place)
         return place;
     if (file->is_missing)
@@ -24,11 +27,14 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     size_t count = symbols_find_code(file->symbols, address, lines);
     const char *outermost = lines[count - 1].function;
     bool is_static_collector = outermost && starts_with(outermost, "GC_");
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         lines[i].roles |= is_static_collector ? ROLE_COLLECTOR | ROLE_LIBRARY : file->roles;
+        lines[i].roles |= is_plumbing ? ROLE_PLUMBING : 0;
+        ecl_rename(image, file, &lines[i]);
+    }
     CALL_EXTENSIONS(adjust_native, file, lines, count);
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);
-    catalog_check(&recorder->catalog, place && map_put(&file->places, address, place));
+    catalog_check(&recorder->catalog, place && map_put(&file->places, key, place));
     recorder->naming_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     return place;
 }
@@ -61,12 +67,23 @@ static uint32_t name_function(struct image *image, uint64_t address)
                          mapping ? address - mapping->bias : 0, &line, 1);
 }
 
+static uint32_t name_plumbing(struct image *image, uint64_t address)
+{
+    static const struct source_line generated = {.function = "[generated code]",
+                                                 .roles = ROLE_MARKER | ROLE_PLUMBING};
+    const struct mapping *mapping = image_mapping_at(image, address);
+    return mapping ? name_native(image, mapping, address, true)
+                   : catalog_place(&image->recorder->catalog, 0, 0, &generated, 1);
+}
+
 static uint32_t name_frame(struct image *image, uint64_t frame)
 {
     const struct mapping *mapping = image_mapping_at(image, frame);
     uint32_t place = 0;
     if (mapping)
-        return name_native(image, mapping, frame);
+        return name_native(image, mapping, frame, false);
+    if (FRAME_KIND(frame) == FRAME_PLUMBING)
+        return name_plumbing(image, FRAME_VALUE(frame));
     if (FRAME_KIND(frame) == FRAME_MARKER)
         return name_marker(&image->recorder->catalog, FRAME_VALUE(frame));
     if (FRAME_KIND(frame) == FRAME_FUNCTION)

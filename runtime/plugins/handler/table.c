@@ -1,16 +1,13 @@
 /* The table of plugins, and the calls that go to each in turn. */
 #include <string.h>
+#include <sys/mman.h>
 
 #include "runtime/handler/memory.h"
 #include "runtime/plugins/plugins.h"
 
-enum {
-    MAX_PLUGINS = 4
-};
-
 static struct rtprof_plugin entries[MAX_PLUGINS];
 static _Atomic size_t claimed;
-static const struct rtprof_plugin *_Atomic plugins[MAX_PLUGINS];
+const struct rtprof_plugin *_Atomic plugins[MAX_PLUGINS];
 
 bool rtprof_plugin_add(const struct rtprof_plugin *plugin)
 {
@@ -24,10 +21,28 @@ bool rtprof_plugin_add(const struct rtprof_plugin *plugin)
     return true;
 }
 
+struct plugin_thread *plugin_thread_of(struct thread *thread)
+{
+    void **slot = &thread->extensions[EXTENSION_PLUGINS];
+    if (!*slot && plugins[0]) {
+        void *expected = NULL;
+        void *memory = agent_map(sizeof(struct plugin_thread));
+        if (memory && !__atomic_compare_exchange_n(slot, &expected, memory, false, __ATOMIC_SEQ_CST,
+                                                   __ATOMIC_SEQ_CST))
+            munmap(memory, sizeof(struct plugin_thread));
+    }
+    struct plugin_thread *state = *slot;
+    if (state && state->serial != thread->serial) {
+        memset(state, 0, offsetof(struct plugin_thread, buffers));
+        state->serial = thread->serial;
+    }
+    return state;
+}
+
 bool plugins_name_object(const void *object, size_t size, char *name, size_t capacity,
                          const void **named)
 {
-    for (size_t i = 0; i < MAX_PLUGINS && plugins[i]; i++)
+    EACH_PLUGIN(i)
         if (plugins[i]->name_object && plugins[i]->name_object(object, size, name, capacity, named))
             return true;
     return false;

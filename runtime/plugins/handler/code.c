@@ -1,0 +1,163 @@
+/* Names and registered code. They go into the log of definitions, which orders them against the
+ * samples and repeats them for later recordings. */
+#include <elf.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "formats/schema.h"
+#include "runtime/handler/definitions.h"
+#include "runtime/plugins/plugins.h"
+
+_Static_assert((int)RTPROF_ROLE_LIBRARY == (int)ROLE_LIBRARY &&
+                   (int)RTPROF_ROLE_PLUMBING == (int)ROLE_PLUMBING,
+               "a plugin's roles go into the file as they are");
+
+enum {
+    NAME_SLOTS = 1 << 16,
+    MAX_PROBES = 32,
+    PART_BYTES = 2048,
+};
+
+struct name_slot {
+    _Atomic uint64_t hash;
+    _Atomic uint64_t id; /* 0 while its owner is still defining it */
+};
+
+static struct name_slot *name_table(void)
+{
+    static struct name_slot *_Atomic table;
+    if (!table) {
+        struct name_slot *expected = NULL;
+        struct name_slot *memory = agent_map(NAME_SLOTS * sizeof *memory);
+        if (memory && !atomic_compare_exchange_strong(&table, &expected, memory))
+            munmap(memory, NAME_SLOTS * sizeof *memory);
+    }
+    return table;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (; text && *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return mix_bits(hash);
+}
+
+/* The slot that has this hash, claimed if need be. NULL when the table is crowded. */
+static struct name_slot *find_slot(uint64_t hash)
+{
+    struct name_slot *table = name_table();
+    for (size_t probe = 0; table && probe < MAX_PROBES; probe++) {
+        struct name_slot *slot = &table[((hash >> 1) + probe) % NAME_SLOTS];
+        uint64_t found = slot->hash;
+        if ((!found && atomic_compare_exchange_strong(&slot->hash, &found, hash)) || found == hash)
+            return slot;
+    }
+    return NULL;
+}
+
+/* A name that is defined twice costs only room: the recorder merges equal functions. */
+rtprof_frame rtprof_frame_named(const struct rtprof_function *function)
+{
+    if (!function || !function->name)
+        return 0;
+    uint32_t roles = (function->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
+    uint64_t hash = mix_bits((uint64_t)function->line << 32 | roles);
+    struct name_slot *slot =
+        find_slot(hash_text(hash_text(hash, function->name), function->file) | 1);
+    uint64_t id = slot ? slot->id : 0;
+    if (!id) {
+        id = definitions_add_name(function->name, function->file, function->line, roles);
+        if (slot)
+            slot->id = id;
+    }
+    return id ? FRAME(FRAME_NAMED, id) : 0;
+}
+
+rtprof_frame rtprof_frame_at(uintptr_t address)
+{
+    return FRAME(FRAME_CODE, FRAME_VALUE(address));
+}
+
+static bool define(unsigned type, const void *head, size_t head_size, const void *rest,
+                   size_t rest_size)
+{
+    const struct ring_part parts[] = {{head, head_size}, {rest, rest_size}, {"", 1}};
+    return definitions_add(type, parts, rest ? COUNT_OF(parts) : 1) != 0;
+}
+
+bool rtprof_code_add(const void *start, size_t size, const struct rtprof_function *function)
+{
+    if (!start || !size)
+        return false;
+    struct code_message code = {(uintptr_t)start, size, FRAME_VALUE(rtprof_frame_named(function))};
+    return code.name && define(MESSAGE_CODE, &code, sizeof code, NULL, 0);
+}
+
+static bool define_move(const void *old_start, const void *new_start)
+{
+    struct code_moved_message move = {(uintptr_t)old_start, (uintptr_t)new_start};
+    return old_start && define(MESSAGE_CODE_MOVED, &move, sizeof move, NULL, 0);
+}
+
+bool rtprof_code_move(const void *old_start, const void *new_start)
+{
+    return new_start && define_move(old_start, new_start);
+}
+
+bool rtprof_code_remove(const void *start)
+{
+    return define_move(start, NULL);
+}
+
+struct upload {
+    const char *bytes;
+    uint32_t size, serial;
+};
+
+static bool holds(const struct upload *upload, uint64_t offset, uint64_t size)
+{
+    return offset <= upload->size && size <= upload->size - offset;
+}
+
+static bool send_range(const struct upload *upload, uint64_t offset, uint64_t size)
+{
+    bool ok = holds(upload, offset, size);
+    for (uint64_t end = offset + size; ok && offset < end; offset += PART_BYTES) {
+        struct image_part_message part = {upload->serial, upload->size, (uint32_t)offset,
+                                          (uint32_t)min_u64(end - offset, PART_BYTES)};
+        ok = define(MESSAGE_IMAGE_PART, &part, sizeof part, upload->bytes + offset, part.size);
+    }
+    return ok;
+}
+
+static bool send_sections(const struct upload *upload, const Elf64_Ehdr *header)
+{
+    static const char prefix[] = ".debug_";
+    const Elf64_Shdr *sections = (const void *)(upload->bytes + header->e_shoff);
+    const Elf64_Shdr *names = &sections[header->e_shstrndx];
+    bool ok = send_range(upload, names->sh_offset, names->sh_size);
+    for (size_t i = 0; ok && i < header->e_shnum; i++)
+        if (sections[i].sh_name + sizeof prefix <= names->sh_size &&
+            memcmp(upload->bytes + names->sh_offset + sections[i].sh_name, prefix,
+                   sizeof prefix - 1) == 0)
+            ok = send_range(upload, sections[i].sh_offset, sections[i].sh_size);
+    return ok;
+}
+
+bool rtprof_code_add_image(const void *image, size_t size, const char *library_files)
+{
+    static _Atomic uint32_t serials;
+    const Elf64_Ehdr *header = image;
+    if (!image || size < sizeof *header || size > MAX_IMAGE_BYTES ||
+        memcmp(image, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
+        header->e_shstrndx >= header->e_shnum)
+        return false;
+    struct upload upload = {image, (uint32_t)size, ++serials};
+    struct image_message end = {upload.serial, (uintptr_t)image};
+    library_files = library_files ? library_files : "";
+    return send_range(&upload, 0, sizeof *header) &&
+           send_range(&upload, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)) &&
+           send_sections(&upload, header) &&
+           define(MESSAGE_IMAGE, &end, sizeof end, library_files,
+                  strnlen(library_files, PART_BYTES));
+}

@@ -1,0 +1,62 @@
+/* The types of sampled objects. A runtime tags an object only after the collector has returned it,
+ * so each thread's latest one waits here: for the thread's next sample, the end of marking or the
+ * end of the recording. The recorder keeps the sample back until then. */
+#include "runtime/plugins/plugins.h"
+
+static const char *ask_type(const void *object, size_t size)
+{
+    const char *type = NULL;
+    EACH_PLUGIN(i)
+        if (!type && plugins[i]->object_type)
+            type = plugins[i]->object_type(object, size);
+    return type;
+}
+
+void plugins_settle_type_of(struct thread *thread)
+{
+    struct plugin_thread *state = thread->extensions[EXTENSION_PLUGINS];
+    uintptr_t object = state ? state->untyped_object : 0;
+    if (!object)
+        return;
+    size_t size = state->untyped_size;
+    if (!atomic_compare_exchange_strong(&state->untyped_object, &object, 0))
+        return;
+    struct rtprof_function type = {.name = ask_type((const void *)object, size)};
+    struct object_type_message message = {object, FRAME_VALUE(rtprof_frame_named(&type))};
+    EACH_RECORDING(recording) {
+        if (!recording_enter(recording))
+            continue;
+        recording_send(recording, RING_ESSENTIAL, MESSAGE_OBJECT_TYPE,
+                       &(struct ring_part){&message, sizeof message}, 1, false);
+        recording_leave(recording);
+    }
+}
+
+void plugins_settle_types(void)
+{
+    EACH_THREAD(thread)
+        plugins_settle_type_of(thread);
+}
+
+void plugins_forget_untyped(void)
+{
+    for (struct thread *thread = agent.threads; thread; thread = thread->next) {
+        struct plugin_thread *state = thread->extensions[EXTENSION_PLUGINS];
+        if (state)
+            state->untyped_object = 0;
+    }
+}
+
+uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes)
+{
+    bool has_types = false;
+    EACH_PLUGIN(i)
+        has_types |= plugins[i]->object_type != NULL;
+    struct plugin_thread *state = has_types ? plugin_thread_of(thread) : NULL;
+    if (!state)
+        return 0;
+    plugins_settle_type_of(thread);
+    state->untyped_size = size_bytes;
+    state->untyped_object = (uintptr_t)object;
+    return OBJECT_TYPE_FOLLOWS;
+}

@@ -1,0 +1,148 @@
+/* Asks the plugins for their frames, and weaves those into a captured stack. */
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/handler/sample.h"
+#include "runtime/plugins/plugins.h"
+
+stack_decorator plugins_decorate;
+
+bool plugins_step(struct registers *at, struct stack_window *window)
+{
+    enum {
+        FOREIGN_STACK_BYTES = 256
+    };
+    uintptr_t word;
+    if (!plugins[0] || !stack_read(window, at->sp, &word))
+        return false;
+    /* On a fiber the window grows only as it is read. */
+    stack_read(window, at->sp + FOREIGN_STACK_BYTES, &word);
+    EACH_PLUGIN(i) {
+        struct rtprof_step step = {at->pc, at->sp, at->bp, window->high};
+        if (plugins[i]->step && plugins[i]->step(&step) && step.sp > at->sp) {
+            *at = (struct registers){.pc = step.pc, .sp = step.sp, .bp = step.bp};
+            return true;
+        }
+    }
+    return false;
+}
+
+void plugins_mark_cut(struct thread *thread)
+{
+    struct plugin_thread *state = plugin_thread_of(thread);
+    EACH_PLUGIN(i)
+        if (state && plugins[i]->mark_cut)
+            state->cut_marks[i] = plugins[i]->mark_cut();
+}
+
+void rtprof_cut_at(rtprof_frame root)
+{
+    struct cut *cut = thread_self ? &thread_self->in[RECORDING_API].cut : NULL;
+    if (root && cut && cut->position)
+        cut->root = root;
+}
+
+/* glibc keeps the list of robust mutexes at a fixed place in what a pthread_t points to. */
+static pthread_t handle_of(const struct thread *thread)
+{
+    uintptr_t own = (uintptr_t)__builtin_thread_pointer();
+    if (thread == thread_self)
+        return own;
+    uintptr_t own_list, other_list;
+    size_t size;
+    if (syscall(SYS_get_robust_list, 0, &own_list, &size) != 0 ||
+        syscall(SYS_get_robust_list, thread->tid, &other_list, &size) != 0 || !other_list)
+        return 0;
+    return other_list - (own_list - own);
+}
+
+/* Leaves out what the plugin got wrong, and frames whose place among the native ones is cut off. */
+static size_t count_usable(const struct rtprof_walk *walk, const struct stack *stack)
+{
+    size_t runner_limit = stack->depth + !(stack->flags & SAMPLE_CAPPED);
+    size_t count = 0;
+    while (count < min_u64(walk->count, walk->capacity) && walk->runners[count] < runner_limit &&
+           (!count || walk->runners[count] >= walk->runners[count - 1]))
+        count++;
+    return count;
+}
+
+/* In place, from the root down. A language's frame takes its runner's position. */
+static void weave(const struct rtprof_walk *walk, size_t count, struct stack *stack)
+{
+    size_t native = stack->depth;
+    uintptr_t position = native ? stack->positions[native - 1] : 0;
+    stack->depth += (uint32_t)count;
+    for (size_t to = stack->depth; to-- > 0;) {
+        if (count && walk->runners[count - 1] >= native) {
+            stack->frames[to] = walk->frames[--count];
+        } else {
+            uint64_t frame = stack->frames[--native];
+            bool hides = walk->is_plumbing[native] && FRAME_KIND(frame) == FRAME_NATIVE;
+            stack->frames[to] = hides ? FRAME(FRAME_PLUMBING, frame) : frame;
+            position = stack->positions[native];
+        }
+        stack->positions[to] = position;
+    }
+}
+
+static void add_frames(const struct rtprof_walk *walk, uint32_t max_depth, struct stack *stack)
+{
+    size_t count = count_usable(walk, stack);
+    /* The native frames beyond a gap would seem to be the callers of those before it. */
+    if (count && (walk->is_capped || walk->has_failed))
+        stack->depth = walk->runners[count - 1];
+    weave(walk, count, stack);
+    if (walk->has_failed)
+        stack->flags |= SAMPLE_FAILED;
+    if (walk->is_capped || stack->depth > max_depth)
+        stack->flags |= SAMPLE_CAPPED;
+    stack->depth = (uint32_t)min_u64(stack->depth, max_depth);
+}
+
+static bool is_native(uint64_t frame)
+{
+    return FRAME_KIND(frame) == FRAME_NATIVE || FRAME_KIND(frame) == FRAME_PLUMBING;
+}
+
+static bool is_whole(const struct stack *stack)
+{
+    return !(stack->flags & (SAMPLE_FAILED | SAMPLE_CAPPED));
+}
+
+void plugins_decorate(const struct sample *sample, uint32_t max_depth, struct cut *cut,
+                      struct stack *stack)
+{
+    struct plugin_thread *own = plugin_thread_of(thread_self);
+    struct plugin_thread *target = plugin_thread_of(sample->thread);
+    if (!own || !target)
+        return;
+    struct walk_buffer *buffer = &own->buffers[sample->in_handler];
+    bool is_in_thunk =
+        cut->position && cut->position == sample->thread->in[RECORDING_API].cut.position;
+    EACH_PLUGIN(i) {
+        if (!plugins[i]->walk)
+            continue;
+        struct rtprof_walk walk = {
+            .thread = handle_of(sample->thread),
+            .is_own_thread = sample->thread == thread_self,
+            .context = sample->registers.context,
+            .thread_state = target->states[i],
+            .cut_mark = is_in_thunk ? target->cut_marks[i] : 0,
+            .root_address = FRAME_KIND(cut->root) == FRAME_CODE ? FRAME_VALUE(cut->root) : 0,
+            .native_count = stack->depth,
+            .addresses = stack->frames,
+            .positions = stack->positions,
+            .is_whole = is_whole(stack),
+            .is_plumbing = memset(buffer->is_plumbing, 0, stack->depth),
+            .capacity = max_depth,
+            .frames = buffer->frames,
+            .runners = buffer->runners};
+        plugins[i]->walk(&walk);
+        add_frames(&walk, max_depth, stack);
+    }
+    if (!is_native(cut->root) && is_whole(stack))
+        while (stack->depth && is_native(stack->frames[stack->depth - 1]))
+            stack->depth--;
+}

@@ -1,0 +1,121 @@
+/* Loads plugins: those that the user names, and ours for the runtimes that the process has. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/got.h"
+#include "runtime/plugins/plugins.h"
+
+enum {
+    MAX_PROBLEMS = 8,
+    PROBLEM_BYTES = 512
+};
+
+static struct {
+    const char *symbol; /* that gives the runtime away */
+    const char *file;
+    atomic_flag was_tried;
+} runtimes[] = {
+    {"scm_with_guile", "guile.so", ATOMIC_FLAG_INIT},
+    {"cl_boot", "ecl.so", ATOMIC_FLAG_INIT},
+};
+
+/* Kept, because every recording should tell of them and none may be running yet. */
+static struct {
+    char text[PROBLEM_BYTES];
+    _Atomic bool is_ready;
+} problems[MAX_PROBLEMS];
+static _Atomic size_t problem_count;
+
+static void note_problem(const char *introduction, const char *detail)
+{
+    size_t index = problem_count++;
+    if (index >= MAX_PROBLEMS)
+        return;
+    snprintf(problems[index].text, PROBLEM_BYTES, "%s%s", introduction, detail);
+    problems[index].is_ready = true;
+    agent_warn(problems[index].text);
+}
+
+static void load_file(const char *path)
+{
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    __typeof__(&rtprof_plugin_init) init = handle ? dlsym(handle, "rtprof_plugin_init") : NULL;
+    if (!init) {
+        note_problem("A plugin did not load, so its language shows as native frames: ", dlerror());
+        return;
+    }
+    const char *problem = init();
+    if (problem)
+        note_problem("", problem);
+}
+
+static void load_named_by_user(void)
+{
+    char path[PATH_MAX];
+    for (const char *next = secure_getenv(PLUGINS_VARIABLE); next && *next;) {
+        size_t length = strcspn(next, "\n");
+        snprintf(path, sizeof path, "%.*s", (int)length, next);
+        next += length + (next[length] != '\0');
+        if (length)
+            load_file(path);
+    }
+}
+
+/* The agent may have been preloaded through a link, and the program may have changed directory. */
+static char directory[PATH_MAX];
+
+static __attribute__((constructor(101))) void find_own_directory(void)
+{
+    struct dl_find_object self;
+    if (_dl_find_object(&agent, &self) == 0 && realpath(self.dlfo_link_map->l_name, directory))
+        *strrchr(directory, '/') = '\0';
+}
+
+static void load_own(const char *file)
+{
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/rtprof/%s", directory, file) < (int)sizeof path)
+        load_file(path);
+}
+
+void plugins_load(void)
+{
+    static atomic_flag has_read_variable = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_read_variable))
+        load_named_by_user();
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (got_find_symbol(runtimes[i].symbol) &&
+            !atomic_flag_test_and_set(&runtimes[i].was_tried))
+            load_own(runtimes[i].file);
+}
+
+void *rtprof_find_symbol(const char *name)
+{
+    return name ? got_find_symbol(name) : NULL;
+}
+
+static void start(struct recording *recording)
+{
+    (void)recording;
+    for (size_t i = 0; i < MAX_PROBLEMS; i++)
+        if (problems[i].is_ready)
+            agent_warn(problems[i].text);
+    EACH_PLUGIN(i)
+        if (plugins[i]->start)
+            plugins[i]->start();
+}
+
+static void thread_stop(struct recording *recording, struct thread *thread)
+{
+    (void)recording;
+    plugins_settle_type_of(thread);
+}
+
+const struct probe plugin_probe = {.attach = plugins_forget_untyped,
+                                   .start = start,
+                                   .thread_stop = thread_stop,
+                                   .forked = plugins_forget_untyped};
