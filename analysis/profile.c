@@ -75,13 +75,14 @@ uint32_t profile_add_module(struct profile *profile, const struct module *module
 }
 
 /* A function is the same wherever it is inlined, and in every build of its module. A language's is
- * the same whether it was sampled in a module or counted by name. */
+ * the same whether it was sampled in a module or counted by name. It may be plumbing in one stack
+ * and not in another, and then has two entries. */
 uint32_t profile_add_function(struct profile *profile, const struct function *function)
 {
     const char *path =
         profile->modules.items[function->roles & ROLE_LANGUAGE ? 0 : function->module].path;
     uint64_t key[] = {RECORD_FUNCTION, (uintptr_t)function->name, (uintptr_t)function->file,
-                      function->line, (uintptr_t)path};
+                      function->line,  (uintptr_t)path,           function->roles & ROLE_PLUMBING};
     uint32_t id = id_for_key(profile, key, sizeof key, profile->functions.count);
     return id != profile->functions.count || ARRAY_PUSH(&profile->functions, *function) ? id : 0;
 }
