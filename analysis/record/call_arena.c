@@ -66,6 +66,7 @@ static void name_pairs(struct arena_view *view, uint32_t index, uint64_t wanted)
     const struct call_block *block = arena_block(view->arena, index);
     struct block_view *named = &view->blocks[index];
     struct image *image = view->image;
+    image->recorder->has_seen_calls |= block->count != 0;
     while (named->pairs.count < min_u64(wanted, min_u64(block->count, PAIRS_PER_BLOCK))) {
         const struct shared_pair *pair = &block->pairs[named->pairs.count];
         struct pair_view entry = {.caller = pair->caller ? image_place(image, pair->caller) : 0,

@@ -118,13 +118,16 @@ static void tell_recorder(struct recording *recording, unsigned type, uint64_t w
     recording_leave(recording);
 }
 
-/* Lets the recorder free the lane. */
-static void end_lane(struct call_counter *counter)
+void counter_end_lane(struct call_counter *counter)
 {
     uint32_t block = atomic_exchange(&counter->lane_block, 0);
     counter->epoch = 0;
-    if (block && counter->arena_serial == counter->shared->serial)
-        counter->shared->arena->states[block] = LANE_ENDED;
+    if (!block || counter->arena_serial != counter->shared->serial)
+        return;
+    _Atomic uint8_t *state = &counter->shared->arena->states[block];
+    if (*state == LANE_RUNNING)
+        counter->lane->meters[COST_WALL_NS] = read_ticks(counter->uses_tsc);
+    *state = LANE_ENDED;
 }
 
 static void forget_calls(struct call_counter *counter)
@@ -159,13 +162,13 @@ bool counter_restart(struct call_counter *counter)
 {
     int saved = errno;
     uint32_t wanted = counter->wanted_epoch;
-    end_lane(counter);
+    counter_end_lane(counter);
     forget_calls(counter);
     /* A stop that came meanwhile may have found no lane to stop. */
     if (wanted && begin_lane(counter) && counter->wanted_epoch == wanted)
         counter->epoch = wanted;
     else
-        end_lane(counter);
+        counter_end_lane(counter);
     errno = saved;
     return counter->epoch != 0;
 }
@@ -202,7 +205,7 @@ void counter_stop(struct call_counter *counter, struct thread *thread)
     uint8_t running = LANE_RUNNING;
     atomic_compare_exchange_strong(&shared->arena->states[block], &running, LANE_STOPPED);
     if (thread == thread_self && !call_thread_of(thread)->busy_sp)
-        end_lane(counter);
+        counter_end_lane(counter);
     thread_send_name(shared->recording, thread);
     tell_recorder(shared->recording, MESSAGE_LANE_STOPPED, block);
 }
@@ -210,11 +213,6 @@ void counter_stop(struct call_counter *counter, struct thread *thread)
 static uint32_t offset_of(const struct call_counter *counter, const struct shared_pair *pair)
 {
     return (uint32_t)((const char *)pair - (const char *)counter->shared->arena);
-}
-
-static uint16_t level_of(uint32_t node)
-{
-    return node & ((1 << LEVEL_BITS) - 1);
 }
 
 struct shared_pair *counter_add_pair(struct call_counter *counter, uint32_t callee_node,
@@ -231,8 +229,8 @@ struct shared_pair *counter_add_pair(struct call_counter *counter, uint32_t call
     pair->caller = function_of_node(counter, frame->node)->frame;
     pair->callee = function_of_node(counter, callee_node)->frame;
     pair->site = site ? site - 1 : 0;
-    pair->caller_level = level_of(frame->node);
-    pair->callee_level = level_of(callee_node);
+    pair->caller_level = level_of_node(frame->node);
+    pair->callee_level = level_of_node(callee_node);
     pair->is_inlined = site && site == frame->hook_address;
     chain->last->count = ++chain->count;
     int saved = errno;

@@ -86,6 +86,7 @@ static int install(const struct rtprof_call_profiler *chosen)
     profiler = *chosen;
     profiler_epoch = ++epochs;
     call_listeners |= LISTENER_PROFILER;
+    invalidate_shortcuts();
     return RTPROF_OK;
 }
 

@@ -6,6 +6,7 @@ static const uint64_t patience_ns = 200 * NS_PER_MS;
 
 _Atomic unsigned call_listeners;
 _Atomic uint32_t call_code_epoch;
+_Atomic uint32_t call_generation = 1;
 struct call_recording call_recordings[RECORDING_SLOTS];
 
 int rtprof_calls_wanted(void)
@@ -15,7 +16,7 @@ int rtprof_calls_wanted(void)
     EACH_RECORDING(recording)
         if (recording_accepts(recording))
             wanted |= (unsigned)recording->settings.calls;
-    return (int)(wanted | (listeners & ~(unsigned)LISTENER_PROFILER));
+    return (int)(wanted | (listeners & ~(unsigned)OTHER_LISTENERS));
 }
 
 int rtprof_agent_skip_calls(const char *names)
@@ -30,10 +31,11 @@ int rtprof_agent_skip_calls(const char *names)
 static void set_options(struct call_recording *shared, unsigned options)
 {
     shared->options = options;
-    unsigned listeners = call_listeners & LISTENER_PROFILER;
+    unsigned listeners = call_listeners & OTHER_LISTENERS;
     for (int slot = 0; slot < RECORDING_SLOTS; slot++)
         listeners |= call_recordings[slot].options;
     call_listeners = listeners;
+    invalidate_shortcuts();
 }
 
 /* A thread that was counting when the last recording stopped must not write into the next arena. */
@@ -77,6 +79,7 @@ static void stop(struct recording *recording)
 static void modules_changed(void)
 {
     call_code_epoch++;
+    invalidate_shortcuts();
     if (call_listeners & RTPROF_CALLS_COUNT)
         call_bytes_attach();
 }
@@ -100,12 +103,16 @@ static void thread_start(struct recording *recording, struct thread *thread)
     state->serial = thread->serial;
     state->counters[recording->slot].shared = shared;
     state->counters[recording->slot].wanted_epoch = ++epochs;
+    state->generation = 0;
 }
 
 static void thread_stop(struct recording *recording, struct thread *thread)
 {
-    if (call_thread_of(thread))
-        counter_stop(&call_thread_of(thread)->counters[recording->slot], thread);
+    struct call_thread *state = call_thread_of(thread);
+    if (!state)
+        return;
+    state->generation = 0;
+    counter_stop(&state->counters[recording->slot], thread);
 }
 
 /* The arenas are the parent's, and the child must not touch them. */

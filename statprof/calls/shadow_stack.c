@@ -38,21 +38,16 @@ static uint32_t top_without_deeper(const struct shadow_stack *stack, uintptr_t p
     return top;
 }
 
-/* Frames at the entry's own position are either the functions that it is inlined into, or left
- * over from an earlier call. Then they return elsewhere, or passed this very hook already. */
 struct closing closing_at_native_entry(const struct shadow_stack *stack, struct call_event event)
 {
     uint32_t top = top_without_deeper(stack, event.position);
-    for (uint32_t i = top; shadow_frame(stack, i)->native_position == event.position; i--) {
-        const struct call_frame *frame = shadow_frame(stack, i);
-        if (frame->return_address != event.return_address ||
-            frame->hook_address == event.hook_address)
+    for (uint32_t i = top; shadow_frame(stack, i)->native_position == event.position; i--)
+        if (is_left_over(shadow_frame(stack, i), &event))
             top = i - 1;
-    }
     return (struct closing){top, top};
 }
 
-/* The function has given up its frame, so the stack pointer is its caller's again. */
+/* For an exit that jumped to its hook. */
 static uint32_t find_departed(const struct shadow_stack *stack, const struct call_event *event)
 {
     uint32_t found = 0;

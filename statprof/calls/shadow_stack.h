@@ -30,7 +30,7 @@ struct call_event {
 };
 
 struct call_frame {
-    uintptr_t function;
+    _Alignas(64) uintptr_t function;
     uintptr_t native_position, runtime_position;
     uintptr_t return_address, hook_address;
     bool is_native;
@@ -70,6 +70,39 @@ ALWAYS_INLINE struct call_frame *shadow_frame(const struct shadow_stack *stack, 
     return (struct call_frame *)stack->memory.start + index;
 }
 
+ALWAYS_INLINE bool shadow_stack_has_room(const struct shadow_stack *stack)
+{
+    return ((size_t)stack->top + 2) * sizeof(struct call_frame) <= stack->memory.size;
+}
+
+/* A frame at a native entry's own position is either a function that the entry is inlined into, or
+ * left over from an earlier call. Then it returns elsewhere, or has passed this very hook. */
+ALWAYS_INLINE bool is_left_over(const struct call_frame *frame, const struct call_event *event)
+{
+    return frame->return_address != event->return_address ||
+           frame->hook_address == event->hook_address;
+}
+
+ALWAYS_INLINE bool is_inlined_into(const struct call_frame *top, const struct call_event *event)
+{
+    const struct call_frame *frame = top;
+    for (; frame->native_position == event->position; frame--)
+        if (is_left_over(frame, event))
+            return false;
+    return frame != top;
+}
+
+/* Whether a native exit is that of the top frame. One that jumps to its hook has given up its frame
+ * first, so the stack pointer is its caller's again. */
+ALWAYS_INLINE bool is_plain_exit(const struct call_frame *top, const struct call_event *event)
+{
+    if (top->function != event->function)
+        return false;
+    if (event->return_address != event->hook_address)
+        return top->native_position > event->sp;
+    return top->native_position == event->sp && top[-1].native_position != event->sp;
+}
+
 ALWAYS_INLINE struct closing closing_in_runtime(const struct shadow_stack *stack,
                                                 const struct call_event *event)
 {
@@ -96,8 +129,7 @@ ALWAYS_INLINE struct closing shadow_stack_closing(const struct shadow_stack *sta
                                                       : closing_at_native_entry(stack, *event);
     if (event->kind != NATIVE_EXIT)
         return closing_in_runtime(stack, event);
-    if (top->function == event->function && top->native_position > event->sp && stack->top &&
-        event->return_address != event->hook_address)
+    if (stack->top && is_plain_exit(top, event))
         return (struct closing){stack->top - 1, stack->top};
     return closing_at_native_exit(stack, *event);
 }
@@ -106,7 +138,7 @@ ALWAYS_INLINE struct closing shadow_stack_closing(const struct shadow_stack *sta
 ALWAYS_INLINE struct call_frame *shadow_stack_push(struct shadow_stack *stack,
                                                    const struct call_event *event)
 {
-    if (!region_reserve(&stack->memory, ((size_t)stack->top + 2) * sizeof(struct call_frame)))
+    if (!shadow_stack_has_room(stack) && !region_grow(&stack->memory))
         return NULL;
     struct call_frame *frame = shadow_frame(stack, stack->top + 1);
     const struct call_frame *caller = frame - 1;

@@ -11,11 +11,21 @@
 #include "statprof/calls/arena.h"
 #include "statprof/calls/shadow_stack.h"
 
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* For an entry point. Asking for the frame's address makes the compiler keep a frame pointer. */
+#define CALLERS_SP() ((uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t))
+#define CALLERS_BP() (*(const uintptr_t *)__builtin_frame_address(0))
+
 enum {
+    BASIC_METERS = COST_CPU_NS, /* those before it are always read */
     LEVEL_BITS = 7,
+    SHORTCUT_BITS = 9,
     VERDICT_SLOTS = 1024,
     SKIP_LIST_BYTES = 4096,
-    LISTENER_PROFILER = 1 << 30,
+    LISTENER_PROFILER = 1 << 29,
+    LISTENER_HOST = 1 << 30, /* hooks of its own, to which ours pass each call on */
+    OTHER_LISTENERS = LISTENER_PROFILER | LISTENER_HOST,
 };
 
 _Static_assert(MAX_CALL_LEVEL < 1 << LEVEL_BITS, "a node has room for its level");
@@ -43,7 +53,7 @@ struct counted_function {
     uint64_t frame;
     uint64_t module; /* tells apart libraries that were loaded at one address */
     uint32_t code_epoch;
-    uint32_t open_calls;
+    uint32_t level; /* of its next call */
     uint32_t open_repeats;
     bool is_skipped;
 };
@@ -52,6 +62,19 @@ struct counted_function {
 struct block_chain {
     struct call_block *last;
     uint32_t count;
+};
+
+/* How a native call from one place was last counted. It holds while the function is at that level.
+ */
+struct shortcut {
+    _Alignas(64) uintptr_t hook_address;
+    uintptr_t return_address, function;
+    uint64_t context;         /* the thread's stamp plus the caller's node */
+    intptr_t position_offset; /* from the stack pointer, or from bp */
+    struct shared_pair *pair;
+    uint32_t node;
+    uint32_t level, next_level;
+    bool is_from_bp, is_inlined;
 };
 
 struct call_counter {
@@ -81,13 +104,22 @@ struct call_thread {
     uint32_t serial;           /* of the thread that has this now */
     uint64_t allocated_bytes, freed_bytes;
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
+    /* While `generation` is current, only this counter listens, and it has no costly options. */
+    _Atomic uint32_t generation;
+    uint64_t stamp; /* its high half changes whenever `generation` is renewed */
+    const bool *is_muted;
+    const _Atomic bool *is_accepted;
+    struct call_counter *sole_counter;
     struct call_counter counters[RECORDING_SLOTS];
+    struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };
 
-/* The options of all recordings that count, and LISTENER_PROFILER. */
+/* The options of all recordings that count, and OTHER_LISTENERS. */
 extern __attribute__((visibility("hidden"))) _Atomic unsigned call_listeners;
 /* Changes when the host has loaded more code. */
 extern __attribute__((visibility("hidden"))) _Atomic uint32_t call_code_epoch;
+/* Changes after either of those. It is odd, so never 0. */
+extern __attribute__((visibility("hidden"))) _Atomic uint32_t call_generation;
 extern struct call_recording call_recordings[RECORDING_SLOTS];
 
 static inline struct call_thread *call_thread_of(const struct thread *thread)
@@ -101,10 +133,50 @@ static inline struct counted_function *function_of_node(const struct call_counte
     return (struct counted_function *)counter->functions.start + (node >> LEVEL_BITS);
 }
 
+static inline uint16_t level_of_node(uint32_t node)
+{
+    return node & ((1 << LEVEL_BITS) - 1);
+}
+
+static inline uint32_t level_after(uint32_t level)
+{
+    return level + (level < MAX_CALL_LEVEL);
+}
+
 static inline void count_loss(const struct call_recording *shared, enum call_loss loss,
                               uint64_t amount)
 {
     atomic_fetch_add_explicit(&shared->arena->losses[loss], amount, memory_order_relaxed);
+}
+
+static inline void invalidate_shortcuts(void)
+{
+    call_generation += 2;
+}
+
+static inline struct shortcut *shortcut_for(struct call_thread *thread, uint32_t caller_node,
+                                            const struct call_event *event)
+{
+    uint32_t key = (uint32_t)(event->hook_address + 8 * event->return_address) + caller_node * 1021;
+    return &thread->shortcuts[key * 0x9e3779b1U >> (32 - SHORTCUT_BITS)];
+}
+
+/* Adds an entry or an exit to the pair, at these readings of the first `meter_count` meters. */
+ALWAYS_INLINE void book(struct shared_pair *pair, bool is_entry, const uint64_t *meters,
+                        int meter_count)
+{
+    /* Volatile keeps the compiler from joining neighbours in vectors, which would overlap
+     * differently at entry and exit and stall on each other's stores. */
+    volatile uint64_t *costs = pair->costs;
+    uint64_t sign = is_entry ? UINT64_MAX : 1;
+    uint32_t version = atomic_load_explicit(&pair->version, memory_order_relaxed) | 1;
+    atomic_store_explicit(&pair->version, version, memory_order_relaxed);
+    atomic_thread_fence(memory_order_release);
+    pair->calls += is_entry;
+    pair->open_calls -= (uint32_t)sign;
+    for (int cost = 0; cost < meter_count; cost++)
+        costs[cost] += sign * meters[cost];
+    atomic_store_explicit(&pair->version, version + 1, memory_order_release);
 }
 
 /* lanes.c: the arena from the agent's side. */
@@ -112,6 +184,8 @@ static inline void count_loss(const struct call_recording *shared, enum call_los
 bool arena_open(struct call_recording *shared);
 /* Makes the calling thread's counter follow `wanted_epoch`. False when it cannot count. */
 bool counter_restart(struct call_counter *counter);
+/* Lets the recorder free the calling thread's lane. */
+void counter_end_lane(struct call_counter *counter);
 /* Freezes the lane at this moment. Needs the agent's lock. */
 void counter_stop(struct call_counter *counter, struct thread *thread);
 /* NULL when there is no room. */
@@ -143,7 +217,12 @@ uint64_t heap_use_bytes(uint64_t *peak_bytes);
 /* own_profiler.c */
 void profiler_tell(struct call_event event);
 
-/* events.c */
+/* counting.c */
+/* The general path of every event. `bp` is that of an entering native function. */
+void calls_report_native_entry(struct call_event event, uintptr_t bp);
+void calls_report_native_exit(struct call_event event);
+
+/* native_hooks.c */
 void call_hooks_attach(void);
 
 #endif

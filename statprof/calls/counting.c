@@ -1,40 +1,15 @@
-/* Where entries and exits arrive, from instrumented code and from runtimes, and the path on which
- * they are counted. All of the usual case is inlined into each entry point. */
-#include <dlfcn.h>
-#include <errno.h>
-#include <gnu/libc-version.h>
-
-#include "runtime/got.h"
+/* The general path on which entries and exits are counted, and the entry points for runtimes. */
 #include "runtime/handler/unwind.h"
 #include "statprof/calls/state.h"
 
 #define MORE_METERS (RTPROF_CALLS_CPU | RTPROF_CALLS_MEMORY)
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
-
-/* For an entry point. Asking for the frame's address makes the compiler keep a frame pointer. */
-#define CALLERS_SP() ((uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t))
-#define CALLERS_BP() (*(const uintptr_t *)__builtin_frame_address(0))
-
-typedef void native_hook(void *function, void *return_address);
-
-/* Those of a library that the program brings along, which ours would otherwise shut out. */
-static native_hook *hosts_enter, *hosts_exit;
-
-ALWAYS_INLINE void book(struct call_counter *counter, struct shared_pair *pair, bool is_entry)
+ALWAYS_INLINE void book_at_meters(const struct call_counter *counter, struct shared_pair *pair,
+                                  bool is_entry)
 {
-    const uint64_t *meters = counter->lane->meters;
-    uint64_t sign = is_entry ? UINT64_MAX : 1;
-    uint32_t version = atomic_load_explicit(&pair->version, memory_order_relaxed) | 1;
-    atomic_store_explicit(&pair->version, version, memory_order_relaxed);
-    atomic_thread_fence(memory_order_release);
-    pair->calls += is_entry;
-    pair->open_calls -= (uint32_t)sign;
-    pair->costs[COST_WALL_NS] += sign * meters[COST_WALL_NS];
-    pair->costs[COST_ALLOCATED_BYTES] += sign * meters[COST_ALLOCATED_BYTES];
     if (RARELY(counter->options & MORE_METERS))
-        for (int cost = COST_CPU_NS; cost < COST_COUNT; cost++)
-            pair->costs[cost] += sign * meters[cost];
-    atomic_store_explicit(&pair->version, version + 1, memory_order_release);
+        book(pair, is_entry, counter->lane->meters, COST_COUNT);
+    else
+        book(pair, is_entry, counter->lane->meters, BASIC_METERS);
 }
 
 ALWAYS_INLINE void read_meters(struct call_counter *counter, const struct call_thread *thread)
@@ -53,8 +28,8 @@ ALWAYS_INLINE void close_frames(struct call_counter *counter, struct closing clo
         bool was_skipped = index > closing.last_reported;
         if (!frame->pair)
             continue;
-        function_of_node(counter, frame->node)->open_calls--;
-        book(counter, frame->pair, false);
+        function_of_node(counter, frame->node)->level = level_of_node(frame->node);
+        book_at_meters(counter, frame->pair, false);
         if (RARELY(was_skipped))
             count_loss(counter->shared, LOSS_REPAIRED_EXITS, 1);
         if (RARELY(counter->options & RTPROF_CALLS_TRACE))
@@ -84,7 +59,7 @@ ALWAYS_INLINE bool open_frame(struct call_counter *counter, const struct call_ev
     if (RARELY(!node || function_of_node(counter, node)->is_skipped))
         return node != 0;
     struct counted_function *function = function_of_node(counter, node);
-    node |= (uint32_t)min_u64(function->open_calls, MAX_CALL_LEVEL);
+    node |= function->level;
     uintptr_t site = site_of(frame, event);
     struct shared_pair *pair = (struct shared_pair *)wide_map_get(
         &counter->pairs, (uint64_t)frame->node << 32 | node, site);
@@ -92,10 +67,10 @@ ALWAYS_INLINE bool open_frame(struct call_counter *counter, const struct call_ev
         pair = counter_add_pair(counter, node, frame, site);
     if (RARELY(!pair))
         return false;
-    function->open_calls++;
+    function->level = level_after(function->level);
     frame->node = node;
     frame->pair = pair;
-    book(counter, pair, true);
+    book_at_meters(counter, pair, true);
     if (RARELY(counter->options & RTPROF_CALLS_TRACE))
         counter_trace(counter, pair, TRACE_ENTRY);
     return true;
@@ -122,6 +97,18 @@ ALWAYS_INLINE bool is_counting(const struct thread *self, const struct call_thre
            recording_accepts(&agent.recordings[slot]);
 }
 
+/* The event that was cut off may have left anything half done. */
+static __attribute__((noinline, cold)) void start_afresh(struct call_thread *thread)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    thread->generation = 0;
+    for (int slot = 0; slot < RECORDING_SLOTS; slot++)
+        counter_end_lane(&thread->counters[slot]);
+    if (!atomic_flag_test_and_set(&warned))
+        agent_warn("A signal handler jumped out of the counter of calls. The calls that were open "
+                   "end there, and their later callees appear under main().");
+}
+
 /* What the counter calls in libc is hidden from samples in the same way as the sampler's calls. */
 ALWAYS_INLINE bool begin_work(struct thread *self, struct call_thread *thread, uintptr_t sp,
                               bool *was_sampling)
@@ -130,6 +117,8 @@ ALWAYS_INLINE bool begin_work(struct thread *self, struct call_thread *thread, u
     if (RARELY(busy_sp) && event_is_nested(sp, busy_sp))
         return false;
     atomic_store_explicit(&thread->busy_sp, sp, memory_order_relaxed);
+    if (RARELY(busy_sp))
+        start_afresh(thread);
     *was_sampling = self->is_sampling && !busy_sp;
     self->is_sampling = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -143,13 +132,41 @@ ALWAYS_INLINE void end_work(struct thread *self, struct call_thread *thread, boo
     atomic_store_explicit(&thread->busy_sp, 0, memory_order_release);
 }
 
-/* The caller's stack pointer, from the unwind tables; without them, a point within the frame. */
-ALWAYS_INLINE uintptr_t native_position(const struct call_event *event, uintptr_t bp)
+/* Lets the thread's next calls take the short way, if its counting is as plain as that assumes.
+ * `generation` is from before anything else was read. */
+static void leave_shortcut(struct call_thread *thread, const struct call_event *event,
+                           struct rule rule, uint32_t generation)
 {
-    struct rule rule = unwind_rule_for(event->hook_address - 1);
-    if (rule.kind == RULE_FROM_SP)
-        return event->sp + (uintptr_t)rule.sp_offset;
-    return rule.kind == RULE_FROM_BP ? bp + (uintptr_t)rule.sp_offset : event->position;
+    const unsigned plain = RTPROF_CALLS_COUNT | RTPROF_CALLS_NO_BUILTINS;
+    enum recording_slot slot =
+        call_recordings[RECORDING_API].options ? RECORDING_API : RECORDING_OUTER;
+    struct call_counter *counter = &thread->counters[slot];
+    if ((call_listeners & ~plain) ||
+        (slot == RECORDING_API && call_recordings[RECORDING_OUTER].options) ||
+        !is_counting(thread_self, thread, slot) || counter->epoch != counter->wanted_epoch ||
+        !counter->uses_tsc)
+        return;
+    thread->stamp += (uint64_t)(thread->generation != generation) << 32;
+    thread->is_muted = &thread_self->in[slot].is_muted;
+    thread->is_accepted = &agent.accepting[slot];
+    thread->sole_counter = counter;
+    atomic_store_explicit(&thread->generation, generation, memory_order_relaxed);
+    const struct call_frame *frame = shadow_frame(&counter->stack, counter->stack.top);
+    if (!frame->pair || frame->hook_address != event->hook_address ||
+        (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP))
+        return;
+    *shortcut_for(thread, frame[-1].node, event) =
+        (struct shortcut){.hook_address = event->hook_address,
+                          .return_address = event->return_address,
+                          .function = event->function,
+                          .pair = frame->pair,
+                          .context = thread->stamp + frame[-1].node,
+                          .node = frame->node,
+                          .level = level_of_node(frame->node),
+                          .next_level = level_after(level_of_node(frame->node)),
+                          .position_offset = rule.sp_offset,
+                          .is_from_bp = rule.kind == RULE_FROM_BP,
+                          .is_inlined = frame[-1].native_position == event->position};
 }
 
 static __attribute__((noinline, cold)) void miss_call(const struct thread *self)
@@ -172,12 +189,19 @@ ALWAYS_INLINE void count_everywhere(struct call_event event, uintptr_t bp)
             miss_call(self);
         return;
     }
+    uint32_t generation = call_generation;
+    struct rule rule = {.kind = RULE_UNKNOWN};
     if (event.kind == NATIVE_ENTRY)
-        event.position = native_position(&event, bp);
+        rule = unwind_rule_for(event.hook_address - 1);
+    /* Without unwind tables, the position stays a point within the frame. */
+    if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP)
+        event.position = (rule.kind == RULE_FROM_SP ? event.sp : bp) + (uintptr_t)rule.sp_offset;
     for (int slot = 0; slot < RECORDING_SLOTS; slot++)
         if (is_counting(self, thread, slot) &&
             RARELY(!count_event(&thread->counters[slot], thread, &event)) && event_is_entry(&event))
             count_loss(&call_recordings[slot], LOSS_MISSED_CALLS, 1);
+    if (event.kind == NATIVE_ENTRY)
+        leave_shortcut(thread, &event, rule, generation);
     end_work(self, thread, was_sampling);
 }
 
@@ -190,35 +214,17 @@ ALWAYS_INLINE void report(struct call_event event, uintptr_t bp)
         profiler_tell(event);
 }
 
-static void on_native_entry(void *function, void *return_address)
+void calls_report_native_entry(struct call_event event, uintptr_t bp)
 {
-    report((struct call_event){.kind = NATIVE_ENTRY,
-                               .function = (uintptr_t)function,
-                               .position = CALLERS_SP() + sizeof(uintptr_t),
-                               .sp = CALLERS_SP(),
-                               .return_address = (uintptr_t)return_address,
-                               .hook_address = (uintptr_t)__builtin_return_address(0)},
-           CALLERS_BP());
-    if (RARELY(hosts_enter))
-        hosts_enter(function, return_address);
+    event.kind = NATIVE_ENTRY;
+    report(event, bp);
 }
 
-static void on_native_exit(void *function, void *return_address)
+void calls_report_native_exit(struct call_event event)
 {
-    report((struct call_event){.kind = NATIVE_EXIT,
-                               .function = (uintptr_t)function,
-                               .sp = CALLERS_SP(),
-                               .return_address = (uintptr_t)return_address,
-                               .hook_address = (uintptr_t)__builtin_return_address(0)},
-           0);
-    if (RARELY(hosts_exit))
-        hosts_exit(function, return_address);
+    event.kind = NATIVE_EXIT;
+    report(event, 0);
 }
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names
-EXPORTED native_hook __cyg_profile_func_enter __attribute__((alias("on_native_entry")));
-EXPORTED native_hook __cyg_profile_func_exit __attribute__((alias("on_native_exit")));
-// NOLINTEND(bugprone-reserved-identifier)
 
 void rtprof_enter(const struct rtprof_callee *callee, size_t position)
 {
@@ -265,38 +271,4 @@ void rtprof_memo_arguments(uint64_t hash)
 void rtprof_memo_result(uint64_t hash)
 {
     tell_memo(memo_note_result, hash);
-}
-
-static void *libcs_hook(const char *name)
-{
-    return got_find_symbol_beside((uintptr_t)gnu_get_libc_version(), name);
-}
-
-static native_hook *next_hook(const char *name)
-{
-    void *stub = libcs_hook(name);
-    /* Asking for a symbol that is not there would leave the host a dlerror. */
-    void *next = stub ? dlsym(RTLD_NEXT, name) : NULL;
-    return next == stub ? NULL : (native_hook *)next;
-}
-
-static __attribute__((constructor)) void find_hosts_hooks(void)
-{
-    int saved = errno;
-    hosts_enter = next_hook("__cyg_profile_func_enter");
-    hosts_exit = next_hook("__cyg_profile_func_exit");
-    errno = saved;
-}
-
-void call_hooks_attach(void)
-{
-    static const struct hook hooks[] = {{"__cyg_profile_func_enter", on_native_entry},
-                                        {"__cyg_profile_func_exit", on_native_exit}};
-    void *first = got_find_symbol(hooks[0].symbol);
-    /* Loaded late, the agent comes after libc, and code is bound to the empty hooks there. */
-    if (first == libcs_hook(hooks[0].symbol))
-        got_add_hooks(hooks, COUNT_OF(hooks));
-    else if (first != (void *)on_native_entry)
-        agent_warn("The program has its own __cyg_profile_func_enter, so its calls do not reach "
-                   "rtprof; build it without that function.");
 }

@@ -1,0 +1,173 @@
+/* The hooks that -finstrument-functions calls. Reading the clock twice is most of what a call may
+ * cost, so a call like an earlier one takes a short way here: one look-up and no other function.
+ * Anything unusual goes to counting.c, which leaves the shortcut for next time. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/libc-version.h>
+
+#include "runtime/got.h"
+#include "statprof/calls/state.h"
+
+typedef void native_hook(void *function, void *return_address);
+
+/* Those of a library that the program brings along, which ours would otherwise shut out. */
+static native_hook *hosts_enter, *hosts_exit;
+
+ALWAYS_INLINE struct call_event native_event(enum call_event_kind kind, void *function,
+                                             void *return_address, uintptr_t hook_address,
+                                             uintptr_t sp)
+{
+    return (struct call_event){.kind = kind,
+                               .function = (uintptr_t)function,
+                               .position = sp + sizeof sp,
+                               .sp = sp,
+                               .return_address = (uintptr_t)return_address,
+                               .hook_address = hook_address};
+}
+
+/* The calling thread, claimed for one event, or NULL when the short way is closed. */
+ALWAYS_INLINE struct call_thread *claim_thread(uintptr_t sp)
+{
+    struct call_thread *thread = call_thread_of(thread_self);
+    if (!thread || thread->generation != call_generation || thread->busy_sp || *thread->is_muted ||
+        !*thread->is_accepted)
+        return NULL;
+    atomic_store_explicit(&thread->busy_sp, sp, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+ALWAYS_INLINE bool release_thread(struct call_thread *thread, bool result)
+{
+    atomic_store_explicit(&thread->busy_sp, 0, memory_order_release);
+    return result;
+}
+
+ALWAYS_INLINE void book_now(const struct call_thread *thread, const struct call_counter *counter,
+                            struct shared_pair *pair, bool is_entry, uint64_t ticks)
+{
+    const uint64_t meters[BASIC_METERS] = {ticks, thread->allocated_bytes};
+    counter->lane->meters[COST_ALLOCATED_BYTES] = meters[COST_ALLOCATED_BYTES];
+    book(pair, is_entry, meters, BASIC_METERS);
+}
+
+ALWAYS_INLINE bool enter_quickly(struct call_thread *thread, struct call_event event, uintptr_t bp)
+{
+    uint64_t ticks = read_ticks(true);
+    struct call_counter *counter = thread->sole_counter;
+    const struct call_frame *caller = shadow_frame(&counter->stack, counter->stack.top);
+    const struct shortcut *known = shortcut_for(thread, caller->node, &event);
+    if (known->hook_address != event.hook_address || known->function != event.function ||
+        known->return_address != event.return_address ||
+        known->context != thread->stamp + caller->node || !shadow_stack_has_room(&counter->stack))
+        return false;
+    event.position = (known->is_from_bp ? bp : event.sp) + (uintptr_t)known->position_offset;
+    if (known->is_inlined ? !is_inlined_into(caller, &event)
+                          : caller->native_position <= event.position)
+        return false;
+    struct counted_function *function = function_of_node(counter, known->node);
+    if (function->level != known->level)
+        return false;
+    struct call_frame *frame = shadow_stack_push(&counter->stack, &event);
+    function->level = known->next_level;
+    frame->node = known->node;
+    frame->pair = known->pair;
+    book_now(thread, counter, frame->pair, true, ticks);
+    return true;
+}
+
+ALWAYS_INLINE bool leave_quickly(struct call_thread *thread, const struct call_event *event)
+{
+    uint64_t ticks = read_ticks(true);
+    struct call_counter *counter = thread->sole_counter;
+    const struct call_frame *frame = shadow_frame(&counter->stack, counter->stack.top);
+    if (!frame->pair || !is_plain_exit(frame, event))
+        return false;
+    counter->stack.top--;
+    function_of_node(counter, frame->node)->level = level_of_node(frame->node);
+    book_now(thread, counter, frame->pair, false, ticks);
+    return true;
+}
+
+static __attribute__((noinline)) void enter_slowly(void *function, void *return_address,
+                                                   uintptr_t hook_address, uintptr_t sp,
+                                                   uintptr_t bp)
+{
+    if (call_listeners)
+        calls_report_native_entry(
+            native_event(NATIVE_ENTRY, function, return_address, hook_address, sp), bp);
+    if (hosts_enter)
+        hosts_enter(function, return_address);
+}
+
+static __attribute__((noinline)) void leave_slowly(void *function, void *return_address,
+                                                   uintptr_t hook_address, uintptr_t sp)
+{
+    if (call_listeners)
+        calls_report_native_exit(
+            native_event(NATIVE_EXIT, function, return_address, hook_address, sp));
+    if (hosts_exit)
+        hosts_exit(function, return_address);
+}
+
+static void on_native_entry(void *function, void *return_address)
+{
+    uintptr_t hook_address = (uintptr_t)__builtin_return_address(0);
+    uintptr_t sp = CALLERS_SP(), bp = CALLERS_BP();
+    struct call_event event =
+        native_event(NATIVE_ENTRY, function, return_address, hook_address, sp);
+    struct call_thread *thread = claim_thread(sp);
+    if (!thread || !release_thread(thread, enter_quickly(thread, event, bp)))
+        enter_slowly(function, return_address, hook_address, sp, bp);
+}
+
+static void on_native_exit(void *function, void *return_address)
+{
+    uintptr_t hook_address = (uintptr_t)__builtin_return_address(0);
+    uintptr_t sp = CALLERS_SP();
+    struct call_event event = native_event(NATIVE_EXIT, function, return_address, hook_address, sp);
+    struct call_thread *thread = claim_thread(sp);
+    if (!thread || !release_thread(thread, leave_quickly(thread, &event)))
+        leave_slowly(function, return_address, hook_address, sp);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names
+EXPORTED native_hook __cyg_profile_func_enter __attribute__((alias("on_native_entry")));
+EXPORTED native_hook __cyg_profile_func_exit __attribute__((alias("on_native_exit")));
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void *libcs_hook(const char *name)
+{
+    return got_find_symbol_beside((uintptr_t)gnu_get_libc_version(), name);
+}
+
+static native_hook *next_hook(const char *name)
+{
+    void *stub = libcs_hook(name);
+    /* Asking for a symbol that is not there would leave the host a dlerror. */
+    void *next = stub ? dlsym(RTLD_NEXT, name) : NULL;
+    return next == stub ? NULL : (native_hook *)next;
+}
+
+static __attribute__((constructor)) void find_hosts_hooks(void)
+{
+    int saved = errno;
+    hosts_enter = next_hook("__cyg_profile_func_enter");
+    hosts_exit = next_hook("__cyg_profile_func_exit");
+    if (hosts_enter || hosts_exit)
+        call_listeners |= LISTENER_HOST;
+    errno = saved;
+}
+
+void call_hooks_attach(void)
+{
+    static const struct hook hooks[] = {{"__cyg_profile_func_enter", on_native_entry},
+                                        {"__cyg_profile_func_exit", on_native_exit}};
+    void *first = got_find_symbol(hooks[0].symbol);
+    /* Loaded late, the agent comes after libc, and code is bound to the empty hooks there. */
+    if (first == libcs_hook(hooks[0].symbol))
+        got_add_hooks(hooks, COUNT_OF(hooks));
+    else if (first != (void *)on_native_entry)
+        agent_warn("The program has its own __cyg_profile_func_enter, so its calls do not reach "
+                   "rtprof; build it without that function.");
+}
