@@ -82,6 +82,8 @@ struct probe {
     void (*forked)(void);
     /* The process is about to exit. The lock is not held. */
     void (*exiting)(void);
+    /* A module that the module map knew is gone. The lock may not be held. */
+    void (*module_unloaded)(void);
 };
 
 /* runtime/probes.c */

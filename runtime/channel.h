@@ -21,6 +21,7 @@ enum request_type {
     REQUEST_FINISH,    /* the same, and then quit */
     REQUEST_SNAPSHOT_READY, /* carries a heap snapshot */
     REQUEST_SNAPSHOT_WANTED,
+    REQUEST_LINE_COUNTS, /* carries the table of counts per line; answered once it is mapped */
 };
 
 struct request {

@@ -54,8 +54,10 @@ CALL_THEN_JUMP(hooked_dlsym, before_dlsym, dlsym);
 static int drop_unloaded(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)info, (void)size, (void)unused;
-    if (module_map_drop_unloaded())
+    if (module_map_drop_unloaded()) {
         unwind_forget_rules();
+        CALL_PROBES(module_unloaded);
+    }
     return 1;
 }
 
