@@ -53,8 +53,6 @@ enum text_room {
 bool context_define_labels(struct label_set *labels, uint32_t count, enum text_room room);
 /* An id for FRAME_NAMED, or 0 when there is no room. */
 uint32_t context_define_name(const char *name, enum text_room room);
-/* Tells running recordings if text has ever found no room. */
-void context_warn_if_full(void);
 
 #define OVERFLOW_TEXT "[other]"
 

@@ -20,13 +20,16 @@ struct texts {
 };
 
 static struct texts label_sets, names;
-static _Atomic bool is_full;
 
-void context_warn_if_full(void)
+/* As a definition, which a full ring cannot lose and later recordings get too. */
+static void warn_once_full(void)
 {
-    if (is_full)
-        agent_warn("There were too many distinct labels or annotations, so later ones show "
-                   "as " OVERFLOW_TEXT "; use values that repeat.");
+    static const char text[] = "There were too many distinct labels or annotations, so later ones "
+                               "show as " OVERFLOW_TEXT "; use values that repeat.";
+    static bool has_warned;
+    if (!has_warned)
+        definitions_add(MESSAGE_WARNING, &(struct ring_part){text, sizeof text}, 1);
+    has_warned = true;
 }
 
 /* The id of the text in the table, or 0. A new entry has no definition yet. */
@@ -38,8 +41,7 @@ static uint32_t find_or_add(struct texts *texts, const char *text, size_t size, 
     if (texts->used_bytes >= USUAL_BYTES + (room == ROOM_RESERVE ? RESERVE_BYTES : 0) ||
         !ARRAY_RESERVE(&texts->definitions, texts->definitions.count + 1) ||
         !intern_bytes(&texts->table, text, size, &id)) {
-        if (!atomic_exchange(&is_full, true))
-            context_warn_if_full();
+        warn_once_full();
         return 0;
     }
     texts->used_bytes += size + ENTRY_OVERHEAD_BYTES;

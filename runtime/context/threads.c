@@ -126,10 +126,4 @@ static void thread_start(struct recording *recording, struct thread *thread)
         tie(context, thread);
 }
 
-static void start(struct recording *recording)
-{
-    (void)recording;
-    context_warn_if_full();
-}
-
-const struct probe context_probe = {.start = start, .thread_start = thread_start};
+const struct probe context_probe = {.thread_start = thread_start};
