@@ -9,4 +9,8 @@
  * DEBUGINFOD_URLS is set. Fails when the directory cannot be read. */
 bool profile_resymbolize(struct profile *profile, const char *debug_directory, struct error *error);
 
+/* The same for one location, as a selection's `rename` with the directory as its `renamer`. Then
+ * --focus, --ignore and exact counts see the new names too. */
+bool resymbolize_location(void *debug_directory, struct profile *profile, uint32_t id);
+
 #endif

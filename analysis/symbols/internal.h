@@ -21,9 +21,9 @@ struct unit_range {
 };
 
 struct symbols {
-    int fd;
+    int fd; /* the module's to close, once there is one */
     const char *path;
-    char *debug_path;
+    const char *debug_directory;
     bool is_loaded;
     Dwfl_Callbacks callbacks;
     Dwfl *session;

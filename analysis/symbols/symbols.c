@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/symbols/debug_files.h"
 #include "analysis/symbols/internal.h"
 #include "base/text.h"
 #include "formats/schema.h"
@@ -36,9 +37,7 @@ struct symbols *symbols_open(int fd, const char *path, const char *debug_directo
     }
     symbols->fd = fd;
     symbols->path = intern_copy(&symbols->text, path);
-    if (debug_directory &&
-        asprintf(&symbols->debug_path, "%s::.debug:/usr/lib/debug", debug_directory) < 0)
-        symbols->debug_path = NULL;
+    symbols->debug_directory = debug_directory;
     if (symbols->path)
         return symbols;
     symbols_close(symbols);
@@ -49,15 +48,54 @@ void symbols_close(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    if (symbols->fd >= 0)
+    if (symbols->fd >= 0 && !symbols->module)
         close(symbols->fd);
     dwfl_end(symbols->session);
     ARRAY_FREE(&symbols->functions);
     ARRAY_FREE(&symbols->variables);
     ARRAY_FREE(&symbols->units);
     intern_table_free(&symbols->text);
-    free(symbols->debug_path);
     free(symbols);
+}
+
+/* DWARF that dwz has moved to a file which several modules share. libdw itself looks for that in
+ * the system's places. */
+static int find_shared_dwarf(const struct symbols *symbols)
+{
+    Dwarf_Addr bias;
+    const char *name;
+    const void *bytes;
+    ssize_t size =
+        dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(symbols->module, &bias), &name, &bytes);
+    if (size <= 0 || !symbols->debug_directory)
+        return -1;
+    char build_id[BUILD_ID_TEXT_SIZE];
+    build_id_format(bytes, (size_t)size, build_id);
+    struct debug_directory directory = {.path = symbols->debug_directory};
+    int fd = debug_directory_find(&directory, name, build_id);
+    debug_directory_free(&directory);
+    return fd;
+}
+
+/* Not libdw's own search, which goes to the network: a recorder must never wait for that. */
+static int find_debug_file(Dwfl_Module *module, void **owner, const char *name, Dwarf_Addr base,
+                           const char *file, const char *link, GElf_Word checksum, char **found)
+{
+    (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
+    const struct symbols *symbols = *owner;
+    Dwarf_Addr dwarf_bias;
+    dwfl_module_info(module, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
+    bool has_dwarf = dwarf_bias != (Dwarf_Addr)-1;
+    return has_dwarf ? find_shared_dwarf(symbols)
+                     : debug_file_installed(symbols->fd, symbols->path);
+}
+
+/* Unpacking the separate DWARF of libc alone takes ten times as long as the rest of a short
+ * recording, and few want lines there. Its symbols are still read. */
+static bool wants_lines(const struct symbols *symbols)
+{
+    return !(starts_with(symbols->path, "/usr/lib") || starts_with(symbols->path, "/lib")) ||
+           debug_content_of(symbols->fd) == DEBUG_DWARF;
 }
 
 static void load(struct symbols *symbols)
@@ -66,9 +104,8 @@ static void load(struct symbols *symbols)
         return;
     symbols->is_loaded = true;
     symbols->callbacks = (Dwfl_Callbacks){.find_elf = dwfl_build_id_find_elf,
-                                          .find_debuginfo = dwfl_standard_find_debuginfo,
-                                          .section_address = dwfl_offline_section_address,
-                                          .debuginfo_path = &symbols->debug_path};
+                                          .find_debuginfo = find_debug_file,
+                                          .section_address = dwfl_offline_section_address};
     symbols->session = symbols->fd >= 0 ? dwfl_begin(&symbols->callbacks) : NULL;
     if (!symbols->session)
         return;
@@ -77,9 +114,12 @@ static void load(struct symbols *symbols)
     dwfl_report_end(symbols->session, NULL, NULL);
     if (!symbols->module)
         return;
-    symbols->fd = -1;
+    void **owner;
+    dwfl_module_info(symbols->module, &owner, NULL, NULL, NULL, NULL, NULL, NULL);
+    *owner = symbols;
     symbol_table_load(symbols);
-    source_lines_load(symbols);
+    if (wants_lines(symbols))
+        source_lines_load(symbols);
 }
 
 static void name_by_address(struct symbols *symbols, uint64_t address, struct source_line *line)

@@ -25,8 +25,9 @@ struct source_line {
 
 struct symbols;
 
-/* Takes `fd`, and reads nothing until the first lookup. Separate debug files are sought in the
- * usual places, and first in `debug_directory` if it is not NULL. NULL when memory ran out. */
+/* Takes `fd`, and reads nothing until the first lookup. A separate debug file is sought in the
+ * usual places; of a system library's, only the symbols are read. `debug_directory` is borrowed,
+ * may be NULL, and is for DWARF that several files share. NULL when memory ran out. */
 struct symbols *symbols_open(int fd, const char *path, const char *debug_directory);
 void symbols_close(struct symbols *symbols);
 
