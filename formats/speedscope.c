@@ -3,6 +3,7 @@
  */
 #include "analysis/call_tree.h"
 #include "analysis/report.h"
+#include "base/common.h"
 #include "formats/whole_numbers.h"
 
 static const struct {
@@ -20,7 +21,7 @@ static bool write_stacks(struct json *json, const struct call_tree *tree)
     json_open_array(json, "samples");
     for (uint32_t id = 0; ok && (id = call_tree_next(tree, id, true));) {
         const struct call_node *node = &tree->nodes.items[id];
-        path.count = node->depth - 1;
+        path.count = min_u64(path.count, node->depth - 1);
         ok = ARRAY_PUSH(&path, node->function);
         if (!node->self_samples)
             continue;

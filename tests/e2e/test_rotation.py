@@ -1,5 +1,6 @@
 """--rotate and --keep: files that stand alone, with the right totals, in bounded disk."""
 import os
+import resource
 import signal
 from pathlib import Path
 
@@ -54,6 +55,22 @@ def test_the_totals_of_the_intervals_add_up_to_the_programs_own(hosts):
         assert not [text for text in each["warnings"] if "charged" in text or "lost" in text]
     starts = [records(path)[0]["start_unix_ns"] for path in files]
     assert starts == sorted(starts)
+
+
+def test_a_file_that_fills_up_is_incomplete_and_the_next_starts_afresh(hosts):
+    def limit_files(size):
+        resource.prlimit(service.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    with serving(hosts, "--rotate", "200ms") as service:
+        wait_for_rotations(1)
+        limit_files(1000)
+        wait_for_rotations(2)
+        cut = finished_files()[-1]
+        limit_files(resource.RLIM_INFINITY)
+        wait_for_rotations(2)
+    assert not report_json(cut)["complete"]
+    assert service.result.stderr.count("incomplete") == 1
+    assert_stands_alone(OUTPUT)
 
 
 def test_a_daemon_is_rotated_in_the_background(hosts):
