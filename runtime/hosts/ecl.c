@@ -77,7 +77,7 @@ static rtprof_frame frame_of(struct reader *reader, cl_object function)
         return 0;
     char name[HOST_NAME_BYTES];
     char file[2 * HOST_NAME_BYTES];
-    struct rtprof_function named = {
+    struct rtprof_procedure named = {
         .name = read_symbol(reader, function->bytecodes.name, name) ? name : "lambda",
         .file = read_file_name(reader, function->bytecodes.file, file) ? file : NULL};
     /* What ECL calls a form that is evaluated. */

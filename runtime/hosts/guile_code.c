@@ -53,7 +53,7 @@ bool guile_is_evaluator(uintptr_t address)
 static rtprof_frame library_frame(const char *name, uint32_t more_roles)
 {
     return rtprof_frame_named(
-        &(struct rtprof_function){.name = name, .roles = RTPROF_ROLE_LIBRARY | more_roles});
+        &(struct rtprof_procedure){.name = name, .roles = RTPROF_ROLE_LIBRARY | more_roles});
 }
 
 static rtprof_frame builtin_frame(void)

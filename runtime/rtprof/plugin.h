@@ -30,21 +30,21 @@ enum rtprof_role {
 };
 
 /* Text is copied, and cut at 1000 bytes. */
-struct rtprof_function {
+struct rtprof_procedure {
     const char *name;
     const char *file; /* may be NULL */
     uint32_t line;    /* the first one, or 0 */
     uint32_t roles;   /* a set of enum rtprof_role */
 };
 
-/* A frame that is named now. Equal functions give the same frame. 0 when there is no more room. */
-rtprof_frame rtprof_frame_named(const struct rtprof_function *function);
+/* A frame that is named now. Equal procedures give the same frame. 0 when there is no more room. */
+rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure);
 /* A frame that is named later, by the code that is registered at `address`. */
 rtprof_frame rtprof_frame_at(uintptr_t address);
 
 /* Names machine code or bytecode from now on, replacing whatever it overlaps. These return false
  * when the table of names is full or an argument is missing. */
-bool rtprof_code_add(const void *start, size_t size, const struct rtprof_function *function);
+bool rtprof_code_add(const void *start, size_t size, const struct rtprof_procedure *procedure);
 bool rtprof_code_move(const void *old_start, const void *new_start);
 bool rtprof_code_remove(const void *start);
 /* The same for all the code in a 64-bit ELF image whose DWARF addresses are offsets from `image`.

@@ -56,17 +56,17 @@ static struct name_slot *find_slot(uint64_t hash)
 }
 
 /* A name that is defined twice costs only room: the recorder merges equal functions. */
-rtprof_frame rtprof_frame_named(const struct rtprof_function *function)
+rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure)
 {
-    if (!function || !function->name)
+    if (!procedure || !procedure->name)
         return 0;
-    uint32_t roles = (function->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
-    uint64_t hash = mix_bits((uint64_t)function->line << 32 | roles);
+    uint32_t roles = (procedure->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
+    uint64_t hash = mix_bits((uint64_t)procedure->line << 32 | roles);
     struct name_slot *slot =
-        find_slot(hash_text(hash_text(hash, function->name), function->file) | 1);
+        find_slot(hash_text(hash_text(hash, procedure->name), procedure->file) | 1);
     uint64_t id = slot ? slot->id : 0;
     if (!id) {
-        id = definitions_add_name(function->name, function->file, function->line, roles);
+        id = definitions_add_name(procedure->name, procedure->file, procedure->line, roles);
         if (slot)
             slot->id = id;
     }
@@ -85,11 +85,11 @@ static bool define(unsigned type, const void *head, size_t head_size, const void
     return definitions_add(type, parts, rest ? COUNT_OF(parts) : 1) != 0;
 }
 
-bool rtprof_code_add(const void *start, size_t size, const struct rtprof_function *function)
+bool rtprof_code_add(const void *start, size_t size, const struct rtprof_procedure *procedure)
 {
     if (!start || !size)
         return false;
-    struct code_message code = {(uintptr_t)start, size, FRAME_VALUE(rtprof_frame_named(function))};
+    struct code_message code = {(uintptr_t)start, size, FRAME_VALUE(rtprof_frame_named(procedure))};
     return code.name && define(MESSAGE_CODE, &code, sizeof code, NULL, 0);
 }
 

@@ -21,7 +21,7 @@ void plugins_settle_type_of(struct thread *thread)
     size_t size = state->untyped_size;
     if (!atomic_compare_exchange_strong(&state->untyped_object, &object, 0))
         return;
-    struct rtprof_function type = {.name = ask_type((const void *)object, size)};
+    struct rtprof_procedure type = {.name = ask_type((const void *)object, size)};
     struct object_type_message message = {object, FRAME_VALUE(rtprof_frame_named(&type))};
     EACH_RECORDING(recording) {
         if (!recording_enter(recording))
