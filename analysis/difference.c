@@ -56,7 +56,9 @@ static bool merge_side(struct merger *merger, struct measure *side, const struct
         struct weight weight = {stacks[id], 0, node->self_samples, node->self, node->self_objects};
         ok = stacks[id] && (!weight.samples || measure_add(side, weight, 0));
     }
-    side->variance = profile->measures[kind].variance;
+    /* The number of collections is exact, but which stack triggers each is a draw. */
+    const struct measure *measure = &profile->measures[kind];
+    side->variance = kind == MEASURE_COLLECTIONS ? measure->total : measure->variance;
     free(stacks);
     call_tree_free(&tree);
     return ok;

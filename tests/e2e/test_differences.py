@@ -14,7 +14,6 @@ def write_samples(path, count, ended=True):
     profile = Profile(path, alloc_interval=1000, wall=1)
     for _ in range(count):
         profile.cpu(["main", "work"])
-        profile.wall(["main", "work"])
         profile.allocation(["main", "work"], 1, 1000)
     profile.collection(["main"])
     profile.close(ended)
@@ -97,10 +96,12 @@ def test_bad_rules(rebuilt, rule):
 
 def test_identical_runs_pass_and_a_regression_fails(hosts):
     program = hosts.build("regressing.c")
-    for _ in range(20):
-        record("-o", "old.msgpack", program)
-        record("-o", "new.msgpack", program)
-        assert "passed" in gate("alloc+5%", status=0)
+    for pair in range(20):
+        old, new = f"old{pair}.msgpack", f"new{pair}.msgpack"
+        record("-o", old, program)
+        record("-o", new, program)
+        assert "passed" in gate("alloc+5%", base=old, new=new, status=0)
+    record("-o", "old.msgpack", program)
     record("-o", "new.msgpack", hosts.build("regressing.c", "-O1"), "regress")
     assert "exact count" in gate("alloc+5%", status=1)
     total = report_json("--base", "old.msgpack", "new.msgpack")["difference"]["alloc"]["total"]

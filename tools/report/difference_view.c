@@ -136,7 +136,7 @@ static bool add_clear_changes(struct table *table, const struct report *report,
     return ok;
 }
 
-/* Which stack happens to trigger a collection is chance too, so that measure is left out. */
+/* Who triggers collections would only repeat who allocates, so that measure is left out. */
 static bool print_clear_changes(const struct report *report)
 {
     static const struct column columns[] = {

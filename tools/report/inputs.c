@@ -2,17 +2,13 @@
 
 #include <unistd.h>
 
+#include "analysis/grouping.h"
 #include "analysis/measures.h"
 #include "analysis/resymbolize.h"
 #include "base/common.h"
 #include "formats/reader.h"
 #include "tools/report/measure_views.h"
 #include "tools/report/progress.h"
-
-/* analysis/grouping.c: puts a frame for each sample's group at the root of its stack. */
-bool profile_group(struct profile *profile, const char *key, struct error *error)
-    __attribute__((weak));
-#pragma weak profile_resymbolize
 
 static bool load_file(struct profile *profile, const char *path,
                       const struct report_options *options, struct error *error)
@@ -34,7 +30,7 @@ static bool name_stripped_code(struct profile *profile, const struct report_opti
 {
     struct progress progress;
     progress_start(&progress, "Looking for debug files", -1);
-    bool ok = !profile_resymbolize || profile_resymbolize(profile, options->debug_directory, error);
+    bool ok = profile_resymbolize(profile, options->debug_directory, error);
     progress_stop(&progress);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/resymbolize.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "tools/command_line.h"
@@ -187,6 +188,8 @@ static bool complete(struct command *command, struct error *error)
     selection->keep_cpu =
         selection->keep_events || (options->group_by && strcmp(options->group_by, "cpu") == 0);
     selection->wanted_parts = options->view->wanted_parts | options->exporter->wanted_parts;
+    selection->rename = resymbolize_location;
+    selection->renamer = (void *)options->debug_directory;
     return options->files.count || find_newest_profile(options, error);
 }
 

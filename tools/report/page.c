@@ -13,7 +13,9 @@
     extern const char symbol[] __attribute__((visibility("hidden")))
 
 #define EACH_SCRIPT(X)                                                                             \
-    X(text) X(stacks) X(flame) X(functions) X(explorer) X(overview) X(chart) X(memory) X(main)
+    X(text)                                                                                        \
+    X(stacks) X(flame) X(functions) X(explorer) X(overview) X(chart) X(memory) X(retention)        \
+        X(main)
 #define EMBED_SCRIPT(name) EMBED(page_##name##_js, #name ".js");
 #define SCRIPT_ROW(name) {"<script src=\"" #name ".js\"></script>\n", "script", page_##name##_js},
 

@@ -1,11 +1,11 @@
-/* The panels read the same JSON that `--format json` gives for their views. Only the stacks have a
- * form of their own: columns of numbers, which a browser parses several times faster than objects.
- */
+/* Most panels read the JSON that `--format json` gives for their views. The stacks are columns of
+ * numbers instead, which a browser parses several times faster than objects. */
 #include "tools/report/page_data.h"
 
 #include "analysis/call_tree.h"
 #include "analysis/measures.h"
 #include "tools/report/catalogue.h"
+#include "tools/report/page_collections.h"
 #include "tools/report/render.h"
 
 enum {
@@ -140,7 +140,10 @@ static bool write_view(const struct report *report, const char *name, const stru
     struct report panel = *report;
     options.pattern = view == options.view ? options.pattern : NULL;
     options.view = view;
-    options.exporter = exporter_named("json");
+    /* JSON, but with the page's needs: a view tells by them that it is only one panel of many. */
+    struct exporter exporter = *exporter_named("json");
+    exporter.wanted_parts = options.exporter->wanted_parts;
+    options.exporter = &exporter;
     options.top = report_rows(report, rows);
     panel.options = &options;
     panel.base = base;
@@ -154,9 +157,12 @@ static bool write_view(const struct report *report, const char *name, const stru
 
 bool page_data_write(const struct report *report)
 {
+    static const struct view collections = {.name = "gc", .json = page_collections_json};
     return write_view(report, "summary", &summary_view, NULL, SUMMARY_ROWS) &&
            (!report->base ||
             write_view(report, "difference", &summary_view, report->base, PANEL_ROWS)) &&
-           write_view(report, "gc", view_named("gc"), NULL, PANEL_ROWS) &&
-           write_view(report, "live", view_named("live"), NULL, PANEL_ROWS) && write_stacks(report);
+           write_view(report, "gc", &collections, NULL, PANEL_ROWS) &&
+           write_view(report, "live", view_named("live"), NULL, PANEL_ROWS) &&
+           (!view_named("why") || write_view(report, "why", view_named("why"), NULL, PANEL_ROWS)) &&
+           write_stacks(report);
 }

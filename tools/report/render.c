@@ -3,6 +3,7 @@
 #include "tools/report/callers_view.h"
 #include "tools/report/catalogue.h"
 #include "tools/report/difference_view.h"
+#include "tools/report/measure_views.h"
 
 bool render_report(const struct report *report)
 {
@@ -14,7 +15,7 @@ bool render_report(const struct report *report)
         view.json = difference_json;
         if (options.exporter == exporter_named("folded"))
             options.exporter = &folded_difference_exporter;
-    } else if (options.callers.text) {
+    } else if (options.callers.text && is_measure_view(&view)) {
         view.text = callers_text;
         view.json = callers_json;
     } else {

@@ -1,4 +1,4 @@
-// The controls that the flame graph and the table share: measure, thread, inversion and search.
+// The controls that the flame graph and the table share: measure, thread, layout and search.
 "use strict";
 
 /**
@@ -25,11 +25,12 @@ class Explorer {
         this.names = new Names(data);
         this.thread = /** @type {HTMLSelectElement} */ (byId("thread"));
         this.invert = /** @type {HTMLInputElement} */ (byId("invert"));
+        this.merge = /** @type {HTMLInputElement} */ (byId("merge"));
         this.search = /** @type {HTMLInputElement} */ (byId("search"));
         this.stacks = new Stacks(this.names, first);
         /** @type {Map<number, FunctionCost>} */
         this.costs = new Map();
-        this.flame = new FlameGraph(new Frame(this.stacks, false));
+        this.flame = new FlameGraph(this.rootFrame());
         this.table = new FunctionTable(name => this.find(name));
         this.tabs = new Map(measures.map(measure =>
             [measure, button("", MEASURES[measure].title, () => this.showMeasure(measure))]));
@@ -41,6 +42,7 @@ class Explorer {
                 legendEntry("collector", "collector")]);
         this.thread.addEventListener("change", () => this.reweigh());
         this.invert.addEventListener("change", () => this.redraw());
+        this.merge.addEventListener("change", () => this.redraw());
         this.search.addEventListener("input", () => this.applySearch());
         document.addEventListener("keydown", event => this.onKey(event));
         byId("stacks").hidden = false;
@@ -71,8 +73,12 @@ class Explorer {
         this.redraw();
     }
 
+    rootFrame() {
+        return new Frame(this.stacks, {isInverted: this.invert.checked, mergesRecursion: this.merge.checked});
+    }
+
     redraw() {
-        this.flame.show(new Frame(this.stacks, this.invert.checked));
+        this.flame.show(this.rootFrame());
         this.applySearch();
     }
 
@@ -90,7 +96,7 @@ class Explorer {
         this.search.setAttribute("aria-invalid", String(!matches));
         byId("matches").textContent = !matches ? "That is not a valid regular expression."
             : text ? this.describeMatches(ids)
-                : root.isInverted ? "Functions on top, their callers below."
+                : root.layout.isInverted ? "Functions on top, their callers below."
                     : "Callers on top, what they call below.";
         this.flame.isMatch = id => text !== "" && ids.has(id);
         this.flame.draw();

@@ -8,7 +8,7 @@ const NARROWEST_LABEL_PIXELS = 26;
 const MOST_BOXES = 4000;
 const MOST_LEVELS = 200;
 const MOST_ANCESTORS = 6;
-// A run of library frames that passes on nearly all of its cost is one box, until it is zoomed.
+// A run of start-up and library frames that passes on nearly all of its cost is one box, until it is zoomed.
 const SHORTEST_FOLD = 4;
 const FOLD_KEEPS = 0.98;
 
@@ -18,6 +18,11 @@ function tintOf(name) {
     for (let i = 0; i < Math.min(name.length, 64); i++)
         hash = (hash * 31 + name.charCodeAt(i)) % 1009;
     return hash / 1009;
+}
+
+/** @param {Procedure} procedure */
+function isOwnCode({origin, line}) {
+    return origin === "program" && line > 0;
 }
 
 /** @param {Frame[]} frames */
@@ -32,6 +37,7 @@ class FlameGraph {
         this.root = this.zoomed = this.current = root;
         /** Of the zoomed frame's children, how many of the largest are passed over. */
         this.skipped = 0;
+        this.pixels = 0;
         /** @type {(id: number) => boolean} */
         this.isMatch = () => false;
         /** @type {Map<Frame, HTMLElement>} */
@@ -59,7 +65,7 @@ class FlameGraph {
     }
 
     draw() {
-        const pixels = this.area.clientWidth;
+        this.pixels = this.area.clientWidth;
         /** @type {Frame[]} */
         const ancestors = [];
         for (let at = this.zoomed.parent; at; at = at.parent)
@@ -68,9 +74,9 @@ class FlameGraph {
         this.boxes.clear();
         this.area.replaceChildren();
         ancestors.reverse().forEach((frame, level) =>
-            this.addFrame(frame, level, 0, pixels).classList.add("above"));
-        this.addFrame(this.zoomed, ancestors.length, 0, pixels);
-        const levels = this.drawDescendants(ancestors.length + 1, pixels);
+            this.addFrame(frame, level, 0, this.pixels).classList.add("above"));
+        this.addFrame(this.zoomed, ancestors.length, 0, this.pixels);
+        const levels = this.drawDescendants(ancestors.length + 1);
         this.area.style.height = `${levels * ROW_PIXELS}px`;
         this.select(this.boxes.has(this.current) ? this.current : this.zoomed);
     }
@@ -78,10 +84,9 @@ class FlameGraph {
     /**
      * Returns the number of levels in use.
      * @param {number} level
-     * @param {number} pixels
      */
-    drawDescendants(level, pixels) {
-        const scale = pixels /
+    drawDescendants(level) {
+        const scale = this.pixels /
             (this.skipped ? sizeOf(this.zoomed.children().slice(this.skipped)) : this.zoomed.size);
         for (let row = [{frame: this.zoomed, left: 0}]; ; level++) {
             const boxesBefore = this.area.childElementCount;
@@ -128,13 +133,13 @@ class FlameGraph {
         const {procedures} = first.stacks;
         const run = [];
         for (let at = first; at && at.size >= FOLD_KEEPS * first.size && !this.isMatch(at.id) &&
-            procedures[at.id].origin !== "program"; at = at.children()[0])
+            !isOwnCode(procedures[at.id]); at = at.children()[0])
             run.push(at);
-        if (this.zoomed.parent || first.isInverted || run.length < SHORTEST_FOLD)
+        if (this.zoomed.parent || first.layout.isInverted || run.length < SHORTEST_FOLD)
             return first;
         const last = run[run.length - 1];
         box.textContent =
-            `${procedures[first.id].name}  … ${run.length - 2} library frames …  ${procedures[last.id].name}`;
+            `${procedures[first.id].name}  … ${run.length - 2} frames …  ${procedures[last.id].name}`;
         box.classList.add("folded");
         run.forEach(frame => this.boxes.set(frame, box));
         return last;
@@ -148,7 +153,9 @@ class FlameGraph {
      */
     addBox(label, level, left, width) {
         const box = element("div", "frame", width >= NARROWEST_LABEL_PIXELS ? label : "");
-        box.style.cssText = `top:${level * ROW_PIXELS}px;left:${left}px;width:${width}px`;
+        // In percentages, because a scroll bar may yet appear and take some of the width.
+        box.style.cssText = `top:${level * ROW_PIXELS}px;left:${100 * left / this.pixels}%;` +
+            `width:${100 * width / this.pixels}%`;
         box.setAttribute("role", "treeitem");
         box.setAttribute("aria-level", String(level + 1));
         box.setAttribute("aria-label", label);
@@ -169,7 +176,7 @@ class FlameGraph {
         if (frame.stacks.isDifference) {
             const strength = Math.abs(change) / Math.max(frame.cost.after, frame.cost.before, 1);
             box.classList.add(change > 0 ? "more" : "less");
-            box.style.setProperty("--strength", strength.toFixed(2));
+            box.style.setProperty("--strength", Math.min(2 * strength, 1).toFixed(2));
         } else {
             box.classList.add(origin);
             box.style.setProperty("--tint", tintOf(name).toFixed(2));

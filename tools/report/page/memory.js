@@ -1,4 +1,4 @@
-// The panels on the collector and on live data, from the JSON of the `gc` and `live` views.
+// The panels on the collector and on live data.
 "use strict";
 
 const CHARTED_SITES = 5;
@@ -76,12 +76,14 @@ function showCollector(data, find) {
     if (!byProcess.size)
         return;
     const time = (/** @type {number} */ seconds) => formatValue(seconds * 1e9, "nanoseconds");
-    const pauses = data.pause_percentile_seconds;
+    const thinning = data.series.length === data.collections ? ""
+        : ` The charts show the peaks among ${formatCount(data.collections, "collection")}.`;
     const section = byId("collector");
     section.hidden = false;
     section.append(
-        element("p", "muted", `Half of the pauses took at most ${time(pauses[50])}, 99% at most ` +
-            `${time(pauses[99])}, and the longest ${time(pauses[100])}.`),
+        element("p", "muted", `Half of the pauses took at most ${time(data.median_pause_seconds)}, ` +
+            `99% at most ${time(data.percentile_99_pause_seconds)}, and the longest ` +
+            `${time(data.longest_pause_seconds)}.${thinning}`),
         chartsByProcess([...byProcess].sort((a, b) => b[1].length - a[1].length), collectorCharts));
     if (data.blame.length)
         section.append(siteTable(data.blame, {

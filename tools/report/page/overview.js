@@ -50,7 +50,7 @@ function siteRow(amount, site, onChoose) {
     const name = site.caller ? `${site.name} ← ${site.caller.name}` : site.name;
     const row = element("li", "", amount, button("plain name cut", name, onChoose),
         ...site.growing ? [element("span", "badge", "growing")] : [],
-        element("span", "hint cut", formatPosition(site.caller || site)));
+        element("span", "hint position", element("span", "", formatPosition(site.caller || site))));
     row.title = `${name} ${formatPosition(site.caller || site)}`;
     return row;
 }

@@ -5,6 +5,7 @@
 
 /**
  * @typedef {NamedFunction & {origin: Origin}} Procedure
+ * @typedef {{isInverted: boolean, mergesRecursion: boolean}} Layout
  * @typedef {{before: number, after: number}} Cost
  * @typedef {{procedure: Procedure, self: Cost, total: Cost}} FunctionCost
  */
@@ -163,13 +164,13 @@ class Stacks {
 class Frame {
     /**
      * @param {Stacks} stacks
-     * @param {boolean} isInverted
+     * @param {Layout} layout
      * @param {Frame | null} parent
      * @param {number} id of the function
      */
-    constructor(stacks, isInverted, parent = null, id = 0) {
+    constructor(stacks, layout, parent = null, id = 0) {
         this.stacks = stacks;
-        this.isInverted = isInverted;
+        this.layout = layout;
         this.parent = parent;
         this.id = id;
         /** @type {Cost} */
@@ -187,18 +188,24 @@ class Frame {
 
     /** @param {(node: number, value: number) => void} visit */
     visitNext(visit) {
-        const {ends, parents, selves, totals} = this.stacks;
-        if (this.isInverted && !this.parent) {
+        const {ends, functions, parents, selves, totals} = this.stacks;
+        const merged = this.layout.mergesRecursion ? this.id : -1;
+        if (this.layout.isInverted && !this.parent) {
             selves.forEach((value, node) => visit(node, value));
             return;
         }
         for (let i = 0; i < this.members.length; i += 2) {
             const node = this.members[i];
-            if (this.isInverted)
-                visit(parents[node], this.members[i + 1]);
-            else
-                for (let child = node + 1; child < ends[node]; child = ends[child])
-                    visit(child, totals[child]);
+            if (this.layout.isInverted) {
+                let caller = parents[node];
+                while (functions[caller] === merged)
+                    caller = parents[caller];
+                visit(caller, this.members[i + 1]);
+                continue;
+            }
+            for (let at = node + 1; at < ends[node]; at = functions[at] === merged ? at + 1 : ends[at])
+                if (functions[at] !== merged)
+                    visit(at, totals[at]);
         }
     }
 
@@ -214,7 +221,7 @@ class Frame {
             const id = this.stacks.functions[node];
             let child = byFunction.get(id);
             if (!child) {
-                child = new Frame(this.stacks, this.isInverted, this, id);
+                child = new Frame(this.stacks, this.layout, this, id);
                 byFunction.set(id, child);
             }
             child.members.push(node, value);

@@ -82,7 +82,10 @@ interface Collection {
 }
 
 interface CollectorData {
-    pause_percentile_seconds: Record<number, number>;
+    collections: number;
+    median_pause_seconds: number;
+    percentile_99_pause_seconds: number;
+    longest_pause_seconds: number;
     blame: (Site & {allocated_bytes: number; pause_seconds: number; triggered: number})[];
     series: Collection[];
 }
@@ -109,4 +112,37 @@ interface LiveData {
     growing: boolean;
     described: {pid: number; live_bytes: number; history: LiveHistory}[];
     sites: LiveSite[];
+}
+
+interface Hop {
+    text: string;
+    site: string | null;
+    interior_pointers: number;
+    stack_word: boolean;
+}
+
+interface RetentionPath {
+    root: {text: string};
+    hops: Hop[];
+}
+
+interface Retainer extends RetentionPath {
+    text: string;
+    retained_bytes: number;
+    retained_objects: number;
+    shared: boolean;
+    sites: {site: string; function: string; bytes: number}[];
+}
+
+interface RetentionData {
+    snapshot: null | {
+        pid: number;
+        seconds: number;
+        objects: number;
+        marked_bytes: number;
+        reached_share: number;
+    };
+    holders?: Retainer[];
+    dominators?: Retainer[];
+    paths?: (RetentionPath & {site: string; bytes: number})[];
 }
