@@ -19,7 +19,10 @@ static bool load_file(struct profile *profile, const char *path,
     struct progress progress = {0};
     if (!options->follow)
         progress_start(&progress, "Reading the profile", fd);
-    bool ok = profile_load_fd(profile, fd, path, &options->selection, error);
+    struct selection selection = options->selection;
+    selection.rename = resymbolize_location;
+    selection.renamer = (void *)options->debug_directory;
+    bool ok = profile_load_fd(profile, fd, path, &selection, error);
     progress_stop(&progress);
     close(fd);
     return ok;
