@@ -87,8 +87,7 @@ static __attribute__((noinline)) void send_sample(struct thread *thread, void *o
             sent |= sample_record_here(recording, &sample);
     if (sent)
         live_set_add(object, sample.may_wait);
-    if (!sample.may_wait)
-        collector_publish_totals();
+    collector_publish_totals();
 }
 
 /* The collector would take a stale copy of the object's address for a reference. */
