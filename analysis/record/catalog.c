@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/common.h"
+#include "runtime/hosts/scheme/own_code.h"
 
 /* Interned by their bytes, so they have no padding. */
 struct module_key {
@@ -63,6 +64,8 @@ uint32_t catalog_place(struct catalog *catalog, uint32_t module, uint64_t addres
             .module = module,
             .address = line->function_address,
             .roles = line->roles};
+        if (is_scheme_module_code(line->function, line->function_file))
+            function.roles |= ROLE_PLUMBING;
         key.lines[i] =
             (struct place_line){intern(catalog, &catalog->functions, &function, sizeof function),
                                 catalog_text(catalog, line->file), line->line};
