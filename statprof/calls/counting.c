@@ -146,6 +146,10 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
         !is_counting(thread_self, thread, slot) || counter->epoch != counter->wanted_epoch ||
         !counter->uses_tsc)
         return;
+    if (counter->stack.handler_frame) {
+        thread->generation = 0;
+        return;
+    }
     thread->stamp += (uint64_t)(thread->generation != generation) << 32;
     thread->is_muted = &thread_self->in[slot].is_muted;
     thread->is_accepted = &agent.accepting[slot];

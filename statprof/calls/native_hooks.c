@@ -25,22 +25,25 @@ ALWAYS_INLINE struct call_event native_event(enum call_event_kind kind, void *fu
                                .hook_address = hook_address};
 }
 
-/* The calling thread, claimed for one event, or NULL when the short way is closed. */
-ALWAYS_INLINE struct call_thread *claim_thread(uintptr_t sp)
-{
-    struct call_thread *thread = call_thread_of(thread_self);
-    if (!thread || thread->generation != call_generation || thread->busy_sp || *thread->is_muted ||
-        !*thread->is_accepted)
-        return NULL;
-    atomic_store_explicit(&thread->busy_sp, sp, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
-    return thread;
-}
-
 ALWAYS_INLINE bool release_thread(struct call_thread *thread, bool result)
 {
     atomic_store_explicit(&thread->busy_sp, 0, memory_order_release);
     return result;
+}
+
+/* The calling thread, claimed for one event, or NULL when the short way is closed. The claim comes
+ * first, since until then a signal handler may close the way. */
+ALWAYS_INLINE struct call_thread *claim_thread(uintptr_t sp)
+{
+    struct call_thread *thread = call_thread_of(thread_self);
+    if (!thread || thread->busy_sp)
+        return NULL;
+    atomic_store_explicit(&thread->busy_sp, sp, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (thread->generation == call_generation && !*thread->is_muted && *thread->is_accepted)
+        return thread;
+    release_thread(thread, false);
+    return NULL;
 }
 
 ALWAYS_INLINE void book_now(const struct call_thread *thread, const struct call_counter *counter,
@@ -68,7 +71,7 @@ ALWAYS_INLINE bool enter_quickly(struct call_thread *thread, struct call_event e
     struct counted_function *function = function_of_node(counter, known->node);
     if (function->level != known->level)
         return false;
-    struct call_frame *frame = shadow_stack_push(&counter->stack, &event);
+    struct call_frame *frame = shadow_stack_append(&counter->stack, &event);
     function->level = known->next_level;
     frame->node = known->node;
     frame->pair = known->pair;

@@ -4,7 +4,7 @@
 
 bool shadow_stack_reset(struct shadow_stack *stack)
 {
-    stack->top = 0;
+    stack->top = stack->handler_frame = 0;
     region_free(&stack->memory);
     if (!region_grow(&stack->memory))
         return false;
@@ -12,8 +12,7 @@ bool shadow_stack_reset(struct shadow_stack *stack)
     return true;
 }
 
-/* The low end of the signal stack if the thread is on it, or else 0. */
-static uintptr_t signal_stack_floor(void)
+uintptr_t signal_stack_floor(void)
 {
     stack_t current;
     bool is_on_it = sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_ONSTACK);
@@ -25,7 +24,7 @@ bool event_is_nested(uintptr_t sp, uintptr_t busy_sp)
     return sp < busy_sp || busy_sp < signal_stack_floor();
 }
 
-/* A signal stack may lie above the frames that its handler interrupted, which are still there. */
+/* Frames that a signal handler interrupted are still there, wherever its stack lies. */
 static uint32_t top_without_deeper(const struct shadow_stack *stack, uintptr_t position)
 {
     uint32_t top = stack->top;
@@ -79,4 +78,15 @@ struct closing closing_at_native_exit(const struct shadow_stack *stack, struct c
     /* It was entered before anyone listened. */
     uint32_t top = top_without_deeper(stack, event.sp + 1);
     return (struct closing){top, top};
+}
+
+/* An event below the signal stack shows that the handler has returned, or jumped out. */
+struct closing closing_after_handler(struct shadow_stack *stack, struct call_event event)
+{
+    struct shadow_stack rest = *stack;
+    if (event.sp < stack->handler_floor && stack->top >= stack->handler_frame)
+        rest.top = stack->handler_frame - 1;
+    if (rest.top < stack->handler_frame)
+        stack->handler_frame = 0;
+    return closing_on_one_stack(&rest, &event);
 }

@@ -43,6 +43,10 @@ struct call_frame {
 struct shadow_stack {
     struct region memory;
     uint32_t top;
+    /* A signal stack may lie above the frames that its handler interrupted, which upsets the order
+     * of positions. Then this is the handler's frame, and the low end of that stack. */
+    uint32_t handler_frame;
+    uintptr_t handler_floor;
 };
 
 /* Frames above `top` are over. Those above `last_reported` are so without notice. */
@@ -52,9 +56,13 @@ struct closing {
 
 bool shadow_stack_reset(struct shadow_stack *stack);
 
+/* The low end of the signal stack if the thread is on it, or else 0. */
+uintptr_t signal_stack_floor(void);
+
 /* The general cases of shadow_stack_closing. */
 struct closing closing_at_native_entry(const struct shadow_stack *stack, struct call_event event);
 struct closing closing_at_native_exit(const struct shadow_stack *stack, struct call_event event);
+struct closing closing_after_handler(struct shadow_stack *stack, struct call_event event);
 
 /* Whether an event at `sp` interrupts the one that began at `busy_sp`. If not, that one was left by
  * a longjmp out of a signal handler. */
@@ -120,7 +128,7 @@ ALWAYS_INLINE struct closing closing_in_runtime(const struct shadow_stack *stack
     return (struct closing){top, top + (top + 1 < first_dead)};
 }
 
-ALWAYS_INLINE struct closing shadow_stack_closing(const struct shadow_stack *stack,
+ALWAYS_INLINE struct closing closing_on_one_stack(const struct shadow_stack *stack,
                                                   const struct call_event *event)
 {
     const struct call_frame *top = shadow_frame(stack, stack->top);
@@ -134,12 +142,18 @@ ALWAYS_INLINE struct closing shadow_stack_closing(const struct shadow_stack *sta
     return closing_at_native_exit(stack, *event);
 }
 
-/* The frame of an entry, not counted yet. NULL when memory ran out. */
-ALWAYS_INLINE struct call_frame *shadow_stack_push(struct shadow_stack *stack,
-                                                   const struct call_event *event)
+/* The frames that an event ends. The caller takes them off. */
+ALWAYS_INLINE struct closing shadow_stack_closing(struct shadow_stack *stack,
+                                                  const struct call_event *event)
 {
-    if (!shadow_stack_has_room(stack) && !region_grow(&stack->memory))
-        return NULL;
+    return stack->handler_frame ? closing_after_handler(stack, *event)
+                                : closing_on_one_stack(stack, event);
+}
+
+/* The frame of an entry, not counted yet. There must be room. */
+ALWAYS_INLINE struct call_frame *shadow_stack_append(struct shadow_stack *stack,
+                                                     const struct call_event *event)
+{
     struct call_frame *frame = shadow_frame(stack, stack->top + 1);
     const struct call_frame *caller = frame - 1;
     bool is_native = event->kind == NATIVE_ENTRY;
@@ -154,6 +168,20 @@ ALWAYS_INLINE struct call_frame *shadow_stack_push(struct shadow_stack *stack,
     frame->node = caller->node;
     frame->pair = NULL;
     stack->top++;
+    return frame;
+}
+
+/* The same in general. NULL when memory ran out. */
+ALWAYS_INLINE struct call_frame *shadow_stack_push(struct shadow_stack *stack,
+                                                   const struct call_event *event)
+{
+    if (!shadow_stack_has_room(stack) && !region_grow(&stack->memory))
+        return NULL;
+    struct call_frame *frame = shadow_stack_append(stack, event);
+    if (frame->native_position > frame[-1].native_position) {
+        stack->handler_frame = stack->top;
+        stack->handler_floor = signal_stack_floor();
+    }
     return frame;
 }
 
