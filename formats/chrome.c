@@ -88,8 +88,8 @@ static size_t count_continued(const struct trace *trace, const struct sampled_tr
         return 0;
     const struct context *before = &trace->profile->contexts.items[last->context];
     const struct context *after = &trace->profile->contexts.items[next->context];
-    size_t most = min_u64(open->functions.count - context_is_blocked(before),
-                          frames->count - context_is_blocked(after));
+    size_t most = min_u64(excess(open->functions.count, context_is_blocked(before)),
+                          excess(frames->count, context_is_blocked(after)));
     size_t count = 0;
     while (before->labels == after->labels && count < most &&
            open->functions.items[count] == frames->items[count]->function)

@@ -170,7 +170,7 @@ static void give_to_wait(struct account *account, uint64_t amount_ns)
 static void give_as_ready(const struct subject *subject, uint64_t amount_ns)
 {
     subject->account->given_ns += amount_ns;
-    if (amount_ns && (*ready_ns_of(subject) += amount_ns) >= longest_ready_ns)
+    if (atomic_fetch_add(ready_ns_of(subject), amount_ns) >= longest_ready_ns)
         send_unsampled(subject, atomic_exchange(ready_ns_of(subject), 0));
 }
 

@@ -9,7 +9,8 @@ EVERYONE = {"run_caller", "run_alpha", "run_beta"}
 def choose(hosts, choice):
     """Runs a scenario of the API, or rt-record with a list of options."""
     host = hosts.build("choices.c", api=True)
-    result = run(host, choice) if isinstance(choice, str) else record("--wall", *choice, host, "plain")
+    is_api = isinstance(choice, str)
+    result = run(host, choice) if is_api else record("--wall", *choice, host, "plain")
     assert facts(result.stdout)["finished"] == 1
 
 

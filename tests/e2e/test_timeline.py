@@ -60,7 +60,8 @@ def test_timeline_joins_equal_neighbours_and_keeps_gaps(story):
         (0, 2, "running", ["main", "parse"]), (2, 7, "blocked", ["main", "read"]),
         (56, 57, "running", ["main", "parse"])]
     assert other["name"] == "other" and other["stretches"][0]["labels"] == {"job": "7"}
-    rows = [line.split() for line in report("timeline", "--thread", "main", "--top", "2").splitlines()]
+    text = report("timeline", "--thread", "main", "--top", "2")
+    rows = [line.split() for line in text.splitlines()]
     assert rows[3][0] == "0.0020" and rows[3][-4:] == ["blocked", "read", "<-", "main"]
     assert rows[4][:4] == ["...", "and", "1", "more;"]
     assert report("timeline", "--thread", "nobody") == "No samples recorded.\n"
@@ -98,7 +99,8 @@ def test_trace_of_a_real_run_agrees_with_its_clocks_and_its_totals(hosts):
 
 
 def test_traced_calls_have_the_threads_own_track(hosts):
-    record("--calls=trace", "--", hosts.build("labels.c", "-finstrument-functions", api=True), "nested")
+    host = hosts.build("labels.c", "-finstrument-functions", api=True)
+    record("--calls=trace", "--", host, "nested")
     slices, _ = read_trace()
     assert [each.path[-2] for each in slices["labels"] if each.path[-1] == "work"] == [
         "nested", "annotated", "nested"]

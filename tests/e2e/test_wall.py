@@ -67,6 +67,12 @@ def test_stacks_may_be_unmapped_as_soon_as_a_thread_wakes(hosts):
     assert under(stacks, "on_fiber") > 0.2e9
 
 
+def test_time_is_kept_and_explained_when_stacks_cannot_be_read(hosts):
+    truth, stacks = wall_of(hosts, "not_dumpable")
+    assert sum(stacks.values()) / 1e9 > 0.95 * truth["doze"]
+    assert any("PR_SET_DUMPABLE" in text for text in report_json()["warnings"])
+
+
 @needs("guile")
 def test_guile_sleeps_with_a_whole_stack():
     record("--wall", "--", "guile", "-c", "(usleep 300000)")

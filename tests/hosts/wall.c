@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -189,7 +190,8 @@ static void descriptors(void)
     CHECK(pthread_create(&thread, NULL, keep_blocking, NULL) == 0);
     for (double start = wall_seconds(); wall_seconds() - start < 0.4;) {
         closefrom(3);
-        CHECK(open("/dev/null", O_RDONLY) == 3 && open("/dev/null", O_RDONLY) == 4);
+        for (int fd = 3; fd <= 4; fd++)
+            CHECK(open("/dev/null", O_RDONLY) == fd);
     }
 }
 
@@ -222,11 +224,21 @@ static void vanishing_stacks(void)
     run_threads((void *(*[])(void *)){use_fibers, use_fibers, use_fibers}, 3);
 }
 
+/* Root could read its own files in /proc anyway. */
+static void not_dumpable(void)
+{
+    const uid_t nobody = 65534;
+    CHECK(getuid() != 0 || setuid(nobody) == 0);
+    CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
+    TIMED(doze, 0.3);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(two_threads),   SCENARIO(stale_frames),     SCENARIO(alternate),
-        SCENARIO(interruptions), SCENARIO(main_exits_first), SCENARIO(forks),
-        SCENARIO(descriptors),   SCENARIO(vanishing_stacks), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(two_threads),      SCENARIO(stale_frames),
+                                                SCENARIO(alternate),        SCENARIO(interruptions),
+                                                SCENARIO(main_exits_first), SCENARIO(forks),
+                                                SCENARIO(not_dumpable),     SCENARIO(descriptors),
+                                                SCENARIO(vanishing_stacks), {0}};
     return run_scenario(scenarios, argc, argv);
 }
