@@ -88,7 +88,9 @@ static bool add_doubts(struct profile *profile)
 {
     const struct lines_part *part = profile->parts[PART_LINES];
     if (!part)
-        return true;
+        return !(profile->settings.calls & RTPROF_CALLS_LINES) ||
+               profile_warn(profile, "No lines were counted: build C or C++ with -g -O0 "
+                                     "-fsanitize-coverage=trace-pc, and link it with rtprof.");
     bool lacks_lines = false;
     ARRAY_EACH(block, &part->blocks)
         lacks_lines |= !*location_outermost(profile, block->location)->file;

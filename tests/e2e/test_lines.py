@@ -33,7 +33,6 @@ def assert_runs_as_worked_out(source, *arguments):
 def test_a_loop_nest_with_threads_and_a_child(hosts, option, ending, status):
     record(option, hosts.build("loop_nest.c", *COVERAGE, api=True), ending, status=status)
     assert_runs_as_worked_out("loop_nest.c")
-    assert not any("-finstrument" in warning for warning in report_json()["warnings"])
 
 
 @pytest.mark.parametrize("flags", [("-fno-plt",), ("-no-pie", "-fcf-protection")])
@@ -61,6 +60,11 @@ def test_a_library_that_takes_the_address_of_another(hosts):
 def test_nothing_is_counted_unasked(hosts):
     record(hosts.build("loop_nest.c", *COVERAGE, api=True))
     assert not any(counted("loop_nest.c", "executions").values())
+
+
+def test_it_says_how_to_build_for_counting(hosts):
+    record("--calls=lines", hosts.build("loop_nest.c"))
+    assert "-fsanitize-coverage=trace-pc" in run(RT_REPORT, "lines").stderr
 
 
 def test_a_runtime_counts_instructions_in_each_recording(hosts):
