@@ -12,6 +12,9 @@ typedef void native_hook(void *function, void *return_address);
 
 /* Those of a library that the program brings along, which ours would otherwise shut out. */
 static native_hook *hosts_enter, *hosts_exit;
+static bool has_sought_hosts_hooks;
+
+static void find_hosts_hooks(void) __attribute__((constructor));
 
 ALWAYS_INLINE struct call_event native_event(enum call_event_kind kind, void *function,
                                              void *return_address, uintptr_t hook_address,
@@ -99,6 +102,9 @@ static __attribute__((noinline)) void enter_slowly(void *function, void *return_
     if (call_listeners)
         calls_report_native_entry(
             native_event(NATIVE_ENTRY, function, return_address, hook_address, sp), bp);
+    /* Other libraries' constructors run before ours. */
+    if (RARELY(!has_sought_hosts_hooks))
+        find_hosts_hooks();
     if (hosts_enter)
         hosts_enter(function, return_address);
 }
@@ -152,8 +158,11 @@ static native_hook *next_hook(const char *name)
     return next == stub ? NULL : (native_hook *)next;
 }
 
-static __attribute__((constructor)) void find_hosts_hooks(void)
+static void find_hosts_hooks(void)
 {
+    if (has_sought_hosts_hooks)
+        return;
+    has_sought_hosts_hooks = true;
     int saved = errno;
     hosts_enter = next_hook("__cyg_profile_func_enter");
     hosts_exit = next_hook("__cyg_profile_func_exit");

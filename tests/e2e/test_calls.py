@@ -189,11 +189,20 @@ def test_libraries_at_one_address_keep_their_names(hosts, host):
 
 def test_the_programs_own_hooks_still_run(hosts):
     library = hosts.build("calls_library.c", "-shared", "-fPIC", "-DOWN_HOOKS")
-    host = hosts.build("calls.c", INSTRUMENT, libs=(str(library), "-lgc"))
+    early = hosts.build("calls_library.c", INSTRUMENT, "-shared", "-fPIC", "-DAT_LOAD")
+    host = hosts.build("calls.c", INSTRUMENT,
+                       libs=("-Wl,--no-as-needed", str(library), str(early), "-lgc"))
     entries = facts(run(host, "plain").stdout)["own_entries"]
     assert facts(record(host, "plain").stdout)["own_entries"] == entries
     assert facts(record("--calls", host, "plain").stdout)["own_entries"] == entries
-    assert Calls().report["calls"] == entries
+    before_the_recording = 2
+    assert Calls().report["calls"] == entries - before_the_recording
+
+
+def test_hooks_in_the_executable_are_explained(hosts):
+    host = hosts.build("calls.c", "-DOWN_HOOKS", str(HOSTS / "calls_library.c"))
+    record("--calls", host, "plain")
+    assert any("has its own __cyg" in warning for warning in Calls().report["warnings"])
 
 
 def test_without_instrumented_code_it_says_how_to_build(hosts):

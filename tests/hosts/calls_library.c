@@ -25,6 +25,9 @@ static __attribute__((noinline)) void NAME(void)
     __asm__ volatile("");
 }
 
+#ifdef AT_LOAD
+__attribute__((constructor))
+#endif
 void entry(void)
 {
     NAME();
