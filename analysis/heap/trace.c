@@ -1,0 +1,129 @@
+/* Walks the heap from its roots, breadth first and in tiers.
+ *
+ * A conservative collector finds many pointers that mean nothing, above all in stacks. If one stale
+ * word could share a list with the global that owns it, neither would retain anything. So stacks
+ * are charged only with what no deliberate root reaches, and the collector's own data only with
+ * what is left then. Likewise a language's variable is its own root, whatever refers to it. */
+#include "analysis/heap/heap.h"
+
+enum tier {
+    TIER_DELIBERATE,
+    TIER_STACKS,
+    TIER_COLLECTOR,
+    TIER_COUNT,
+};
+
+enum {
+    TIER_MASK = 3,
+    IS_VARIABLE = 4,
+};
+
+struct walk {
+    struct heap *heap;
+    uint8_t *states; /* by node: its tier, and IS_VARIABLE */
+    uint32_t *queue;
+    size_t queued;
+};
+
+static enum tier tier_of(enum root_kind kind)
+{
+    if (kind == ROOT_COLLECTOR)
+        return TIER_COLLECTOR;
+    return kind == ROOT_STACK ? TIER_STACKS : TIER_DELIBERATE;
+}
+
+static void reach(struct walk *walk, uint32_t node, uint32_t reversed_edge, enum tier tier)
+{
+    if (walk->heap->parents[node] != NO_NODE)
+        return;
+    walk->heap->parents[node] = reversed_edge;
+    walk->states[node] |= tier;
+    walk->queue[walk->queued++] = node;
+}
+
+static void follow_edges(struct walk *walk, uint32_t node, bool interior, enum tier tier)
+{
+    EACH_EDGE(edge, &walk->heap->graph, node)
+    if (edge_is_interior(*edge) == interior)
+        reach(walk, edge_target(*edge), edge_to(node, interior), tier);
+}
+
+static void claim_variables(struct walk *walk)
+{
+    const struct heap *heap = walk->heap;
+    for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++) {
+        if (heap_root_at(heap, node)->kind != ROOT_VARIABLE)
+            continue;
+        EACH_EDGE(edge, &heap->graph, node)
+        {
+            walk->states[edge_target(*edge)] |= IS_VARIABLE;
+            reach(walk, edge_target(*edge), edge_to(node, false), TIER_DELIBERATE);
+        }
+    }
+}
+
+/* An interior pointer is taken only where no path of ordinary ones leads. */
+static void walk_tier(struct walk *walk, enum tier tier)
+{
+    const struct heap *heap = walk->heap;
+    size_t exact_done = walk->queued, interior_done = walk->queued;
+    if (tier == TIER_DELIBERATE)
+        claim_variables(walk);
+    for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++)
+        if (tier_of(heap_root_at(heap, node)->kind) == tier)
+            reach(walk, node, edge_to(heap_entry(heap), false), tier);
+    while (interior_done < walk->queued) {
+        if (exact_done < walk->queued)
+            follow_edges(walk, walk->queue[exact_done++], false, tier);
+        else
+            follow_edges(walk, walk->queue[interior_done++], true, tier);
+    }
+}
+
+static bool takes_blame(const struct walk *walk, uint32_t source, uint32_t target)
+{
+    if (walk->states[target] & IS_VARIABLE)
+        return edge_target(walk->heap->parents[target]) == source;
+    return (walk->states[source] & TIER_MASK) <= walk->states[target];
+}
+
+static void drop_blameless_edges(const struct walk *walk)
+{
+    struct graph *graph = &walk->heap->graph;
+    uint32_t kept = 0;
+    for (uint32_t node = 0; node < graph_node_count(graph); node++) {
+        uint32_t first_kept = kept;
+        EACH_EDGE(edge, graph, node)
+        if (takes_blame(walk, node, edge_target(*edge)))
+            graph->edges.items[kept++] = *edge;
+        graph->first_edges.items[node] = first_kept;
+    }
+    graph->first_edges.items[graph_node_count(graph)] = kept;
+    graph->edges.count = kept;
+}
+
+static void count_reached(struct heap *heap)
+{
+    ARRAY_EACH(span, &heap->spans)
+        for (uint32_t object = span->first_object; object < heap_span_end(heap, span); object++)
+            heap->reached_bytes += heap->parents[object] != NO_NODE ? span->object_bytes : 0;
+}
+
+bool heap_trace(struct heap *heap)
+{
+    size_t count = graph_node_count(&heap->graph);
+    struct walk walk = {heap, calloc(count, 1), calloc(count, sizeof *walk.queue), 0};
+    heap->parents = calloc(count, sizeof *heap->parents);
+    bool ok = walk.states && walk.queue && heap->parents;
+    if (ok) {
+        for (size_t node = 0; node < count; node++)
+            heap->parents[node] = NO_NODE;
+        for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+            walk_tier(&walk, tier);
+        drop_blameless_edges(&walk);
+        count_reached(heap);
+    }
+    free(walk.states);
+    free(walk.queue);
+    return ok;
+}

@@ -1,0 +1,108 @@
+/* Writes the pointers of every root. */
+#include <string.h>
+
+#include "gcprof/collector.h"
+#include "gcprof/heap/child.h"
+#include "runtime/handler/memory.h"
+
+/* The collector's fixed kinds of object. */
+enum {
+    KIND_UNCOLLECTABLE = 2,
+    KIND_ATOMIC_UNCOLLECTABLE = 3,
+};
+
+static void add_pointer(uintptr_t slot, uintptr_t word, bool is_in_stack)
+{
+    int64_t edge = pointers_follow(word, is_in_stack);
+    if (edge != NO_EDGE)
+        output_root_pointer(slot, (uint32_t)edge);
+}
+
+static uintptr_t word_at(const struct root_range *range, uintptr_t slot)
+{
+    if (range->saved && slot - range->start < SAVED_STACK_BYTES)
+        return range->saved[(slot - range->start) / sizeof slot];
+    return *(const uintptr_t *)slot;
+}
+
+/* From the top down, since a stack whose extent was guessed ends at its guard page. */
+static void scan_range(const struct root_range *range)
+{
+    const uintptr_t word_bytes = sizeof(uintptr_t);
+    uintptr_t end = range->end - range->end % word_bytes;
+    for (uintptr_t start; end > range->start; end = start) {
+        start = max_u64(range->start, (end - 1) - (end - 1) % PAGE_BYTES);
+        bool is_readable = memory_is_readable(start);
+        if (!is_readable && range->kind == ROOT_STACK)
+            return;
+        for (uintptr_t slot = start; is_readable && slot < end; slot += word_bytes)
+            add_pointer(slot, word_at(range, slot), range->kind == ROOT_STACK);
+    }
+}
+
+static void write_range(const struct root_range *range)
+{
+    struct transfer_root root = {
+        .kind = range->kind, .start = range->start, .size_bytes = range->end - range->start};
+    if (range->thread) {
+        root.thread = (uint64_t)range->thread->tid;
+        memcpy(root.name, range->thread->name, sizeof range->thread->name);
+    }
+    output_begin_root(&root);
+    if (range->start == range->end)
+        add_pointer(0, range->start, false);
+    else
+        scan_range(range);
+}
+
+static bool is_set(const uint8_t *bits, uint32_t number)
+{
+    return bits[number / 8] >> number % 8 & 1;
+}
+
+/* Follows first words for as long as they link whole objects of one size and kind. */
+static void follow_free_list(const struct heap_index *index, uintptr_t link, uint8_t *listed)
+{
+    struct object head, object;
+    if (!heap_index_find(index, link, &head))
+        return;
+    int kind = collector.get_kind_and_size((void *)head.address, NULL);
+    while (heap_index_find(index, link, &object) && object.address == link &&
+           !is_set(listed, object.number) &&
+           object.block->object_bytes == head.block->object_bytes &&
+           collector.get_kind_and_size((void *)link, NULL) == kind) {
+        listed[object.number / 8] |= (uint8_t)(1U << object.number % 8);
+        output_root_pointer(0, edge_to(object.number, false));
+        link = *(const uintptr_t *)link;
+    }
+}
+
+/* The collector marks the free lists of threads, and free uncollectable objects, without a call
+ * that shows it. Their heads lie in its own data. This root counts only for what no other reaches,
+ * so a wrong guess takes no blame away. */
+static void write_collector_data(const struct heap_index *index, const struct roots *roots,
+                                 uint8_t *listed)
+{
+    output_begin_root(&(struct transfer_root){.kind = ROOT_COLLECTOR});
+    for (uintptr_t slot = roots->collector_data_start;
+         slot + sizeof slot <= roots->collector_data_end; slot += sizeof slot)
+        follow_free_list(index, *(const uintptr_t *)slot, listed);
+}
+
+static void write_uncollectable(const struct heap_index *index)
+{
+    output_begin_root(&(struct transfer_root){.kind = ROOT_UNCOLLECTABLE});
+    for (struct object object = {0}; heap_index_next(index, &object);) {
+        int kind = collector.get_kind_and_size((void *)object.address, NULL);
+        if (kind == KIND_UNCOLLECTABLE || kind == KIND_ATOMIC_UNCOLLECTABLE)
+            output_root_pointer(0, edge_to(object.number, false));
+    }
+}
+
+void root_scan(const struct heap_index *index, const struct roots *roots)
+{
+    for (size_t i = 0; i < roots->count; i++)
+        write_range(&roots->ranges[i]);
+    write_uncollectable(index);
+    write_collector_data(index, roots, child_map(index->objects / 8 + 1));
+}

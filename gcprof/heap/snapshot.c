@@ -1,0 +1,265 @@
+/* Decides when to take a snapshot, and hands it to the recorders that want it. The collector's lock
+ * guards the state here, except what is atomic. */
+#include "gcprof/heap/snapshot.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gcprof/collector.h"
+#include "gcprof/heap/transfer.h"
+#include "runtime/rtprof.h"
+
+enum {
+    NOT_WANTED = -1,
+    NOT_TAKEN = -1,
+};
+
+/* What the calling thread is collecting for. */
+struct errand {
+    bool is_active;
+    enum snapshot_cause cause;
+    int outcome; /* an errno value, or NOT_TAKEN */
+};
+
+static THREAD_LOCAL struct errand errand;
+static THREAD_LOCAL bool is_collecting;
+
+static struct {
+    bool is_watching;
+    uint64_t snapshot_bytes; /* marked, at the last snapshot that growth caused */
+    uint64_t counted_bytes;  /* marked, when they were last counted */
+    uint64_t allocated_when_counted;
+    _Atomic uint32_t requests_served[RECORDING_SLOTS];
+    _Atomic uint32_t requests_collected_for;
+    /* Between the end of marking and the restart of the world. */
+    bool is_undelivered;
+    int causes[RECORDING_SLOTS];
+    struct snapshot_process process;
+    int failure;
+    struct snapshot_message message;
+} heap;
+
+/* How often `rt-record --snapshot` has asked. */
+static uint32_t requests_made(struct recording *recording)
+{
+    if (!recording_enter(recording))
+        return heap.requests_served[recording->slot];
+    uint32_t count = recording->ring.header->snapshots_wanted;
+    recording_leave(recording);
+    return count;
+}
+
+static int demand_of(struct recording *recording)
+{
+    if (!recording_accepts(recording))
+        return NOT_WANTED;
+    if (errand.is_active && (errand.cause == SNAPSHOT_ON_REQUEST || recording->settings.heap))
+        return errand.cause;
+    if (requests_made(recording) != heap.requests_served[recording->slot])
+        return SNAPSHOT_ON_REQUEST;
+    return recording->settings.heap ? SNAPSHOT_OF_GROWTH : NOT_WANTED;
+}
+
+static void add_size(void *object, size_t size, void *total)
+{
+    (void)object;
+    *(uint64_t *)total += size;
+}
+
+/* Counting takes a pass over the marks, so it is spared while too little has been allocated. */
+static bool has_grown(void)
+{
+    uint64_t threshold = heap.snapshot_bytes + heap.snapshot_bytes / 4;
+    uint64_t allocated = collector.get_total_bytes();
+    if (heap.snapshot_bytes &&
+        heap.counted_bytes + excess(allocated, heap.allocated_when_counted) < threshold)
+        return false;
+    heap.counted_bytes = 0;
+    heap.allocated_when_counted = allocated;
+    collector.enumerate_reachable_objects_inner(add_size, &heap.counted_bytes);
+    return heap.counted_bytes > threshold;
+}
+
+static void watch_if_wanted(void)
+{
+    bool is_wanted = false;
+    EACH_RECORDING(recording)
+        is_wanted |= demand_of(recording) != NOT_WANTED;
+    heap.is_watching = is_wanted && roots_begin_watching();
+    if (is_wanted && !heap.is_watching) {
+        errand.outcome = ENOMEM;
+        agent_warn("A heap snapshot failed: out of memory; free some or raise `ulimit -v`.");
+    }
+}
+
+/* Returns whether any recording wants a snapshot now. */
+static bool choose_causes(void)
+{
+    bool is_wanted = false;
+    EACH_RECORDING(recording) {
+        int cause = demand_of(recording);
+        heap.causes[recording->slot] =
+            cause == SNAPSHOT_OF_GROWTH && !has_grown() ? NOT_WANTED : cause;
+        is_wanted |= heap.causes[recording->slot] != NOT_WANTED;
+    }
+    return is_wanted;
+}
+
+static void take_if_wanted(void)
+{
+    if (!choose_causes())
+        return;
+    uint64_t now_ns = monotonic_ns();
+    heap.message = (struct snapshot_message){.key = mix_bits(now_ns) ^ (uint64_t)agent.pid,
+                                             .time_ns = now_ns,
+                                             .collection = collector.get_gc_no()};
+    heap.failure = snapshot_process_start(roots_finish(), &heap.process);
+    heap.is_undelivered = true;
+}
+
+/* Returns an errno value. A failure is delivered too, for the recorder to report. */
+static int deliver_to(struct recording *recording, enum snapshot_cause cause)
+{
+    /* Growth is noticed again at the next collection. */
+    if (cause == SNAPSHOT_OF_GROWTH && heap.failure == EBUSY)
+        return 0;
+    if (cause == SNAPSHOT_OF_GROWTH)
+        heap.snapshot_bytes = heap.counted_bytes;
+    else
+        heap.requests_served[recording->slot] = requests_made(recording);
+    heap.message.cause = cause;
+    if (!recording_note(recording, MESSAGE_SNAPSHOT,
+                        &(struct ring_part){&heap.message, sizeof heap.message}, 1, true))
+        return ENOBUFS;
+    struct request request = {.type = REQUEST_SNAPSHOT_READY,
+                              .values = {heap.message.key, (uint64_t)heap.failure}};
+    const int fds[] = {heap.process.graph_fd, heap.process.hangup_fd};
+    if (!channel_send(recording->recorder, &request, fds, heap.failure ? 0 : 2, NULL, 0))
+        return errno;
+    return heap.failure;
+}
+
+static void deliver(void)
+{
+    heap.is_undelivered = false;
+    errand.outcome = 0;
+    EACH_RECORDING(recording) {
+        int cause = heap.causes[recording->slot];
+        int failure = cause == NOT_WANTED ? 0 : deliver_to(recording, (enum snapshot_cause)cause);
+        errand.outcome = failure ? failure : errand.outcome;
+    }
+    if (!heap.failure) {
+        close(heap.process.graph_fd);
+        close(heap.process.hangup_fd);
+    }
+}
+
+void heap_on_event(GC_EventType event)
+{
+    if (event == GC_EVENT_PRE_STOP_WORLD) {
+        is_collecting = true;
+        snapshot_processes_reap();
+        watch_if_wanted();
+    } else if (event == GC_EVENT_MARK_END && heap.is_watching) {
+        take_if_wanted();
+    } else if (event == GC_EVENT_POST_START_WORLD) {
+        is_collecting = heap.is_watching = false;
+        roots_stop_watching();
+        if (heap.is_undelivered)
+            deliver();
+    }
+}
+
+/* Collecting from a thread that the collector does not know aborts the program. */
+static bool may_collect(void)
+{
+    return collector.is_found && collector.is_init_called() && !is_collecting &&
+           collector.thread_is_registered();
+}
+
+/* A server may not collect for hours, so a request is met at its next allocation. Only the outer
+ * ring stays mapped for good, and so can be read this cheaply. */
+void heap_before_allocating(void)
+{
+    struct recording *outer = &agent.recordings[RECORDING_OUTER];
+    if (!recording_accepts(outer))
+        return;
+    uint32_t made = outer->ring.header->snapshots_wanted;
+    if (made == heap.requests_served[RECORDING_OUTER] || made == heap.requests_collected_for ||
+        !may_collect() || atomic_exchange(&heap.requests_collected_for, made) == made)
+        return;
+    int saved = errno;
+    collector.gcollect();
+    errno = saved;
+}
+
+static int collect_for(enum snapshot_cause cause)
+{
+    errand = (struct errand){true, cause, NOT_TAKEN};
+    collector.gcollect();
+    errand.is_active = false;
+    return errand.outcome;
+}
+
+int rtprof_agent_take_snapshot(struct error *error)
+{
+    const char *obstacle = NULL;
+    int outcome = NOT_TAKEN;
+    if (!agent_is_running())
+        obstacle = "nothing is recording; call rtprof_start first, or run under rt-record";
+    else if (!may_collect())
+        obstacle = "the collector does not know this thread; call GC_INIT, and register the thread";
+    else if ((outcome = collect_for(SNAPSHOT_ON_REQUEST)) == NOT_TAKEN)
+        obstacle = "the collector did not collect; call GC_enable first";
+    else if (outcome == EBUSY)
+        obstacle = "earlier ones are still being written; try again later";
+    if (!obstacle && !outcome)
+        return RTPROF_OK;
+    error_format(error, "cannot take a heap snapshot: %s",
+                 obstacle ? obstacle : strerrordesc_np(outcome));
+    return obstacle ? RTPROF_ERROR_STATE : RTPROF_ERROR_SYSTEM;
+}
+
+static void collect_at_exit(void)
+{
+    const struct recording *outer = &agent.recordings[RECORDING_OUTER];
+    if (!recording_accepts(outer) || !outer->settings.collect_at_exit || !collector.is_found ||
+        !collector.is_init_called())
+        return;
+    GC_word before = collector.get_gc_no();
+    if (may_collect()) {
+        /* Unprofiled, the finalizers of what dies here would never run. */
+        collector.set_finalizer_notifier(NULL);
+        collector.set_finalize_on_demand(1);
+        collect_for(SNAPSHOT_AT_EXIT);
+    }
+    if (collector.get_gc_no() == before)
+        agent_warn("There was no collection at exit: the collector was disabled, or did not know "
+                   "the exiting thread. Live data describes an earlier one.");
+}
+
+static void modules_changed(void)
+{
+    if (collector.is_found)
+        roots_attach();
+}
+
+static void start(struct recording *recording)
+{
+    if (recording->settings.heap)
+        heap.snapshot_bytes = 0;
+    heap.requests_served[recording->slot] = requests_made(recording);
+}
+
+static void forked(void)
+{
+    snapshot_processes_forget();
+    heap.requests_collected_for = 0;
+}
+
+const struct probe heap_probe = {.modules_changed = modules_changed,
+                                 .detach = snapshot_processes_reap,
+                                 .start = start,
+                                 .forked = forked,
+                                 .exiting = collect_at_exit};

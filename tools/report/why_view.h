@@ -1,0 +1,39 @@
+/* What the text and the JSON of `rt-report why` share. */
+#ifndef TOOLS_REPORT_WHY_VIEW_H
+#define TOOLS_REPORT_WHY_VIEW_H
+
+#include "analysis/heap/retention.h"
+#include "analysis/report.h"
+
+/* Returned by value, like struct short_text. */
+struct phrase {
+    char text[1024];
+};
+
+/* why_words.c */
+struct phrase root_phrase(const struct heap_root *root);
+/* A root, or an object by its size and address. */
+struct phrase node_phrase(const struct heap *heap, uint32_t node);
+struct phrase site_phrase(const struct profile *profile, struct site site);
+struct phrase hop_phrase(const struct hop *hop);
+/* Why the hop may be false retention; empty when there is no reason. */
+struct phrase hop_doubt(const struct hop *hop);
+
+static inline double reached_share(const struct heap *heap)
+{
+    return heap->marked_bytes ? (double)heap->reached_bytes / (double)heap->marked_bytes : 1;
+}
+
+static inline struct frame_style why_style(const struct report *report)
+{
+    return frame_style_for(MEASURE_LIVE, report->options->native, false);
+}
+
+/* why_view.c: both false after filling `report->error`. */
+bool why_require_snapshot(const struct report *report);
+bool why_find_paths(const struct report *report, path_groups *groups);
+
+/* why_json.c */
+bool why_json(const struct report *report, struct json *json);
+
+#endif

@@ -1,0 +1,85 @@
+/* Roots, objects and sites in words. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "tools/report/why_view.h"
+
+static __attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    /* A name that is too long must not end in half a character. */
+    size_t length = strlen(phrase.text), end = 0;
+    for (size_t step; end < length && (step = utf8_length(phrase.text + end, length - end));)
+        end += step;
+    phrase.text[end] = '\0';
+    return phrase;
+}
+
+struct phrase root_phrase(const struct heap_root *root)
+{
+    switch (root->kind) {
+    case ROOT_GLOBAL:
+        return phrase_of("global %s", root->name);
+    case ROOT_VARIABLE:
+        return phrase_of("variable %s", root->name);
+    case ROOT_RANGE:
+        return phrase_of("root range %s", root->name);
+    case ROOT_UNCOLLECTABLE:
+        return phrase_of("uncollectable objects");
+    case ROOT_MARKED:
+        return phrase_of("GC_set_mark_bit calls");
+    case ROOT_STACK:
+        return root->address ? phrase_of("stack of thread %" PRIu64 "%s%s", root->address,
+                                         *root->name ? " " : "", root->name)
+                             : phrase_of("stack of an unknown thread");
+    default:
+        return phrase_of("the collector's own data");
+    }
+}
+
+struct phrase node_phrase(const struct heap *heap, uint32_t node)
+{
+    if (heap_root_at(heap, node))
+        return root_phrase(heap_root_at(heap, node));
+    return phrase_of("%s at 0x%" PRIx64, format_bytes((double)heap_object_bytes(heap, node)).text,
+                     heap_object_address(heap, node));
+}
+
+struct phrase site_phrase(const struct profile *profile, struct site site)
+{
+    const struct line *own = site.caller ? site.caller : site.leaf;
+    struct phrase position = {""};
+    if (*own->file && own->number)
+        position = phrase_of(" %s:%" PRIu32, path_basename(own->file), own->number);
+    return phrase_of(
+        "%s%s%s%s", site.caller ? profile->functions.items[site.leaf->function].name : "",
+        site.caller ? " <- " : "", profile->functions.items[own->function].name, position.text);
+}
+
+struct phrase hop_phrase(const struct hop *hop)
+{
+    struct short_text size = format_bytes((double)hop->object_bytes);
+    if (hop->objects == 1)
+        return phrase_of("an object of %s", size.text);
+    if (hop->object_bytes)
+        return phrase_of("a chain of %" PRIu32 " objects of %s", hop->objects, size.text);
+    return phrase_of("a chain of %" PRIu32 " objects, %s in all", hop->objects,
+                     format_bytes((double)hop->bytes).text);
+}
+
+struct phrase hop_doubt(const struct hop *hop)
+{
+    const char *stack = hop->is_from_stack ? "stack word" : "";
+    const char *comma = hop->is_from_stack ? ", " : "";
+    if (hop->interior_pointers > 1)
+        return phrase_of("%s%s%" PRIu32 " interior pointers", stack, comma, hop->interior_pointers);
+    return hop->interior_pointers ? phrase_of("%s%sinterior pointer", stack, comma)
+                                  : phrase_of("%s", stack);
+}
