@@ -4,7 +4,7 @@ import shutil
 
 
 def start_browser(directory):
-    """`directory` holds its profile. Selenium is imported here, as only the page's tests need it."""
+    """`directory` holds its profile. Selenium is imported late, so that tests can skip."""
     from selenium import webdriver
     from selenium.webdriver.chrome.service import Service
 

@@ -18,9 +18,11 @@ struct call {
     double value;
 };
 
+typedef ARRAY(struct call) call_list;
+
 struct callers {
-    function_costs callees;   /* the heaviest first */
-    ARRAY(struct call) calls; /* by callee, then the heaviest first */
+    function_costs callees; /* the heaviest first */
+    call_list calls;        /* by callee, then the heaviest first */
 };
 
 static int compare_callees(const void *left, const void *right)
@@ -44,30 +46,30 @@ static uint64_t call_key(const struct call_tree *tree, uint32_t id)
     return map_pair(node->function, tree->nodes.items[node->parent].function);
 }
 
-static bool sum_calls(struct callers *callers, const struct call_tree *tree, const bool *is_callee)
+static bool sum_calls(call_list *calls, const struct call_tree *tree, const bool *is_callee)
 {
     const struct call_node *nodes = tree->nodes.items;
     struct map rows = {0};
     bool ok = true;
+    *calls = (call_list){0};
     for (uint32_t previous = 0, id = 0; ok && (id = call_tree_next(tree, id, true));
          previous = id) {
         for (; previous != nodes[id].parent; previous = nodes[previous].parent) {
             uint64_t row = map_get(&rows, call_key(tree, previous));
-            if (row && callers->calls.items)
-                callers->calls.items[row - 1].open_frames--;
+            if (row && calls->items)
+                calls->items[row - 1].open_frames--;
         }
         struct call first = {nodes[id].function, nodes[nodes[id].parent].function, 0, 0};
         if (!is_callee[first.callee] || first.callee == first.caller)
             continue;
         uint64_t key = call_key(tree, id);
-        ok = map_get(&rows, key) ||
-             (ARRAY_PUSH(&callers->calls, first) && map_put(&rows, key, callers->calls.count));
-        struct call *call = ok ? &callers->calls.items[map_get(&rows, key) - 1] : NULL;
+        ok = map_get(&rows, key) || (ARRAY_PUSH(calls, first) && map_put(&rows, key, calls->count));
+        struct call *call = ok ? &calls->items[map_get(&rows, key) - 1] : NULL;
         if (call && call->open_frames++ == 0)
             call->value += nodes[id].total;
     }
     map_free(&rows);
-    ARRAY_SORT(&callers->calls, compare_calls);
+    ARRAY_SORT(calls, compare_calls);
     return ok;
 }
 
@@ -94,7 +96,7 @@ static bool find_callers(struct callers *callers, const struct report *report)
               is_callee && function_costs_of_tree(&callers->callees, report->profile, &tree);
     if (ok)
         keep_matching(&callers->callees, report, is_callee);
-    ok = ok && sum_calls(callers, &tree, is_callee);
+    ok = ok && sum_calls(&callers->calls, &tree, is_callee);
     free(is_callee);
     call_tree_free(&tree);
     return ok || FAIL_NO_MEMORY(report->error);

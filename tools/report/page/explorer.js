@@ -78,7 +78,7 @@ class Explorer {
     }
 
     redraw() {
-        this.flame.show(this.rootFrame());
+        this.flame.reset(this.rootFrame());
         this.applySearch();
     }
 

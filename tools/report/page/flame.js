@@ -16,7 +16,7 @@ const FOLD_KEEPS = 0.98;
 function tintOf(name) {
     let hash = 0;
     for (let i = 0; i < Math.min(name.length, 64); i++)
-        hash = (hash * 31 + name.charCodeAt(i)) % 1009;
+        hash = (hash + name.charCodeAt(i)) * 389 % 1009;
     return hash / 1009;
 }
 
@@ -47,10 +47,13 @@ class FlameGraph {
         window.addEventListener("resize", () => this.draw());
     }
 
-    /** @param {Frame} root */
-    show(root) {
-        this.root = root;
-        this.zoom(root);
+    /**
+     * Takes effect at the next `draw`.
+     * @param {Frame} root
+     */
+    reset(root) {
+        this.root = this.zoomed = this.current = root;
+        this.skipped = 0;
     }
 
     /**
