@@ -142,10 +142,13 @@ uint32_t code_image_place(struct code_image *image, struct catalog *catalog, uin
         line.roles |= ROLE_LIBRARY;
     /* The position is part of the name, since some formats show nothing else. */
     char anonymous[300];
-    if (!line.function) {
-        snprintf(anonymous, sizeof anonymous, "lambda@%s:%u",
-                 line.function_file ? path_basename(line.function_file) : "", line.function_line);
+    if (!line.function && line.function_file) {
+        snprintf(anonymous, sizeof anonymous, "lambda@%s:%u", path_basename(line.function_file),
+                 line.function_line);
         line.function = anonymous;
+    } else if (!line.function) {
+        line.function = "lambda";
+        line.roles |= ROLE_LIBRARY;
     }
     return catalog_place(catalog, 0, 0, &line, 1);
 }

@@ -27,7 +27,7 @@ static void release_at(held_samples *held, struct image *image, size_t index, ui
 void held_samples_release(held_samples *held, struct image *image)
 {
     while (held->count)
-        release_at(held, image, 0, 0);
+        release_at(held, image, held->count - 1, 0);
 }
 
 static void release_object(held_samples *held, struct image *image, uint64_t address, uint32_t type)

@@ -93,7 +93,7 @@ static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
     if (!is_object(reader, all, t_vector, sizeof all->vector))
         return NULL;
     const cl_object *processes = all->vector.self.t;
-    for (size_t i = 0; i < all->vector.fillp && may_read(reader, processes + i, sizeof all); i++) {
+    for (size_t i = 0; i < all->vector.fillp && may_read(reader, processes + i, sizeof(void *)); i++) {
         cl_object process = processes[i];
         if (is_object(reader, process, t_process, sizeof process->process) &&
             process->process.thread == thread)

@@ -61,6 +61,8 @@ static int read_segments(struct dl_phdr_info *module, size_t size, void *unused)
             continue;
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
             guile.library_code = (struct range){start, start + segment->p_memsz};
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
+            guile.library_data = (struct range){start, start + segment->p_memsz};
         if (segment->p_type == PT_TLS) {
             guile.tls_module = module->dlpi_tls_modid;
             guile.tls_words = segment->p_memsz / sizeof(uintptr_t);

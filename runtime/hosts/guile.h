@@ -33,7 +33,7 @@ struct guile_tables {
 };
 
 struct guile {
-    struct range library, library_code, collector;
+    struct range library, library_code, library_data, collector;
     struct range call_n; /* scm_call_n, the one way from C into the VM */
     size_t tls_module, tls_words;
     SCM (*subr_name)(SCM subr);

@@ -39,7 +39,7 @@ bool guile_is_return_from_jit(uintptr_t address)
         return false;
     memcpy(&offset, code - sizeof offset, sizeof offset);
     const uintptr_t *variable = (const uintptr_t *)(code + offset);
-    if (!range_holds(guile.library, (uintptr_t)variable))
+    if (!range_holds(guile.library_data, (uintptr_t)variable))
         return false;
     struct dl_find_object module;
     if (!trampolines_start && _dl_find_object((void *)*variable, &module) != 0 &&

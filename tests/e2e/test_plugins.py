@@ -1,0 +1,72 @@
+"""The public plugin API, generated code, and runtimes that no plugin knows."""
+import os
+
+import pytest
+
+from harness import (BUILD, SOURCE, facts, folded, record, report, report_json, sampling_error,
+                     under)
+
+EXAMPLE = SOURCE / "examples" / "plugin"
+PERIOD_NS = 4e6  # at worst, where only the kernel's tick can sample
+
+
+def assert_seconds(nanoseconds, seconds):
+    assert abs(nanoseconds - seconds * 1e9) < sampling_error(seconds * 1e9, PERIOD_NS) / 2
+
+
+def warnings():
+    return " ".join(report_json()["warnings"])
+
+
+@pytest.fixture
+def tiny_plugin(hosts):
+    return hosts.build(str(EXAMPLE / "tiny_plugin.c"), "-shared", "-fPIC", f"-I{SOURCE}/runtime",
+                       libs=(f"-L{BUILD}/lib", "-lrtprof-agent"))
+
+
+def test_a_plugin_puts_its_frames_in_place_of_its_interpreter(hosts, tiny_plugin):
+    record("--plugin", tiny_plugin, hosts.build(str(EXAMPLE / "tiny.c"), "-rdynamic"))
+    stacks = folded("cpu")
+    assert max(stacks, key=stacks.get)[-3:] == ("main", "load", "parse")
+    assert "program.tiny:12:parse" in report("cpu")
+    native = folded("cpu", "--native")
+    assert max(native, key=native.get)[-4:] == ("interpret", "load", "interpret", "parse")
+
+
+def test_a_plugin_that_declines_says_why(hosts, tiny_plugin):
+    record("--plugin", tiny_plugin, hosts.build(str(EXAMPLE / "tiny.c")))
+    assert "link that with -rdynamic" in warnings()
+    assert under(folded("cpu"), "interpret")
+
+
+def test_a_file_that_is_no_plugin_leaves_the_program_running():
+    assert record("--plugin", EXAMPLE / "tiny.c", "echo", "hello").stdout == "hello\n"
+    assert "A plugin did not load" in warnings() and "tiny.c" in warnings()
+
+
+def test_registered_code_keeps_its_name_as_it_moves_and_loses_it_when_removed(hosts):
+    record(hosts.build("languages/generates_code.c", api=True))
+    stacks = folded("cpu")
+    assert_seconds(under(stacks, "first"), 0.2)
+    assert_seconds(under(stacks, "second"), 0.1)
+    assert_seconds(under(stacks, "[unknown code]"), 0.1)
+    assert all("run" in frames for frames in stacks if "first" in frames)
+    assert "toy.src:9:second" in report("cpu")
+
+
+def test_a_perf_map_names_generated_code(hosts):
+    output = record(hosts.build("languages/generates_code.c", api=True), "map").stdout
+    os.remove(f"/tmp/perf-{facts(output)['pid']:.0f}.map")
+    stacks = folded("cpu")
+    for name in ("listed first", "listed later", "[unknown code]"):
+        assert_seconds(under(stacks, name), 0.1)
+
+
+@pytest.mark.parametrize("plugin, language", [("guile.so", "Guile"), ("ecl.so", "ECL")])
+def test_an_unknown_version_falls_back_to_native_frames(hosts, plugin, language):
+    if not (BUILD / "lib" / "rtprof" / plugin).exists():
+        pytest.skip(f"built without {language}")
+    library = hosts.build("languages/other_runtime.c", "-shared", "-fPIC")
+    record(hosts.build("languages/loads_runtime.c"), library, "")
+    assert f"The {language} in other_runtime is not" in warnings()
+    assert_seconds(under(folded("cpu"), "scm_with_guile"), 0.1)

@@ -1,0 +1,15 @@
+/* Passes for a version of Guile and of ECL that no plugin knows. */
+#include "host.h"
+
+void scm_with_guile(void)
+{
+    burn(0.1);
+}
+
+void scm_call_n(void)
+{
+}
+
+void cl_boot(void)
+{
+}
