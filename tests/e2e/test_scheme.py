@@ -182,7 +182,8 @@ def test_labels_and_annotations(guile):
 
 
 def test_an_installed_module_finds_its_extension_after_a_move(guile, tmp_path):
-    run("make", "-s", "-C", BUILD, "install", f"DESTDIR={tmp_path}/stage", "prefix=/my tools")
+    run("make", "-s", "-C", BUILD, "install", f"DESTDIR={tmp_path}/stage", "prefix=/my tools",
+        "libdir=/my tools/lib", "datadir=/my tools/share")
     prefix = (tmp_path / "stage" / "my tools").rename(tmp_path / "moved")
     output = run("guile", "--no-auto-compile", "-L", prefix / "share/guile/site/3.0",
                  "-C", prefix / "lib/guile/3.0/site-ccache", "-c", """

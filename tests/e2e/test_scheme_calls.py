@@ -184,3 +184,13 @@ def test_rt_record_counts_an_unmodified_script(guile):
     assert (output.stdout, output.stderr) == ("610", "")
     assert calls("profile.msgpack")["fib"] == 2 * FIB_15
     assert under(folded("cpu", "profile.msgpack"), "scm_c_run_hookn") == 0
+
+
+def test_a_program_that_embeds_guile_is_told_to_use_the_module(guile, hosts):
+    flags = run("pkg-config", "--cflags", "--libs", "guile-3.0").stdout.split()
+    embedder = hosts.build("scheme/embedder.c", libs=flags)
+    run(RT_RECORD, "-q", "--calls", embedder, "(iota 10)")
+    assert "#:count-calls? #t" in " ".join(report_json("profile.msgpack")["warnings"])
+    run(embedder, "(use-modules (rtprof) (work)) (with-statprof #:count-calls? #t (fib 10))",
+        env=guile.environment)
+    assert calls()["fib"] == FIB_10

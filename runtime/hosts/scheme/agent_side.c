@@ -16,6 +16,7 @@
 static void (*_Atomic real_shell)(int count, char **arguments);
 static void (*_Atomic real_run_hook)(void *hook, void **arguments, size_t count);
 static bool (*_Atomic extension_run_hook)(void *hook, void *frame);
+static _Atomic bool has_reached_shell;
 
 /* Guile calls a hook by entering the VM anew. Going round that is faster, and leaves the VM's stack
  * as the program had it, so a sample taken here goes to the procedure that was called. */
@@ -80,6 +81,7 @@ static bool start_counting_script(void)
 static void hooked_shell(int count, char **arguments)
 {
     struct before_mute before = rtprof_scheme_mute();
+    has_reached_shell = true;
     if (!start_counting_script())
         agent_warn("Scheme calls were not counted: that needs Guile 3.0, and " EXTENSION_PATH
                    " beside the agent.");
@@ -117,4 +119,12 @@ void rtprof_scheme_attach(bool (*run_hook)(void *hook, void *frame))
     agent_unlock();
 }
 
-const struct probe scheme_probe = {.modules_changed = add_hooks};
+static void explain_missing_calls(void)
+{
+    if (agent.recordings[RECORDING_OUTER].settings.calls && real_shell && !has_reached_shell &&
+        !extension_run_hook)
+        agent_warn("This program embeds Guile, so its Scheme calls were not counted. Load the "
+                   "(rtprof) module in it, and call (statprof THUNK #:count-calls? #t).");
+}
+
+const struct probe scheme_probe = {.modules_changed = add_hooks, .exiting = explain_missing_calls};
