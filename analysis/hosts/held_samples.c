@@ -14,34 +14,45 @@ static uint64_t object_of(const struct message *sample)
     return ((const struct allocation_payload *)(frames + head_of(sample)->depth))->address;
 }
 
+static void record_and_free(struct image *image, const struct message *sample, uint32_t type)
+{
+    struct sample_head *head = (struct sample_head *)sample->body;
+    head->object_type = type;
+    image_record_sample(image, sample);
+    free(head);
+}
+
 static void release_at(held_samples *held, struct image *image, size_t index, uint32_t type)
 {
-    struct message sample = held->items[index];
-    held->items[index] = held->items[--held->count];
-    struct sample_head *head = (struct sample_head *)sample.body;
-    head->object_type = type;
-    image_record_sample(image, &sample);
-    free(head);
+    record_and_free(image, &held->items[index], type);
+    held->count--;
+    memmove(&held->items[index], &held->items[index + 1],
+            (held->count - index) * sizeof *held->items);
 }
 
 void held_samples_release(held_samples *held, struct image *image)
 {
-    while (held->count)
-        release_at(held, image, held->count - 1, 0);
+    ARRAY_EACH(sample, held)
+        record_and_free(image, sample, 0);
+    held->count = 0;
 }
 
 static void release_object(held_samples *held, struct image *image, uint64_t address, uint32_t type)
 {
-    for (size_t i = held->count; i-- > 0;)
-        if (object_of(&held->items[i]) == address)
-            release_at(held, image, i, type);
+    size_t i = 0;
+    while (i < held->count && object_of(&held->items[i]) != address)
+        i++;
+    if (i < held->count)
+        release_at(held, image, i, type);
 }
 
 static void release_thread(held_samples *held, struct image *image, uint64_t thread)
 {
-    for (size_t i = held->count; i-- > 0;)
-        if (head_of(&held->items[i])->thread == thread)
-            release_at(held, image, i, 0);
+    size_t i = 0;
+    while (i < held->count && head_of(&held->items[i])->thread != thread)
+        i++;
+    if (i < held->count)
+        release_at(held, image, i, 0);
 }
 
 static bool hold(held_samples *held, struct image *image, const struct message *message)
