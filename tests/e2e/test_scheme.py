@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, facts, folded, report_json, run, sampling_error, under
+from harness import BUILD, facts, folded, report, report_json, run, sampling_error, under
 from scheme import guile_fixture, line_of, needs_module  # noqa: F401
 
 pytestmark = needs_module
@@ -179,6 +179,16 @@ def test_labels_and_annotations(guile):
     stacks = folded("cpu", "samples.msgpack")
     assert {frames[frames.index("heavy") - 1] for frames in stacks if "heavy" in frames} == {
         "second phase"}
+
+
+def test_a_heap_snapshot_shows_what_is_kept(guile):
+    output = guile.run("""
+        (define hoard #f)
+        (write (rtprof-heap-snapshot))
+        (write (statprof (lambda () (set! hoard (iota 500000)) (rtprof-heap-snapshot))
+                         #:port (%make-void-port "w")))""")
+    assert output.stdout == "#f#t" and "rtprof-heap-snapshot: " in output.stderr
+    assert re.search(r"8.0 MB .* 5000\d\d .* iota", report("why", "samples.msgpack"))
 
 
 def test_an_installed_module_finds_its_extension_after_a_move(guile, tmp_path):

@@ -134,6 +134,11 @@ static SCM reset(void)
     return problem_of(rtprof_reset());
 }
 
+static SCM take_heap_snapshot(void)
+{
+    return problem_of(rtprof_heap_snapshot());
+}
+
 static SCM is_active(void)
 {
     return scm_from_bool(rtprof_active());
@@ -183,6 +188,7 @@ void rtprof_scheme_init(void)
     DEFINE_PRIMITIVE("start", 1, start);
     DEFINE_PRIMITIVE("stop", 0, stop);
     DEFINE_PRIMITIVE("reset", 0, reset);
+    DEFINE_PRIMITIVE("heap-snapshot", 0, take_heap_snapshot);
     DEFINE_PRIMITIVE("active?", 0, is_active);
     DEFINE_PRIMITIVE("identify", 1, identify);
     define_counting_primitives();

@@ -39,6 +39,7 @@
             statprof-fetch-stacks
             statprof-fetch-call-tree
 
+            rtprof-heap-snapshot
             rtprof-label-ref
             rtprof-label-set!
             with-rtprof-labels

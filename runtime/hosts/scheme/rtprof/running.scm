@@ -55,6 +55,12 @@
   "Undo one statprof-start."
   (report-problem 'statprof-stop (%rtprof-stop)))
 
+(define (rtprof-heap-snapshot)
+  "Collect, and add the object graph to each running profile.  Return whether that could be done."
+  (let ((problem (%rtprof-heap-snapshot)))
+    (report-problem 'rtprof-heap-snapshot problem)
+    (not problem)))
+
 ;;; Profiling a thunk
 
 ;; MEASURES are those of the tables to print; queries read the first.
