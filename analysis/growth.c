@@ -40,6 +40,21 @@ bool history_note(struct history *history, uint64_t time_ns)
     return ARRAY_PUSH(&history->times_ns, time_ns);
 }
 
+const double *history_of_site(const struct history *history, uint32_t site)
+{
+    uint64_t position = map_get(&history->trends_by_site, site);
+    return position ? history->trends.items[position - 1].bytes : NULL;
+}
+
+void history_totals(const struct history *history, double totals[HISTORY_POINTS])
+{
+    for (size_t i = 0; i < history->times_ns.count; i++) {
+        totals[i] = 0;
+        ARRAY_EACH(trend, &history->trends)
+            totals[i] += trend->bytes[i];
+    }
+}
+
 void history_free(struct history *history)
 {
     ARRAY_FREE(&history->trends);

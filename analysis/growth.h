@@ -30,6 +30,10 @@ struct history {
 uint32_t history_trend(struct history *history, uint32_t site);
 /* Call at each collection. False when memory ran out. */
 bool history_note(struct history *history, uint64_t time_ns);
+/* The site's bytes at each point, or NULL when it has no trend here. */
+const double *history_of_site(const struct history *history, uint32_t site);
+/* The sum over sites at each point. */
+void history_totals(const struct history *history, double totals[HISTORY_POINTS]);
 void history_free(struct history *history);
 
 /* Bytes a second if the series grows steadily, and by more than sampling at `interval_bytes`

@@ -225,11 +225,12 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     return history_note(&stretch->history, collection->time_ns);
 }
 
-static void forget_objects(struct live_part *part)
+static void forget_file(struct live_part *part)
 {
     ARRAY_FREE(&part->objects);
     map_free(&part->slots_by_id);
     map_free(&part->rows_by_key);
+    map_free(&part->stretches_by_process);
     part->first_free = 0;
 }
 
@@ -238,7 +239,7 @@ static bool on_file_end(struct loader *loader)
     struct live_part *part = part_of(loader);
     if (!part)
         return false;
-    forget_objects(part);
+    forget_file(part);
     bool ok = live_join_file(loader, part);
     part->first_stretch = part->stretches.count;
     return ok;
@@ -247,7 +248,7 @@ static bool on_file_end(struct loader *loader)
 static void free_part(void *argument)
 {
     struct live_part *part = argument;
-    forget_objects(part);
+    forget_file(part);
     ARRAY_EACH(stretch, &part->stretches) {
         ARRAY_FREE(&stretch->rows);
         ARRAY_FREE(&stretch->changed_rows);
@@ -255,7 +256,6 @@ static void free_part(void *argument)
     }
     ARRAY_FREE(&part->stretches);
     ARRAY_FREE(&part->reclaimed_bytes);
-    map_free(&part->stretches_by_process);
     map_free(&part->stretches_by_pid);
     site_index_free(&part->sites);
     free(part);

@@ -49,15 +49,15 @@ struct followed_object {
 
 struct live_part {
     ARRAY(struct live_stretch) stretches;
-    struct map stretches_by_process, stretches_by_pid; /* to index + 1; the latest of a pid */
+    struct map stretches_by_pid; /* to the index + 1 of the latest */
     struct site_index sites;
     bool is_at_peak;
     ARRAY(double) reclaimed_bytes; /* beside the profile's collections */
     /* Of the file being loaded. */
     size_t first_stretch;
     ARRAY(struct followed_object) objects;
-    uint32_t first_free; /* index + 1 */
-    struct map slots_by_id, rows_by_key;
+    uint32_t first_free;                                       /* index + 1 */
+    struct map slots_by_id, rows_by_key, stretches_by_process; /* to index + 1 */
 };
 
 /* live_summary.c */

@@ -102,8 +102,8 @@ bool live_join_file(struct loader *loader, struct live_part *part)
 static double site_growth(const struct profile *profile, const struct history *history,
                           uint32_t site)
 {
-    uint64_t position = map_get(&history->trends_by_site, site);
-    return position ? trend_growth(profile, history, history->trends.items[position - 1].bytes) : 0;
+    const double *bytes = history_of_site(history, site);
+    return bytes ? trend_growth(profile, history, bytes) : 0;
 }
 
 /* The stretch's own history, or the one that a later file took over from it. */
@@ -138,12 +138,10 @@ static bool history_grows(const struct profile *profile, const struct history *h
     double totals[HISTORY_POINTS] = {0};
     double growing_bytes = 0;
     size_t count = history->times_ns.count;
-    ARRAY_EACH(trend, &history->trends) {
-        for (size_t i = 0; i < count; i++)
-            totals[i] += trend->bytes[i];
+    history_totals(history, totals);
+    ARRAY_EACH(trend, &history->trends)
         if (trend_growth(profile, history, trend->bytes) > 0)
             growing_bytes += trend->bytes[count - 1];
-    }
     return count &&
            (growing_bytes > totals[count - 1] / 10 || trend_growth(profile, history, totals) > 0);
 }

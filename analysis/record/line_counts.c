@@ -131,8 +131,10 @@ static const struct line_counts *map_table(int fd)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): the type is the extension's */
 static bool on_request(struct recorder *recorder, struct image *image,
                        const struct request *request, int *fds, int *connection)
+/* NOLINTEND(readability-non-const-parameter) */
 {
     (void)recorder;
     if (request->type != REQUEST_LINE_COUNTS)

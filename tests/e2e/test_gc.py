@@ -64,7 +64,8 @@ def test_warnings_have_stacks_and_still_reach_the_host(hosts):
 
 
 def test_repeated_large_blocks(hosts):
-    result = record(hosts.build("object_fates.c"), "large", env={"GC_LARGE_ALLOC_WARN_INTERVAL": "1"})
+    result = record(hosts.build("object_fates.c"), "large",
+                    env={"GC_LARGE_ALLOC_WARN_INTERVAL": "1"})
     [warning] = report_json("gc")["collector_warnings"]
     assert warning["text"].startswith("Repeated allocation of very large block")
     assert warning["stack"][-1] == "large_block"

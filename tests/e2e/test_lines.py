@@ -57,6 +57,14 @@ def test_a_library_that_takes_the_address_of_another(hosts):
     assert_runs_as_worked_out("line_plugins.c")
 
 
+def test_counts_add_up_over_rotated_files(hosts):
+    record("--calls=lines", "--rotate", "100ms", hosts.build("loop_nest.c", *COVERAGE, api=True),
+           "linger")
+    files = sorted(Path().glob("profile*"))
+    assert len(files) > 1
+    assert_runs_as_worked_out("loop_nest.c", *files)
+
+
 def test_nothing_is_counted_unasked(hosts):
     record(hosts.build("loop_nest.c", *COVERAGE, api=True))
     assert not any(counted("loop_nest.c", "executions").values())

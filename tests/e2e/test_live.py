@@ -3,7 +3,8 @@ import glob
 
 import pytest
 
-from harness import RT_REPORT, facts, folded, record, report, report_json, run, sampling_error, under
+from harness import (RT_REPORT, facts, folded, record, report, report_json, run, sampling_error,
+                     under)
 
 # A conservative collector may keep a few objects for a stale word on the stack.
 STALE_BYTES = 5 * 1024

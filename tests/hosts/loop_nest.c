@@ -62,6 +62,8 @@ int main(int argc, char **argv)
     if (child == 0)
         _exit(0);
     waitpid(child, NULL, 0);
+    if (argc > 1 && strcmp(argv[1], "linger") == 0)
+        sleep(1);
     if (argc > 1 && strcmp(argv[1], "kill") == 0)
         raise(SIGKILL);
     if (argc > 1 && strcmp(argv[1], "exec") == 0)

@@ -206,6 +206,7 @@ static void scene_blame(void)
 
 static int warnings_seen;
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is the collector's */
 static void count_warning(char *format, GC_word argument)
 {
     (void)argument;

@@ -166,7 +166,7 @@ static void add_figures(struct table *table, const struct listing *listing,
         double value = cost ? figure_of(cost, figure) : 0;
         if (listing->largest[figure] == 0)
             continue;
-        if (value == 0)
+        if (!cost || value == 0)
             table_add(table, "%s", "");
         else if (figure <= FIGURE_INSTRUCTIONS)
             table_add(table, "%" PRIu64,

@@ -119,9 +119,7 @@ static void write_history(const struct report *report, const struct live_summary
 {
     double totals[HISTORY_POINTS] = {0};
     size_t count = history->times_ns.count;
-    ARRAY_EACH(trend, &history->trends)
-        for (size_t i = 0; i < count; i++)
-            totals[i] += trend->bytes[i];
+    history_totals(history, totals);
     json_open_object(json, "history");
     json_open_array(json, "seconds");
     ARRAY_EACH(time_ns, &history->times_ns)
@@ -131,13 +129,13 @@ static void write_history(const struct report *report, const struct live_summary
     json_open_array(json, "sites");
     for (size_t i = 0; i < min_u64(summary->sites.count, CHARTED_SITES); i++) {
         const struct live_site *site = &summary->sites.items[i];
-        uint64_t position = map_get(&history->trends_by_site, site->number);
-        if (!position || !site->samples)
+        const double *bytes = history_of_site(history, site->number);
+        if (!bytes || !site->samples)
             continue;
         json_open_object(json, NULL);
         json_site(json, report->profile, site->stack);
         json_bool(json, "growing", site->growth > 0);
-        write_bytes_series(json, history->trends.items[position - 1].bytes, count);
+        write_bytes_series(json, bytes, count);
         json_close_object(json);
     }
     json_close_array(json);
