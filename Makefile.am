@@ -74,6 +74,7 @@ lib_librtprof_so_0_LDADD = libprofile.a libbase.a lib/librtprof-agent.so.0 $(MSG
     $(GC_ALWAYS_LIBS)
 
 librecorder_a_SOURCES = \
+    analysis/record/address_index.c \
     analysis/record/catalog.c analysis/record/frames.c analysis/record/image.c \
     analysis/record/image_threads.c analysis/record/live_objects.c analysis/record/mappings.c \
     analysis/record/output_file.c analysis/record/recorder.c analysis/record/ring_read.c \

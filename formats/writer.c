@@ -19,7 +19,11 @@ static int append(void *argument, const char *bytes, size_t size)
         writer->failure = ENOMEM;
     if (writer->failure || !size)
         return 0;
-    memcpy(writer->buffer.items + writer->buffer.count, bytes, size);
+    /* Most values are one byte, which is not worth a call. */
+    if (size == 1)
+        writer->buffer.items[writer->buffer.count] = *bytes;
+    else
+        memcpy(writer->buffer.items + writer->buffer.count, bytes, size);
     writer->buffer.count += size;
     return 0;
 }

@@ -39,9 +39,20 @@ static uint64_t key_of(void **list, size_t size, int kind)
     return identity ^ (uint64_t)size << 48 ^ (uint64_t)kind << 44;
 }
 
+static size_t home_of(uint64_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+}
+
+/* Most refills are of a list that is not armed, and need only this byte to know it. */
+static uint8_t *armed_count_for(struct allocation_sampler *sampler, uint64_t key)
+{
+    return &sampler->armed_counts[home_of(key) % sizeof sampler->armed_counts];
+}
+
 static struct armed_list *find_list(struct allocation_sampler *sampler, uint64_t key, bool to_arm)
 {
-    size_t home = key * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+    size_t home = home_of(key);
     for (size_t probe = 0; probe < MAX_PROBES; probe++) {
         struct armed_list *slot = &sampler->lists[(home + probe) % MAX_ARMED_LISTS];
         if (to_arm ? !slot->is_armed : slot->is_armed && slot->key == key)
@@ -101,7 +112,7 @@ static void cut_after(struct refill *refill, void *last_kept, uint64_t kept, uin
                                 .tail_bytes = known_bytes ? known_bytes - kept * refill->size
                                                           : count_bytes(tail, refill->size),
                                 .gc_number = collector.get_gc_no()};
-    sampler->armed_count++;
+    ++*armed_count_for(sampler, refill->key);
     /* The number must be read while the list still keeps the tail alive. */
     atomic_signal_fence(memory_order_seq_cst);
     *(void **)last_kept = NULL;
@@ -127,7 +138,7 @@ static void arm_next(struct refill *refill, uint64_t span)
 
 static uint64_t longest_list(size_t size)
 {
-    return (HEAP_BLOCK_BYTES + size - 1) / size;
+    return size < HEAP_BLOCK_BYTES ? (HEAP_BLOCK_BYTES - 1) / (uint32_t)size + 1 : 1;
 }
 
 /* The caller takes the list's first object itself. */
@@ -148,21 +159,22 @@ static __attribute__((noinline)) void sample_list(struct refill *refill, bool wa
 }
 
 /* Returns whether the list was armed. If its tail is still good, the list has it now. */
-static bool disarm(struct refill *refill)
+static inline bool disarm(struct refill *refill)
 {
     struct allocation_sampler *sampler = &refill->thread->sampler;
-    refill->armed = sampler->armed_count ? find_list(sampler, refill->key, false) : NULL;
+    refill->armed =
+        *armed_count_for(sampler, refill->key) ? find_list(sampler, refill->key, false) : NULL;
     if (!refill->armed)
         return false;
     refill->armed->is_armed = false;
-    sampler->armed_count--;
+    --*armed_count_for(sampler, refill->key);
     collector.call_with_alloc_lock(take_tail, refill);
     if (!refill->took_tail)
         count_discarded(refill->armed->tail_bytes);
     return true;
 }
 
-static void sample_fresh_list(struct refill *refill, bool was_armed)
+static inline void sample_fresh_list(struct refill *refill, bool was_armed)
 {
     struct allocation_sampler *sampler = &refill->thread->sampler;
     /* A large object comes from GC_generic_malloc, whose hook has seen it. */

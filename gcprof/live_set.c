@@ -1,4 +1,5 @@
-/* A hash set with linear probing, in memory that the collector does not scan. */
+/* A hash table of bitmaps, one for each kilobyte of heap that holds a member, in memory that the
+ * collector does not scan. Neighbours share an entry, which keeps recording every object cheap. */
 #include "gcprof/live_set.h"
 
 #include <errno.h>
@@ -8,19 +9,26 @@
 #include "gcprof/collector.h"
 
 enum {
-    FIRST_CAPACITY = 512,
+    FIRST_CAPACITY = 256,
     FILTER_SIZE = 1 << 15,
-    BATCH_SIZE = 256
+    BATCH_SIZE = 256,
+    GRANULE_BYTES = 16,
+    CHUNK_BYTES = 64 * GRANULE_BYTES
+};
+
+struct chunk {
+    uintptr_t start;
+    uint64_t members; /* a bit for each granule; 0 marks a free slot */
 };
 
 struct scratch {
-    /* How many members hash here, stuck at its maximum. Most frees need only this, and no lock. */
+    /* How many chunks hash here, stuck at its maximum. Most frees need only this, and no lock. */
     uint8_t filter[FILTER_SIZE];
     uint64_t deaths[BATCH_SIZE];
 };
 
 static struct {
-    uintptr_t *slots;
+    struct chunk *slots;
     size_t count, capacity;
     struct scratch *scratch;
     size_t death_count;
@@ -29,7 +37,12 @@ static struct {
 
 static size_t hash_of(uintptr_t address)
 {
-    return address * UINT64_C(0x9e3779b97f4a7c15) >> 28;
+    return address / CHUNK_BYTES * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+static uint64_t bit_of(uintptr_t address)
+{
+    return UINT64_C(1) << address % CHUNK_BYTES / GRANULE_BYTES;
 }
 
 static uint8_t *filter_of(uintptr_t address)
@@ -37,29 +50,29 @@ static uint8_t *filter_of(uintptr_t address)
     return &set.scratch->filter[hash_of(address) % FILTER_SIZE];
 }
 
-static size_t slot_for(uintptr_t address)
+static struct chunk *slot_for(uintptr_t address)
 {
     size_t index = hash_of(address) & (set.capacity - 1);
-    while (set.slots[index] && set.slots[index] != address)
+    while (set.slots[index].members && address - set.slots[index].start >= CHUNK_BYTES)
         index = (index + 1) & (set.capacity - 1);
-    return index;
+    return &set.slots[index];
 }
 
 static bool grow(void)
 {
-    uintptr_t *old = set.slots;
+    struct chunk *old = set.slots;
     size_t old_capacity = set.capacity;
     size_t capacity = old_capacity ? old_capacity * 2 : FIRST_CAPACITY;
     if (!set.scratch)
         set.scratch = agent_map(sizeof *set.scratch);
-    uintptr_t *slots = set.scratch ? agent_map(capacity * sizeof *slots) : NULL;
+    struct chunk *slots = set.scratch ? agent_map(capacity * sizeof *slots) : NULL;
     if (!slots)
         return false;
     set.slots = slots;
     set.capacity = capacity;
     for (size_t i = 0; i < old_capacity; i++)
-        if (old[i])
-            slots[slot_for(old[i])] = old[i];
+        if (old[i].members)
+            *slot_for(old[i].start) = old[i];
     if (old)
         munmap(old, old_capacity * sizeof *old);
     return true;
@@ -72,12 +85,13 @@ static void *add_locked(void *object)
         agent_warn("Memory ran out for following sampled objects, so live bytes are overstated.");
         return NULL;
     }
-    uintptr_t *slot = &set.slots[slot_for(address)];
-    if (!*slot) {
-        *slot = address;
+    struct chunk *chunk = slot_for(address);
+    if (!chunk->members) {
+        chunk->start = address - address % CHUNK_BYTES;
         set.count++;
         *filter_of(address) += *filter_of(address) < UINT8_MAX;
     }
+    chunk->members |= bit_of(address);
     return NULL;
 }
 
@@ -87,18 +101,20 @@ void live_set_add(void *object, bool is_exact)
     collector.call_with_alloc_lock(add_locked, object);
 }
 
-static void remove_at(size_t hole)
+/* Later chunks move back into the hole. */
+static void remove_chunk(const struct chunk *chunk)
 {
     size_t mask = set.capacity - 1;
-    uint8_t *members = filter_of(set.slots[hole]);
-    *members -= *members < UINT8_MAX;
-    for (size_t next = (hole + 1) & mask; set.slots[next]; next = (next + 1) & mask) {
-        if (((next - hash_of(set.slots[next])) & mask) >= ((next - hole) & mask)) {
+    size_t hole = (size_t)(chunk - set.slots);
+    uint8_t *sharing = filter_of(chunk->start);
+    *sharing -= *sharing < UINT8_MAX;
+    for (size_t next = (hole + 1) & mask; set.slots[next].members; next = (next + 1) & mask) {
+        if (((next - hash_of(set.slots[next].start)) & mask) >= ((next - hole) & mask)) {
             set.slots[hole] = set.slots[next];
             hole = next;
         }
     }
-    set.slots[hole] = 0;
+    set.slots[hole].members = 0;
     set.count--;
 }
 
@@ -115,21 +131,23 @@ static void report_deaths(enum death_cause cause)
     set.death_count = 0;
 }
 
-static void bury(size_t index, enum death_cause cause)
+static void bury(struct chunk *chunk, uintptr_t address, enum death_cause cause)
 {
-    set.scratch->deaths[set.death_count++] = set.slots[index];
-    remove_at(index);
+    chunk->members &= ~bit_of(address);
+    set.scratch->deaths[set.death_count++] = address;
     if (set.death_count == BATCH_SIZE)
         report_deaths(cause);
 }
 
 static void *free_locked(void *object)
 {
-    size_t index = set.count ? slot_for((uintptr_t)object) : 0;
-    if (set.count && set.slots[index]) {
-        bury(index, DEATH_FREED);
-        report_deaths(DEATH_FREED);
-    }
+    struct chunk *chunk = set.count ? slot_for((uintptr_t)object) : NULL;
+    if (!chunk || !(chunk->members & bit_of((uintptr_t)object)))
+        return NULL;
+    bury(chunk, (uintptr_t)object, DEATH_FREED);
+    report_deaths(DEATH_FREED);
+    if (!chunk->members)
+        remove_chunk(chunk);
     return NULL;
 }
 
@@ -148,11 +166,25 @@ static bool has_survived(void *object)
     return collector.base(object) == object && collector.is_marked(object);
 }
 
+/* Returns whether the chunk has gone, so that its slot may hold another. */
+static bool sweep_chunk(struct chunk *chunk)
+{
+    for (uint64_t left = chunk->members; left; left &= left - 1) {
+        uintptr_t address = chunk->start + (uintptr_t)__builtin_ctzll(left) * GRANULE_BYTES;
+        if (!has_survived((void *)address))
+            bury(chunk, address, DEATH_COLLECTED);
+    }
+    if (chunk->members)
+        return false;
+    remove_chunk(chunk);
+    return true;
+}
+
 void live_set_sweep(void)
 {
     for (size_t i = 0; set.count && i < set.capacity; i++)
-        while (set.slots[i] && !has_survived((void *)set.slots[i]))
-            bury(i, DEATH_COLLECTED);
+        while (set.slots[i].members && sweep_chunk(&set.slots[i]))
+            continue;
     report_deaths(DEATH_COLLECTED);
 }
 

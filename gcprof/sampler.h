@@ -23,10 +23,11 @@ struct armed_list {
 struct allocation_sampler {
     uint64_t gap_bytes; /* to the next point */
     uint32_t configuration;
-    uint32_t armed_count;
+
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
     uint64_t interval_bytes;
     uint64_t random_state;
+    uint8_t armed_counts[MAX_ARMED_LISTS]; /* by the slot that a key hashes to */
     struct armed_list lists[MAX_ARMED_LISTS];
 };
 

@@ -32,10 +32,10 @@ enum {
 
 struct ring_header {
     _Alignas(64) _Atomic uint64_t head;
+    _Atomic uint64_t tail; /* beside the head, so that the consumer can move both in one step */
     _Atomic uint64_t counters[COUNTER_COUNT];
     /* The recorder writes the rest. */
-    _Alignas(64) _Atomic uint64_t tail;
-    _Atomic uint32_t wants_no_more; /* a limit on time or samples was reached */
+    _Alignas(64) _Atomic uint32_t wants_no_more; /* a limit on time or samples was reached */
     _Atomic uint32_t snapshots_wanted;
 };
 

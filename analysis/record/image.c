@@ -209,7 +209,7 @@ void image_close(struct image *image)
         image_unmap_module(image, image->mappings.items[0].start);
     ARRAY_FREE(&image->mappings);
     ARRAY_FREE(&image->live);
-    map_free(&image->live_by_address);
+    address_index_free(&image->live_by_address);
     map_free(&image->definitions_seen);
     map_free(&image->frame_places);
     map_free(&image->names);

@@ -10,7 +10,7 @@ enum {
 /* Returns the object's id, or 0 when the address is not a sampled one. */
 static uint64_t remove_object(struct image *image, uint64_t address)
 {
-    uint64_t slot = map_remove(&image->live_by_address, address);
+    uint64_t slot = address_index_remove(&image->live_by_address, address);
     if (!slot)
         return 0;
     struct live_object *object = &image->live.items[slot - 1];
@@ -59,7 +59,8 @@ void live_objects_add(struct image *image, struct live_object object)
         slot = image->live.count;
     }
     catalog_check(&image->recorder->catalog,
-                  slot && map_put(&image->live_by_address, object.address, slot));
+                  slot &&
+                      address_index_add(&image->live_by_address, object.address, (uint32_t)slot));
 }
 
 static uint32_t carry_stack(struct recorder *recorder, const catalog_stacks *old_stacks,

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "analysis/record/address_index.h"
 #include "analysis/record/catalog.h"
 #include "analysis/record/ring_read.h"
 #include "base/pattern.h"
@@ -77,8 +78,8 @@ struct image {
     struct map label_sets; /* id to an entry of recorder.label_sets */
     struct map threads;    /* tid to struct image_thread * */
     ARRAY(struct live_object) live;
-    struct map live_by_address; /* to index + 1 */
-    uint64_t first_free_live;   /* index + 1 */
+    struct address_index live_by_address; /* to index + 1 */
+    uint64_t first_free_live;             /* index + 1 */
     uint32_t collections;
     uint64_t resident_bytes;
     bool has_fresh_resident; /* it is read once a drain */

@@ -91,6 +91,18 @@ static uint64_t read_head(struct ring_reader *reader)
     return reader->tail;
 }
 
+/* An empty ring starts again at its first byte, so that only a few pages are ever in use, and those
+ * stay in the processor's cache. This fails if a producer has just claimed space. */
+static __attribute__((target("cx16"))) void rewind_if_empty(struct ring_reader *reader)
+{
+    typedef unsigned __int128 head_and_tail;
+    uint64_t start = round_up(reader->tail, reader->ring.capacity);
+    if (__sync_bool_compare_and_swap((head_and_tail *)reader->ring.header,
+                                     (head_and_tail)reader->tail << 64 | reader->tail,
+                                     (head_and_tail)start << 64 | start))
+        reader->tail = start;
+}
+
 uint64_t ring_drain(struct ring_reader *reader, bool producers_are_gone, message_handler *handle,
                     void *argument)
 {
@@ -119,5 +131,7 @@ uint64_t ring_drain(struct ring_reader *reader, bool producers_are_gone, message
             handle(argument, &message);
     }
     atomic_store(shared_tail, reader->tail);
-    return reader->tail - start;
+    uint64_t drained = reader->tail - start;
+    rewind_if_empty(reader);
+    return drained;
 }

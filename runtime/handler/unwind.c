@@ -52,19 +52,34 @@ static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint6
     return rule;
 }
 
-static inline struct rule find_rule(uintptr_t address)
+static inline struct cached_rule *ways_for(uintptr_t address)
 {
-    uint64_t key = address ^ atomic_load_explicit(&cache_epoch, memory_order_relaxed);
-    struct cached_rule *ways = cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
+    return cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
+}
+
+/* The rule's bits, or 0 when it is not cached. */
+static inline uint64_t look_up(uintptr_t address, uint64_t key)
+{
+    struct cached_rule *ways = ways_for(address);
     for (int way = 0; way < CACHE_WAYS; way++) {
         uint64_t bits = atomic_load_explicit(&ways[way].rule, memory_order_relaxed);
-        if ((atomic_load_explicit(&ways[way].check, memory_order_relaxed) ^ bits) == key) {
-            struct rule rule;
-            memcpy(&rule, &bits, sizeof rule);
-            return rule;
-        }
+        if ((atomic_load_explicit(&ways[way].check, memory_order_relaxed) ^ bits) == key)
+            return bits;
     }
-    return learn_rule(address, key, ways);
+    return 0;
+}
+
+static inline struct rule rule_of(uint64_t bits)
+{
+    return (struct rule){(int32_t)bits, (int16_t)(bits >> 32), (uint8_t)(bits >> 48),
+                         (uint8_t)(bits >> 56)};
+}
+
+static struct rule find_rule(uintptr_t address)
+{
+    uint64_t key = address ^ cache_epoch;
+    uint64_t bits = look_up(address, key);
+    return bits ? rule_of(bits) : learn_rule(address, key, ways_for(address));
 }
 
 struct rule unwind_rule_for(uintptr_t address)
@@ -218,6 +233,41 @@ static bool reached_cut(const struct unwind_request *request, const struct walk 
             is_past_cut(request, walk->at.sp));
 }
 
+/* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
+ * as many of those as it can, in registers, and leaves all else to the general loop. */
+static void take_ordinary_frames(struct walk *walk, const struct unwind_request *request,
+                                 struct stack *stack)
+{
+    const uint64_t epoch = cache_epoch;
+    const uintptr_t low = walk->window.low, high = walk->window.high;
+    const uintptr_t stop = request->cut > low ? min_u64(request->cut, high) : high;
+    uintptr_t pc = walk->at.pc, sp = walk->at.sp, bp = walk->at.bp;
+    uint32_t depth = stack->depth;
+    if (walk->at.pc_is_exact || !walk->window.is_own_stack || walk->window.shift)
+        return;
+    while (depth < request->max_depth && sp < stop) {
+        struct rule rule = rule_of(look_up(pc - 1, (pc - 1) ^ epoch));
+        uintptr_t caller_sp = (rule.kind == RULE_FROM_SP ? sp : bp) + (uintptr_t)rule.sp_offset;
+        const uintptr_t *saved_bp = (const uintptr_t *)(caller_sp + (uintptr_t)rule.bp_offset);
+        if ((rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP) || caller_sp <= sp ||
+            caller_sp > high || caller_sp % 8 != 0 || (uintptr_t)saved_bp < low)
+            break;
+        uintptr_t caller_pc = ((const uintptr_t *)caller_sp)[-1];
+        if (!caller_pc || caller_pc == libunwind.fiber_return)
+            break;
+        stack->frames[depth] = pc - 1;
+        stack->positions[depth] = sp;
+        depth += !rule.is_hidden;
+        bp = rule.bp_offset ? *saved_bp : bp;
+        pc = caller_pc;
+        sp = caller_sp;
+    }
+    walk->at.pc = pc;
+    walk->at.sp = sp;
+    walk->at.bp = bp;
+    stack->depth = depth;
+}
+
 void unwind_cached(const struct unwind_request *request, struct stack *stack)
 {
     struct walk walk = {.at = request->start,
@@ -226,6 +276,8 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack)
     bool leaf_is_ours = request->leaf_is_ours;
     stack->depth = stack->flags = 0;
     for (uint32_t steps = 0; steps < request->max_depth + MAX_HIDDEN_FRAMES; steps++) {
+        if (!leaf_is_ours)
+            take_ordinary_frames(&walk, request, stack);
         if (reached_cut(request, &walk) || walk.at.pc == libunwind.fiber_return) {
             remember_guess(&walk);
             return;

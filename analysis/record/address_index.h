@@ -1,0 +1,33 @@
+/* From the addresses of the collector's objects to non-zero numbers. Neighbours share a block, so a
+ * run of allocations or deaths costs one lookup in the map, and few cache misses. A zeroed index is
+ * empty. */
+#ifndef ANALYSIS_RECORD_ADDRESS_INDEX_H
+#define ANALYSIS_RECORD_ADDRESS_INDEX_H
+
+#include "base/array.h"
+#include "base/map.h"
+
+enum {
+    GRANULES_PER_BLOCK = 64
+};
+
+struct address_block {
+    uint32_t used; /* in a free block, the next free one's index + 1 */
+    uint32_t values[GRANULES_PER_BLOCK];
+};
+
+struct address_index {
+    ARRAY(struct address_block) blocks;
+    struct map by_start; /* to index + 1 */
+    uint32_t first_free; /* index + 1 */
+    uint64_t latest_start;
+    uint32_t latest; /* index + 1, or 0 */
+};
+
+/* The address must not be there already. False when memory ran out. */
+bool address_index_add(struct address_index *index, uint64_t address, uint32_t value);
+/* Returns the value that was there, or 0. */
+uint32_t address_index_remove(struct address_index *index, uint64_t address);
+void address_index_free(struct address_index *index);
+
+#endif
