@@ -49,6 +49,9 @@ void live_objects_bury(struct image *image, const struct message *message)
 
 void live_objects_add(struct image *image, struct live_object object)
 {
+    /* Only a damaged ring has address 0, which marks a free slot here. */
+    if (!object.address)
+        return;
     /* An address that is given out again proves a death that went unreported. */
     write_deaths(image, true, &object.address, 1);
     uint64_t slot = image->first_free_live;
