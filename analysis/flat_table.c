@@ -17,7 +17,7 @@ struct function_title function_title(const struct function *function)
 {
     struct function_title title;
     size_t size = sizeof title.text;
-    int length = *function->file
+    int length = *function->file && function->line
                      ? snprintf(title.text, size, "%s:%" PRIu32 ":%s",
                                 path_basename(function->file), function->line, function->name)
                      : snprintf(title.text, size, "%s", function->name);

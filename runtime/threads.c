@@ -159,10 +159,11 @@ struct thread *thread_adopt_self(void)
     return thread_self;
 }
 
-static bool blocks_clock_signal(void)
+/* The host's threads also begin in the collector, ECL's with signals blocked as a marker's are. But
+ * they are given a pointer, and a marker its number. */
+static bool is_marker_launch(const struct launch *launch)
 {
-    sigset_t mask;
-    return pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, CLOCK_SIGNAL);
+    return collector_holds((uintptr_t)launch->routine) && (uintptr_t)launch->argument < PAGE_BYTES;
 }
 
 static struct thread *register_new_thread(const struct launch *launch)
@@ -171,7 +172,7 @@ static struct thread *register_new_thread(const struct launch *launch)
         return NULL;
     struct thread *thread = adopt_locked();
     if (thread) {
-        thread->is_gc_marker = collector_holds((uintptr_t)launch->routine) && blocks_clock_signal();
+        thread->is_gc_marker = is_marker_launch(launch);
         if (!thread->is_gc_marker)
             install_signal_stack(thread);
         if (has_end_key)

@@ -86,7 +86,8 @@ static void print_names(const struct report *report, const struct site_cost *cos
         const char *file = path_basename(own->file);
         fputc(' ', report->out);
         text_print_fitted(report->out, file, min_u64(text_width(file), POSITION_WIDTH - 6));
-        fprintf(report->out, ":%" PRIu32, own->line % 100000);
+        if (own->line)
+            fprintf(report->out, ":%" PRIu32, own->line % 100000);
     }
     fputs(is_growing ? " growing\n" : "\n", report->out);
 }
