@@ -163,6 +163,5 @@ bool page_data_write(const struct report *report)
             write_view(report, "difference", &summary_view, report->base, PANEL_ROWS)) &&
            write_view(report, "gc", &collections, NULL, PANEL_ROWS) &&
            write_view(report, "live", view_named("live"), NULL, PANEL_ROWS) &&
-           (!view_named("why") || write_view(report, "why", view_named("why"), NULL, PANEL_ROWS)) &&
-           write_stacks(report);
+           write_view(report, "why", view_named("why"), NULL, PANEL_ROWS) && write_stacks(report);
 }

@@ -1,7 +1,7 @@
 // The sortable table of functions under the flame graph.
 "use strict";
 
-const FIRST_ROWS = 12;
+const FIRST_ROWS = 10;
 
 /**
  * @typedef {object} Column

@@ -30,7 +30,7 @@ function main() {
     showOverview(readData("summary"), readData("difference"), find);
     showCollector(readData("gc"), find);
     showGrowth(readData("live"), find);
-    showRetention(readData("why") || {snapshot: null}, find);
+    showRetention(readData("why"), find);
     listSections();
 }
 

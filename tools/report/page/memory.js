@@ -2,6 +2,7 @@
 "use strict";
 
 const CHARTED_SITES = 5;
+const LEAST_CHARTED_SHARE = 0.02;
 
 /** @param {Site} site */
 function siteName({name, caller}) {
@@ -95,8 +96,10 @@ function showCollector(data, find) {
 
 /** @param {LiveHistory} history */
 function growthCharts(history) {
+    const least = LEAST_CHARTED_SHARE * Math.max(...history.live_bytes);
+    const visible = history.sites.filter(site => Math.max(...site.live_bytes) >= least);
     /** @type {Series[]} */
-    const sites = history.sites.slice(0, CHARTED_SITES).map((site, colour) =>
+    const sites = visible.slice(0, CHARTED_SITES).map((site, colour) =>
         ({title: siteName(site), colour, shape: "line", values: site.live_bytes}));
     return [new TimeChart("Live bytes by the site that allocated them", "bytes", history.seconds,
         [{title: "all", colour: 5, shape: "area", values: history.live_bytes}, ...sites])];
