@@ -12,10 +12,11 @@
             ".byte 0\n.popsection");                                                               \
     extern const char symbol[] __attribute__((visibility("hidden")))
 
-#define EACH_SCRIPT(X)                                                                             \
-    X(text)                                                                                        \
-    X(stacks) X(flame) X(functions) X(explorer) X(overview) X(chart) X(memory) X(retention)        \
-        X(main)
+// clang-format off
+#define EACH_SCRIPT(X) \
+    X(text) X(stacks) X(flame) X(functions) X(explorer) X(overview) \
+    X(chart) X(memory) X(retention) X(main)
+// clang-format on
 #define EMBED_SCRIPT(name) EMBED(page_##name##_js, #name ".js");
 #define SCRIPT_ROW(name) {"<script src=\"" #name ".js\"></script>\n", "script", page_##name##_js},
 
