@@ -10,6 +10,7 @@
 
 static bool is_confined;
 static char file_path[32];
+static const char *alias;
 
 const char *fuzz_file(const uint8_t *bytes, size_t size)
 {
@@ -20,6 +21,11 @@ const char *fuzz_file(const uint8_t *bytes, size_t size)
     }
     REQUIRE(ftruncate(fd, 0) == 0 && pwrite(fd, bytes, size, 0) == (ssize_t)size);
     return file_path;
+}
+
+void fuzz_file_stands_for(const char *path)
+{
+    alias = path;
 }
 
 static bool may_open(const char *path)
@@ -40,12 +46,15 @@ int __wrap_open(const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
+    if (alias && strcmp(path, alias) == 0)
+        return __real_open(file_path, flags & ~O_NOFOLLOW);
     return may_open(path) ? __real_open(path, flags, mode) : -1;
 }
 
+/* libFuzzer, which is wrapped too, writes a failing input from inside the failure. */
 FILE *__wrap_fopen(const char *path, const char *mode)
 {
-    return may_open(path) ? __real_fopen(path, mode) : NULL;
+    return mode[0] == 'w' || may_open(path) ? __real_fopen(path, mode) : NULL;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 

@@ -18,5 +18,7 @@ void fuzz_one(const uint8_t *bytes, size_t size);
 
 /* Always the same path, of a file in memory that now holds these bytes. */
 const char *fuzz_file(const uint8_t *bytes, size_t size);
+/* From now on, opening `path` opens that file. Borrows it. */
+void fuzz_file_stands_for(const char *path);
 
 #endif

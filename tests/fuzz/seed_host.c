@@ -29,6 +29,7 @@ SITE void *work(void *unused)
         GC_FREE(GC_MALLOC(100000));
         burn(0.002);
     }
+    rtprof_line_count(rtprof_line_define("work", "seed.scm", 1, 2), 3);
     rtprof_annotation_end();
     GC_gcollect();
     return unused;
