@@ -37,12 +37,14 @@ static char recorder_path[PATH_MAX + 32];
 /* At load time, while a relative library path still means what it did. */
 static __attribute__((constructor)) void find_recorder(void)
 {
+    int saved = errno;
     Dl_info library;
     char *path = dladdr(recorder_path, &library) ? realpath(library.dli_fname, NULL) : NULL;
     if (path)
         snprintf(recorder_path, sizeof recorder_path, "%.*srtprof/recorder",
                  (int)(path_basename(path) - path), path);
     free(path);
+    errno = saved;
 }
 
 static int become_recorder(void *argument)

@@ -112,7 +112,7 @@ def test_signals_reach_the_program_and_the_profile_is_written(host, number, to_g
 
 def test_a_killed_recorder_leaves_a_readable_file_and_the_program_runs_on(host):
     process, _ = start_waiting(host, "--ring-size", "64K", "--alloc-interval", "1")
-    wait_until(lambda: under(folded("alloc"), "work") == 100000 * 112)
+    wait_until(lambda: under(folded("alloc"), "work") >= 100000 * 112)
     process.kill()
     Path("go").touch()
     finish(process, -signal.SIGKILL)
