@@ -142,8 +142,8 @@ LDADD = $(offline_libs) $(system_libs) $(CMOCKA_LIBS)
 
 include build-aux/make/core-tests.am
 include build-aux/make/safety.am
-include build-aux/make/heap.am
 include build-aux/make/hosts.am
+include build-aux/make/heap.am
 include build-aux/make/context.am
 include build-aux/make/calls.am
 include build-aux/make/lines.am
