@@ -4,30 +4,28 @@
 #include "base/common.h"
 
 enum {
-    MAX_DEATHS_PER_RECORD = 1024
+    MAX_DEATHS_PER_RECORD = 1024,
+    PREFETCH_DISTANCE = 4
 };
 
-/* Returns the object's id, or 0 when the address is not a sampled one. */
-static uint64_t remove_object(struct image *image, uint64_t address)
+/* Returns the object's id. */
+static uint64_t release_slot(struct image *image, uint32_t slot)
 {
-    uint64_t slot = address_index_remove(&image->live_by_address, address);
-    if (!slot)
-        return 0;
     struct live_object *object = &image->live.items[slot - 1];
-    uint64_t id = object->id;
-    *object = (struct live_object){.id = image->first_free_live};
-    image->first_free_live = slot;
-    return id;
+    object->address = 0;
+    catalog_check(&image->recorder->catalog, ARRAY_PUSH(&image->free_live_slots, slot));
+    return object->id;
 }
 
 static void write_deaths(struct image *image, bool freed_by_hand, const uint64_t *addresses,
                          size_t address_count)
 {
-    uint64_t ids[MAX_DEATHS_PER_RECORD];
+    uint32_t slots[MAX_DEATHS_PER_RECORD];
     size_t count = 0;
-    for (size_t i = 0; i < min_u64(address_count, COUNT_OF(ids)); i++) {
-        ids[count] = remove_object(image, addresses[i]);
-        count += ids[count] != 0;
+    for (size_t i = 0; i < min_u64(address_count, COUNT_OF(slots)); i++) {
+        slots[count] = address_index_remove(&image->live_by_address, addresses[i]);
+        if (slots[count])
+            __builtin_prefetch(&image->live.items[slots[count++] - 1], 1);
     }
     if (!count)
         return;
@@ -37,7 +35,7 @@ static void write_deaths(struct image *image, bool freed_by_hand, const uint64_t
     write_uint(writer, freed_by_hand);
     write_array(writer, count);
     for (size_t i = 0; i < count; i++)
-        write_uint(writer, ids[i]);
+        write_uint(writer, release_slot(image, slots[i]));
 }
 
 void live_objects_bury(struct image *image, const struct message *message)
@@ -54,10 +52,15 @@ void live_objects_add(struct image *image, struct live_object object)
         return;
     /* An address that is given out again proves a death that went unreported. */
     write_deaths(image, true, &object.address, 1);
-    uint64_t slot = image->first_free_live;
-    if (slot) {
-        image->first_free_live = image->live.items[slot - 1].id;
+    uint64_t slot = 0;
+    if (image->free_live_slots.count) {
+        const uint32_t *free_slots = image->free_live_slots.items;
+        size_t left = --image->free_live_slots.count;
+        slot = free_slots[left];
         image->live.items[slot - 1] = object;
+        /* Free slots are scattered, and with every object recorded their misses are the main cost.
+         */
+        __builtin_prefetch(&image->live.items[free_slots[excess(left, PREFETCH_DISTANCE)] - 1], 1);
     } else if (ARRAY_PUSH(&image->live, object)) {
         slot = image->live.count;
     }

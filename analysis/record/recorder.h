@@ -46,7 +46,7 @@ struct image_thread {
 
 /* A sampled object that is not known to be dead. Ids are those of the current file. */
 struct live_object {
-    uint64_t address; /* 0 for a free slot, whose `id` then links to the next one */
+    uint64_t address; /* 0 for a free slot */
     uint64_t id;
     uint64_t size_bytes, interval_bytes;
     uint32_t stack, thread, labels, object_type;
@@ -79,7 +79,7 @@ struct image {
     struct map threads;    /* tid to struct image_thread * */
     ARRAY(struct live_object) live;
     struct address_index live_by_address; /* to index + 1 */
-    uint64_t first_free_live;             /* index + 1 */
+    ARRAY(uint32_t) free_live_slots;      /* index + 1 */
     uint32_t collections;
     uint64_t resident_bytes;
     bool has_fresh_resident; /* it is read once a drain */
