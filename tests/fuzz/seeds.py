@@ -60,7 +60,7 @@ def request_input(request: bytes, memory: bytes) -> bytes:
 def ring_input(ring: bytes) -> bytes:
     """Nothing drained it, so it has all that was written."""
     used, = struct.unpack_from("Q", ring)
-    return ring[8:8 + COUNTERS_BYTES] + ring[RING_HEADER_BYTES:RING_HEADER_BYTES + used]
+    return ring[16:16 + COUNTERS_BYTES] + ring[RING_HEADER_BYTES:RING_HEADER_BYTES + used]
 
 
 def main(directory: Path) -> None:
