@@ -4,7 +4,10 @@
 
 enum {
     /* A dominator is shown if it retains one part in this many of the heap. */
-    LARGE_PARTS = 50
+    LARGE_PARTS = 50,
+    /* And a holder, unless the user gave a number of rows. */
+    NOTABLE_PARTS = 1000,
+    USUAL_HOLDERS = 8,
 };
 
 struct tree {
@@ -63,7 +66,8 @@ static uint64_t *other_bytes(const struct heap *heap, struct retainers *retainer
     return heap_root_at(heap, node) ? &retainers->other_root_bytes : &retainers->other_shared_bytes;
 }
 
-static bool choose_holders(const struct tree *tree, size_t most, struct retainers *retainers)
+static bool choose_holders(const struct tree *tree, size_t most, uint64_t least_bytes,
+                           struct retainers *retainers)
 {
     const struct heap *heap = tree->heap;
     weighed_nodes nodes = {0};
@@ -72,7 +76,8 @@ static bool choose_holders(const struct tree *tree, size_t most, struct retainer
         if (tree->dominators.immediate[node] != heap_entry(heap) || !tree->retained[node])
             continue;
         *other_bytes(heap, retainers, node) += tree->retained[node];
-        ok = offer(&nodes, (struct weighed_node){tree->retained[node], node}, most);
+        ok = tree->retained[node] < least_bytes ||
+             offer(&nodes, (struct weighed_node){tree->retained[node], node}, most);
     }
     ok = keep_largest(&nodes, most, &retainers->holders) && ok;
     ARRAY_EACH(holder, &retainers->holders)
@@ -185,17 +190,19 @@ static bool describe(const struct tree *tree, const struct profile *profile,
     return ok;
 }
 
-bool retainers_find(const struct profile *profile, struct frame_style style, size_t most,
+bool retainers_find(const struct profile *profile, struct frame_style style, size_t top,
                     struct retainers *retainers)
 {
     struct tree tree = {.heap = profile_heap(profile)};
+    size_t most = top ? top : USUAL_HOLDERS;
+    uint64_t least_bytes = top ? 0 : tree.heap->reached_bytes / NOTABLE_PARTS;
     *retainers = (struct retainers){0};
     if (!dominators_find(&tree.heap->graph, heap_entry(tree.heap), &tree.dominators))
         return false;
     tree.retained = calloc(heap_entry(tree.heap) + 1, sizeof *tree.retained);
     if (tree.retained)
         sum_retained(&tree);
-    bool ok = tree.retained && choose_holders(&tree, most, retainers) &&
+    bool ok = tree.retained && choose_holders(&tree, most, least_bytes, retainers) &&
               choose_dominators(&tree, most, retainers) &&
               describe(&tree, profile, style, retainers);
     free(tree.retained);

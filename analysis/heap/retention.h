@@ -63,7 +63,8 @@ typedef ARRAY(struct path_group) path_groups;
 /* Functions that return bool do so to say whether memory sufficed. */
 
 /* retainers.c */
-bool retainers_find(const struct profile *profile, struct frame_style style, size_t most,
+/* The `top` largest of each list; with 0, a few that are worth a look. */
+bool retainers_find(const struct profile *profile, struct frame_style style, size_t top,
                     struct retainers *retainers);
 void retainers_free(struct retainers *retainers);
 

@@ -35,6 +35,8 @@ static bool explain(int failure, struct error *error)
         return FAIL_NO_MEMORY(error);
     if (failure == EFBIG)
         return FAIL(error, "it is larger than the limit on files; raise `ulimit -f`");
+    if (failure == EMFILE)
+        return FAIL(error, "there were no descriptors left for it; raise `ulimit -n`");
     if (failure == EAGAIN)
         return FAIL(error, "no process could be started for it; raise `ulimit -u`");
     if (failure == EBUSY)

@@ -124,8 +124,12 @@ static bool on_message(struct image *image, const struct message *message)
     snapshot->is_kept_back = body->cause == SNAPSHOT_OF_GROWTH;
     if (body->cause != SNAPSHOT_OF_GROWTH)
         snapshot->client_fd = take_client(image);
-    if (!copy_from_image(snapshot, image))
+    if (body->failure) {
+        snapshot->failure = (int)(body->failure & INT32_MAX);
+        snapshot->has_request = true;
+    } else if (!copy_from_image(snapshot, image)) {
         snapshot->failure = ENOMEM;
+    }
     return true;
 }
 
@@ -135,8 +139,8 @@ static void accept_graph(struct recorder *recorder, const struct request *reques
     if (!snapshot || snapshot->has_request)
         return;
     snapshot->has_request = true;
-    if (request->values[1] || fds[1] < 0) {
-        snapshot->failure = request->values[1] ? (int)(request->values[1] & INT32_MAX) : EMFILE;
+    if (fds[1] < 0) {
+        snapshot->failure = EMFILE;
         return;
     }
     snapshot->graph_fd = fds[0];

@@ -4,6 +4,7 @@
 #include "gcprof/collector.h"
 #include "gcprof/heap/child.h"
 #include "runtime/handler/memory.h"
+#include "runtime/plugins/plugins.h"
 
 /* The collector's fixed kinds of object. */
 enum {
@@ -55,9 +56,12 @@ static void write_range(const struct root_range *range)
         scan_range(range);
 }
 
-static bool is_set(const uint8_t *bits, uint32_t number)
+/* False when it was there already. */
+static bool add_to_set(uint8_t *bits, uint32_t number)
 {
-    return bits[number / 8] >> number % 8 & 1;
+    bool is_new = !(bits[number / 8] >> number % 8 & 1);
+    bits[number / 8] |= (uint8_t)(1U << number % 8);
+    return is_new;
 }
 
 /* Follows first words for as long as they link whole objects of one size and kind. */
@@ -68,10 +72,9 @@ static void follow_free_list(const struct heap_index *index, uintptr_t link, uin
         return;
     int kind = collector.get_kind_and_size((void *)head.address, NULL);
     while (heap_index_find(index, link, &object) && object.address == link &&
-           !is_set(listed, object.number) &&
            object.block->object_bytes == head.block->object_bytes &&
-           collector.get_kind_and_size((void *)link, NULL) == kind) {
-        listed[object.number / 8] |= (uint8_t)(1U << object.number % 8);
+           collector.get_kind_and_size((void *)link, NULL) == kind &&
+           add_to_set(listed, object.number)) {
         output_root_pointer(0, edge_to(object.number, false));
         link = *(const uintptr_t *)link;
     }
@@ -99,10 +102,28 @@ static void write_uncollectable(const struct heap_index *index)
     }
 }
 
+/* An object that has several names keeps the first. */
+static void write_variables(const struct heap_index *index, uint8_t *listed)
+{
+    struct transfer_root root = {.kind = ROOT_VARIABLE};
+    for (struct object object = {0}, variable; heap_index_next(index, &object);) {
+        const void *named = NULL;
+        if (!plugins_name_object((const void *)object.address, object.block->object_bytes,
+                                 root.name, sizeof root.name, &named) ||
+            !heap_index_find(index, (uintptr_t)named, &variable) ||
+            !add_to_set(listed, variable.number))
+            continue;
+        root.start = variable.address;
+        output_begin_root(&root);
+        output_root_pointer(0, edge_to(variable.number, false));
+    }
+}
+
 void root_scan(const struct heap_index *index, const struct roots *roots)
 {
     for (size_t i = 0; i < roots->count; i++)
         write_range(&roots->ranges[i]);
     write_uncollectable(index);
+    write_variables(index, child_map(index->objects / 8 + 1));
     write_collector_data(index, roots, child_map(index->objects / 8 + 1));
 }

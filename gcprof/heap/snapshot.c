@@ -129,15 +129,15 @@ static int deliver_to(struct recording *recording, enum snapshot_cause cause)
     else
         heap.requests_served[recording->slot] = requests_made(recording);
     heap.message.cause = cause;
+    heap.message.failure = (uint64_t)heap.failure;
     if (!recording_note(recording, MESSAGE_SNAPSHOT,
                         &(struct ring_part){&heap.message, sizeof heap.message}, 1, true))
         return ENOBUFS;
-    struct request request = {.type = REQUEST_SNAPSHOT_READY,
-                              .values = {heap.message.key, (uint64_t)heap.failure}};
+    if (heap.failure)
+        return heap.failure;
+    struct request request = {.type = REQUEST_SNAPSHOT_READY, .values = {heap.message.key}};
     const int fds[] = {heap.process.graph_fd, heap.process.hangup_fd};
-    if (!channel_send(recording->recorder, &request, fds, heap.failure ? 0 : 2, NULL, 0))
-        return errno;
-    return heap.failure;
+    return channel_send(recording->recorder, &request, fds, COUNT_OF(fds), NULL, 0) ? 0 : errno;
 }
 
 static void deliver(void)

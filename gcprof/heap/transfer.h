@@ -23,6 +23,7 @@ struct snapshot_message {
     uint64_t time_ns;
     uint64_t collection;
     uint64_t cause;
+    uint64_t failure; /* an errno value; then no request follows */
 };
 
 /* Written last. */

@@ -9,7 +9,6 @@
 #include "tools/report/table.h"
 
 enum {
-    USUAL_ROWS = 8,
     USUAL_PATHS = 5,
     MAX_SITES = 3,
     /* After the first, a site is shown if it has this share of its retainer's samples. */
@@ -119,10 +118,10 @@ static bool print_retainers(const struct report *report, const char *title,
 static bool print_overview(const struct report *report)
 {
     struct retainers retainers;
-    bool ok = (retainers_find(report->profile, why_style(report), report_rows(report, USUAL_ROWS),
-                              &retainers) ||
-               FAIL_NO_MEMORY(report->error)) &&
-              print_retainers(report, "held by", &retainers.holders);
+    bool ok =
+        (retainers_find(report->profile, why_style(report), report->options->top, &retainers) ||
+         FAIL_NO_MEMORY(report->error)) &&
+        print_retainers(report, "held by", &retainers.holders);
     if (ok && (retainers.other_root_bytes || retainers.other_shared_bytes))
         fprintf(report->out, "Other roots retain %s, and %s is shared between roots.\n",
                 format_bytes((double)retainers.other_root_bytes).text,

@@ -1,0 +1,203 @@
+"""Heap snapshots and `rt-report why`, against sizes that the hosts count themselves."""
+import contextlib
+import os
+import random
+import resource
+import subprocess
+from pathlib import Path
+
+import msgpack
+import pytest
+
+from harness import (BUILD, RT_RECORD, RT_REPORT, SOURCE, facts, finish, needs, record, records,
+                     report, report_json, run, start)
+from test_collectors import bind_own_calls, static_libs
+
+AT_EXIT = ("--heap", "--collect-at-exit", "--alloc-interval", "64K")
+HEAP_OBJECTS, SNAPSHOT_END = 33, 36
+
+
+@pytest.fixture
+def shapes(hosts):
+    return hosts.build("heap_shapes.c")
+
+
+@pytest.fixture
+def life(hosts):
+    return hosts.build("heap_life.c", api=True)
+
+
+def holders_by_site():
+    return {holder["sites"][0]["function"]: holder
+            for holder in report_json("why")["holders"] if holder["retained_bytes"] > 500e3}
+
+
+def test_the_global_behind_a_leak_comes_first(shapes):
+    truth = facts(record(*AT_EXIT, shapes, "leak", 64).stdout)
+    why = report_json("why")
+    first = why["holders"][0]
+    assert (first["root"]["kind"], first["root"]["name"]) == ("global", "leaked")
+    assert first["retained_bytes"] == truth["leak"]
+    assert [site["function"] for site in first["sites"]] == ["leak"]
+    assert why["snapshot"]["reached_share"] > 0.99
+    assert "% of marked bytes" in report("why")
+    assert b"private-contents" not in Path("profile.msgpack").read_bytes()
+
+
+def test_every_kind_of_root(shapes):
+    truth = facts(record(*AT_EXIT, shapes, "roots").stdout)
+    holders = holders_by_site()
+    assert {site: holder["root"]["kind"] for site, holder in holders.items()} == {
+        "leak": "global", "for_sharing": "global", "for_stack": "stack", "for_range": "range",
+        "for_uncollectable": "uncollectable", "for_interior": "global", "for_typed": "global",
+        "for_procedure": "global"}
+    for site, holder in holders.items():
+        assert holder["retained_bytes"] == pytest.approx(truth[site], rel=0.01)
+        assert holder["shared"] == (site == "for_sharing")
+
+
+def test_paths_are_collapsed_and_doubtful_hops_flagged(shapes):
+    record(*AT_EXIT, shapes, "roots")
+    paths = {path["function"]: path for path in report_json("why", "re:^(for_|leak)")["paths"]}
+    assert len(paths) == 8
+    for site, path in paths.items():
+        assert len(path["hops"]) <= 5 and sum(hop["objects"] for hop in path["hops"]) > 100
+        assert path["hops"][0]["stack_word"] == (site == "for_stack")
+        assert sum(hop["interior_pointers"] for hop in path["hops"]) == (site == "for_interior")
+    assert "[interior pointer]" in report("why", "for_interior")
+    assert "No sampled object" in report("why", "no_such_function")
+
+
+def test_a_dominator_inside_a_holder(shapes):
+    record(*AT_EXIT, shapes, "table", 80000)
+    why = report_json("why")
+    assert why["dominators"][0]["root"]["name"] == "table"
+    assert why["dominators"][0]["retained_objects"] == 80001
+
+
+def test_heap_keeps_one_snapshot_near_the_peak(shapes):
+    truth = facts(record("--heap", shapes, "peak", 16).stdout)
+    why = report_json("why")
+    assert why["snapshots"] == 1 and why["snapshot"]["cause"] == "growth"
+    assert why["holders"][0]["retained_bytes"] > 0.75 * truth["leak"]
+    record(*AT_EXIT, shapes, "peak", 16)
+    why = report_json("why")
+    assert why["snapshots"] == 1 and why["snapshot"]["marked_bytes"] < truth["leak"] / 10
+
+
+@pytest.mark.parametrize("collector", ["static", "bound", "incremental"])
+def test_other_collectors_say_what_was_guessed(hosts, shapes, collector):
+    env = {}
+    if collector == "static":
+        shapes = hosts.build("heap_shapes.c", libs=static_libs())
+    elif collector == "bound":
+        library = Path(run("cc", "-print-file-name=libgc.so.1").stdout.strip())
+        Path(library.name).write_bytes(bind_own_calls(library))
+        env = {"LD_LIBRARY_PATH": os.getcwd(), "LD_BIND_NOW": "1"}
+    else:
+        env["GC_ENABLE_INCREMENTAL"] = "1"
+    truth = facts(record(*AT_EXIT, shapes, "roots", env=env).stdout)
+    holders = holders_by_site()
+    assert holders["for_stack"]["root"]["kind"] == "stack"
+    for site in ("leak", "for_uncollectable", "for_typed"):
+        assert holders[site]["retained_bytes"] == pytest.approx(truth[site], rel=0.02)
+    assert any("the snapshot" in warning for warning in report_json("why")["warnings"])
+
+
+def test_snapshots_from_the_api(life):
+    run(life, "ask")
+    why = report_json("why", "samples.msgpack")
+    assert why["snapshots"] == 2 and why["holders"][0]["retained_objects"] == 200000
+    before = f"{why['snapshot']['seconds'] - 1e-5:.6f}"
+    earlier = report_json("why", "--to", before, "samples.msgpack")
+    assert earlier["holders"][0]["retained_objects"] == 100000
+
+
+def test_a_running_server_is_asked(life):
+    recorder = start(RT_RECORD, "-q", life, "serve", stdin=subprocess.PIPE)
+    assert recorder.stdout.readline() == "ready\n"
+    pid = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0]
+    assert "it is idle" in run(RT_RECORD, "--snapshot", pid, status=125).stderr
+    client = start(RT_RECORD, "--snapshot", pid)
+    while client.poll() is None:
+        print(file=recorder.stdin, flush=True)
+        assert recorder.stdout.readline() == "ready\n"
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            client.wait(0.05)
+    finish(client)
+    assert report_json("why")["holders"][0]["root"]["name"] == "kept"
+    finish(recorder)
+
+
+def test_asking_a_process_that_is_not_recorded():
+    assert "not being recorded" in run(RT_RECORD, "--snapshot", os.getpid(), status=125).stderr
+
+
+def test_finalizers_weak_links_and_wait_are_as_unprofiled(life):
+    plain = run(life, "finalize").stdout
+    profiled = record(*AT_EXIT, life, "finalize").stdout
+    assert profiled.endswith("\n") and report_json("why")["snapshot"]["cause"] == "exit"
+    for count in ("finalized", "cleared"):
+        # A few stale words on the stack differ from run to run.
+        assert facts(profiled)[count] >= facts(plain)[count] - 5 > 900
+
+
+@pytest.mark.parametrize("mode, remedy", [("no-memory", "ulimit -v"), ("no-file", "ulimit -f"),
+                                          ("no-descriptor", "ulimit -n")])
+def test_a_failed_snapshot_is_reported_and_the_program_goes_on(life, mode, remedy):
+    assert record(life, mode).stdout == "went on\n"
+    assert remedy in run(RT_REPORT, "why", status=2).stderr
+    assert report_json()["complete"]
+
+
+def test_a_snapshot_without_room_leaves_the_rest_of_the_profile(shapes):
+    def limit_recorder():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, resource.RLIM_INFINITY))
+    record(*AT_EXIT, "sh", "-c", 'ulimit -f unlimited; exec "$0" table 500000', shapes,
+           preexec_fn=limit_recorder)
+    totals = report_json()
+    assert totals["complete"] and any("ulimit -f" in text for text in totals["warnings"])
+
+
+def test_without_a_snapshot_the_option_is_named(shapes):
+    record(shapes, "leak", 1)
+    for form in ("text", "json"):
+        assert "--heap" in run(RT_REPORT, "why", "--format", form, status=2).stderr
+
+
+def test_damaged_snapshots_are_refused_or_read(shapes):
+    record(*AT_EXIT, shapes, "table", 2000)
+    whole = records()
+    Path("cut.msgpack").write_bytes(b"".join(
+        msgpack.packb(entry) for entry in whole if entry != [SNAPSHOT_END, 1]))
+    assert "cut off" in run(RT_REPORT, "why", "cut.msgpack", status=2).stderr
+    chunk = next(entry for entry in whole[1:] if entry[0] == HEAP_OBJECTS)
+    original, generator, refused = chunk[1], random.Random(1), 0
+    for _ in range(40):
+        chunk[1] = bytearray(original)
+        chunk[1][generator.randrange(len(original))] = generator.randrange(256)
+        Path("bad.msgpack").write_bytes(b"".join(map(msgpack.packb, whole)))
+        status = run(RT_REPORT, "why", "bad.msgpack", status=None).returncode
+        assert status in (0, 2)
+        refused += status == 2
+    assert refused
+
+
+@needs("guile")
+@pytest.mark.skipif(not (BUILD / "lib/rtprof/guile.so").exists(), reason="no Guile plugin")
+def test_a_guile_root_is_named_by_its_variable():
+    record(*AT_EXIT, "guile", "-c", "(define hoard (map (lambda (n) (make-vector 999 n)) "
+           "(iota 2000)))")
+    why = report_json("why")
+    assert why["holders"][0]["text"] == "variable hoard"
+    assert why["holders"][0]["retained_bytes"] > 2000 * 8000
+    assert why["snapshot"]["reached_share"] > 0.99
+
+
+def test_the_guide_finds_the_leak_and_its_fix_works(hosts):
+    example = str(SOURCE / "examples" / "sessions.c")
+    record(*AT_EXIT, hosts.build(example))
+    leaking = report_json("why")
+    assert leaking["holders"][0]["text"] == "global listeners"
+    record(*AT_EXIT, hosts.build(example, "-DFIXED"))
+    assert report_json("why")["snapshot"]["marked_bytes"] < leaking["snapshot"]["marked_bytes"] / 10
