@@ -5,13 +5,11 @@ static const uint64_t address_limit = UINT64_C(1) << 57;
 
 static bool add_object(struct heap *heap, struct object_decoder *decoder, uint64_t size)
 {
-    const struct heap_span *span =
-        heap->spans.count ? &heap->spans.items[heap->spans.count - 1] : NULL;
-    if (!span || span->object_bytes != size || decoder->address - span->address > UINT32_MAX) {
-        struct heap_span added = {decoder->address, size, heap_object_count(heap)};
-        if (!ARRAY_PUSH(&heap->spans, added))
+    struct heap_span *span = &decoder->span;
+    if (span->object_bytes != size || decoder->address - span->address > UINT32_MAX) {
+        *span = (struct heap_span){decoder->address, size, heap_object_count(heap)};
+        if (!ARRAY_PUSH(&heap->spans, *span))
             return false;
-        span = &heap->spans.items[heap->spans.count - 1];
     }
     uint32_t offset = (uint32_t)(decoder->address - span->address);
     decoder->address += size;
@@ -32,7 +30,7 @@ static bool take_value(struct heap *heap, struct object_decoder *decoder, uint64
     case EXPECT_SIZE:
         decoder->is_malformed = !value || value >= address_limit;
         decoder->state = EXPECT_EDGE;
-        return add_object(heap, decoder, value);
+        return decoder->is_malformed || add_object(heap, decoder, value);
     case EXPECT_EDGE:
         break;
     }
@@ -61,5 +59,8 @@ bool heap_decode_objects(struct heap *heap, struct object_decoder *decoder, cons
         value = shift = 0;
     }
     decoder->is_malformed |= shift != 0;
+    const struct graph *graph = &heap->graph;
+    prefer_huge_pages(graph->edges.items, graph->edges.capacity * sizeof(uint32_t));
+    prefer_huge_pages(graph->first_edges.items, graph->first_edges.capacity * sizeof(uint32_t));
     return true;
 }

@@ -2,6 +2,11 @@
  * numbers from 1, so that 0 means none. */
 #include "analysis/heap/graph.h"
 
+enum {
+    /* How many edges ahead memory is asked for. Waiting for it is nearly all of the time. */
+    LOOKAHEAD = 12
+};
+
 struct search {
     const struct graph *graph;
     uint32_t count;
@@ -17,7 +22,7 @@ struct search {
 
 static uint32_t *new_numbers(size_t count)
 {
-    return calloc(count + 2, sizeof(uint32_t));
+    return node_array(count + 2, sizeof(uint32_t));
 }
 
 static uint32_t visit(struct search *search, uint32_t node, uint32_t parent)
@@ -39,33 +44,41 @@ static void number_nodes(struct search *search, uint32_t entry)
             continue;
         }
         uint32_t target = edge_target(graph->edges.items[search->semis[at]++]);
+        __builtin_prefetch(&graph->edges.items[graph->first_edges.items[target]]);
         if (!search->numbers[target])
             at = visit(search, target, at);
     }
 }
 
-/* Edges from a node's parent, which are most of them, are known already and are left out. */
+/* The number of an edge's target. Starts to fetch what later edges will need. */
+static uint32_t target_number(const struct search *search, const uint32_t *edge)
+{
+    const uint32_t *end = search->graph->edges.items + search->graph->edges.count;
+    if (end - edge > (ptrdiff_t)2 * LOOKAHEAD) {
+        __builtin_prefetch(&search->numbers[edge_target(edge[(ptrdiff_t)2 * LOOKAHEAD])]);
+        __builtin_prefetch(&search->first_sources[search->numbers[edge_target(edge[LOOKAHEAD])]]);
+    }
+    return search->numbers[edge_target(*edge)];
+}
+
+/* In the order of the nodes and not of their numbers, so that the graph is read straight through.
+ */
 static bool reverse_edges(struct search *search)
 {
+    const struct graph *graph = search->graph;
+    const uint32_t *numbers = search->numbers;
     uint32_t *first = search->first_sources;
-    for (uint32_t source = 1; source <= search->count; source++) {
-        EACH_EDGE(edge, search->graph, search->nodes[source])
-        {
-            uint32_t target = search->numbers[edge_target(*edge)];
-            first[target] += search->ancestors[target] != source;
-        }
-    }
+    for (uint32_t node = 0; node < graph_node_count(graph); node++)
+        if (numbers[node])
+            EACH_EDGE(edge, graph, node)
+    first[target_number(search, edge)]++;
     for (uint32_t number = 1; number <= search->count + 1; number++)
         first[number] += first[number - 1];
     search->sources = new_numbers(first[search->count]);
-    for (uint32_t source = 1; search->sources && source <= search->count; source++) {
-        EACH_EDGE(edge, search->graph, search->nodes[source])
-        {
-            uint32_t target = search->numbers[edge_target(*edge)];
-            if (search->ancestors[target] != source)
-                search->sources[--first[target]] = source;
-        }
-    }
+    for (uint32_t node = 0; search->sources && node < graph_node_count(graph); node++)
+        if (numbers[node])
+            EACH_EDGE(edge, graph, node)
+    search->sources[--first[target_number(search, edge)]] = numbers[node];
     return search->sources != NULL;
 }
 
@@ -99,6 +112,9 @@ static void find_semidominator(struct search *search, uint32_t number)
     uint32_t semi = search->ancestors[number];
     for (uint32_t i = search->first_sources[number]; i < search->first_sources[number + 1]; i++) {
         uint32_t source = search->sources[i];
+        uint32_t coming = search->sources[i > LOOKAHEAD ? i - LOOKAHEAD : 0];
+        __builtin_prefetch(&search->ancestors[coming]);
+        __builtin_prefetch(&search->labels[coming]);
         if (source > number)
             source = search->semis[evaluate(search, source, number)];
         semi = source < semi ? source : semi;

@@ -23,6 +23,13 @@ static inline uint32_t graph_node_count(const struct graph *graph)
     for (const uint32_t *edge = (graph)->edges.items + (graph)->first_edges.items[node];           \
          (edge) < (graph)->edges.items + (graph)->first_edges.items[(node) + 1]; (edge)++)
 
+/* graph.c */
+/* Walking a graph misses the cache at every step, and with small pages the TLB too. */
+void prefer_huge_pages(void *memory, size_t size);
+/* calloc, in huge pages where they can be had. */
+void *node_array(size_t count, size_t item_size);
+
+/* dominators.c */
 /* A node dominates another when every path from the entry to the other passes through it. */
 struct dominators {
     uint32_t *immediate; /* by node; NO_NODE for the entry and for what it does not reach */

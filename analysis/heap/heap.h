@@ -93,7 +93,8 @@ struct object_decoder {
         EXPECT_SIZE,
         EXPECT_EDGE
     } state;
-    uint64_t address; /* of the current object; between objects, of the end of the last */
+    uint64_t address;      /* of the current object; between objects, of the end of the last */
+    struct heap_span span; /* the latest */
     uint64_t declared_objects;
     uint64_t bytes;
     bool is_malformed;

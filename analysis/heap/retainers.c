@@ -93,7 +93,7 @@ static bool choose_dominators(const struct tree *tree, size_t most, struct retai
     const uint32_t *immediate = tree->dominators.immediate;
     const uint64_t *retained = tree->retained;
     uint64_t large = heap->reached_bytes / LARGE_PARTS + 1;
-    uint32_t *heaviest = calloc(heap_entry(heap) + 1, sizeof *heaviest); /* a child + 1 */
+    uint32_t *heaviest = node_array(heap_entry(heap) + 1, sizeof *heaviest); /* a child + 1 */
     weighed_nodes nodes = {0};
     for (uint32_t node = 0; heaviest && node < heap_object_count(heap); node++) {
         uint32_t *child = immediate[node] == NO_NODE ? NULL : &heaviest[immediate[node]];
@@ -170,7 +170,7 @@ static bool is_shared(const struct tree *tree, uint32_t node)
 static bool describe(const struct tree *tree, const struct profile *profile,
                      struct frame_style style, struct retainers *retainers)
 {
-    uint32_t *owners = calloc(heap_entry(tree->heap) + 1, sizeof *owners);
+    uint32_t *owners = node_array(heap_entry(tree->heap) + 1, sizeof *owners);
     if (!owners)
         return false;
     assign_owners(tree, retainers, owners);
@@ -199,7 +199,7 @@ bool retainers_find(const struct profile *profile, struct frame_style style, siz
     *retainers = (struct retainers){0};
     if (!dominators_find(&tree.heap->graph, heap_entry(tree.heap), &tree.dominators))
         return false;
-    tree.retained = calloc(heap_entry(tree.heap) + 1, sizeof *tree.retained);
+    tree.retained = node_array(heap_entry(tree.heap) + 1, sizeof *tree.retained);
     if (tree.retained)
         sum_retained(&tree);
     bool ok = tree.retained && choose_holders(&tree, most, least_bytes, retainers) &&

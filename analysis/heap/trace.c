@@ -112,8 +112,8 @@ static void count_reached(struct heap *heap)
 bool heap_trace(struct heap *heap)
 {
     size_t count = graph_node_count(&heap->graph);
-    struct walk walk = {heap, calloc(count, 1), calloc(count, sizeof *walk.queue), 0};
-    heap->parents = calloc(count, sizeof *heap->parents);
+    struct walk walk = {heap, node_array(count, 1), node_array(count, sizeof *walk.queue), 0};
+    heap->parents = node_array(count, sizeof *heap->parents);
     bool ok = walk.states && walk.queue && heap->parents;
     if (ok) {
         for (size_t node = 0; node < count; node++)

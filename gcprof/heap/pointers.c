@@ -96,6 +96,7 @@ static void scan_bitmap(const struct object *object, GC_word bitmap)
             follow(words[i]);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the collector fixes the signature
 static struct GC_ms_entry *mark_nothing(GC_word *object, struct GC_ms_entry *top,
                                         struct GC_ms_entry *limit, GC_word environment)
 {
