@@ -93,7 +93,7 @@ static uint64_t read_head(struct ring_reader *reader)
 
 /* An empty ring starts again at its first byte, so that only a few pages are ever in use, and those
  * stay in the processor's cache. This fails if a producer has just claimed space. */
-static __attribute__((target("cx16"))) void rewind_if_empty(struct ring_reader *reader)
+static __attribute__((target("cx16"), noinline)) void rewind_if_empty(struct ring_reader *reader)
 {
     typedef unsigned __int128 head_and_tail;
     uint64_t start = round_up(reader->tail, reader->ring.capacity);
