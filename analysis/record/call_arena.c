@@ -8,6 +8,9 @@ enum {
     MAX_READ_ATTEMPTS = 1000
 };
 
+/* Only a host that wrote over its figures passes this, and the reader would refuse the file. */
+static const uint64_t largest_figure = UINT64_C(1) << 61;
+
 /* A lane while it is read. */
 struct lane_reading {
     struct arena_view *view;
@@ -127,7 +130,7 @@ static struct call_figures read_figures(const struct lane_reading *reading,
 /* Advances `written`, and returns by how much. A reading in mid-change may seem to go back. */
 static uint64_t take_growth(uint64_t *written, uint64_t now)
 {
-    uint64_t growth = (int64_t)(now - *written) > 0 ? now - *written : 0;
+    uint64_t growth = now - *written <= largest_figure ? now - *written : 0;
     *written += growth;
     return growth;
 }
@@ -138,7 +141,7 @@ static struct call_figures take_news(struct call_figures *written, const struct 
     uint64_t heap_change = now->costs[COST_HEAP_BYTES] - written->costs[COST_HEAP_BYTES];
     for (int cost = 0; cost < COST_COUNT; cost++)
         news.costs[cost] = take_growth(&written->costs[cost], now->costs[cost]);
-    news.costs[COST_HEAP_BYTES] = heap_change;
+    news.costs[COST_HEAP_BYTES] = (int64_t)heap_change > (int64_t)largest_figure ? 0 : heap_change;
     written->costs[COST_HEAP_BYTES] = now->costs[COST_HEAP_BYTES];
     for (int figure = 0; figure < MEMO_FIGURE_COUNT; figure++)
         news.memo[figure] = take_growth(&written->memo[figure], now->memo[figure]);
@@ -229,7 +232,8 @@ static void read_events(const struct lane_reading *reading, struct block_view *c
             break;
         uint64_t ns = view->origin.ns + ticks_to_ns(view, excess(event.ticks, view->origin.ticks));
         bool is_first = !cursor->event_ns;
-        cursor->event_ns = max_u64(max_u64(ns, cursor->event_ns), previous_ns);
+        cursor->event_ns =
+            max_u64(max_u64(min_u64(ns, largest_figure), cursor->event_ns), previous_ns);
         words[count++] = cursor->event_ns - previous_ns;
         /* The thread may have left calls open when it last stopped; a word of 0 ends them. */
         if (is_first) {
