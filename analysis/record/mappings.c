@@ -58,13 +58,13 @@ static int open_module(pid_t pid, const char *path, const char *build_id, bool i
     return keep_if_matching(open(other, flags), build_id);
 }
 
-static uint32_t roles_of(const char *path, bool is_program)
+static uint32_t roles_of(const char *path)
 {
     if (starts_with(path_basename(path), "libgc.") || starts_with(path_basename(path), "libgc-"))
         return ROLE_COLLECTOR | ROLE_LIBRARY;
     bool is_system = starts_with(path, "/usr/lib") || starts_with(path, "/lib") || path[0] != '/' ||
-                     starts_with(path_basename(path), "libc.so");
-    return is_system && !is_program ? ROLE_LIBRARY : 0;
+                     starts_with(path, "/usr/bin/") || starts_with(path_basename(path), "libc.so");
+    return is_system ? ROLE_LIBRARY : 0;
 }
 
 /* Without a build id, a rebuilt file shows only in its inode and its time. */
@@ -92,7 +92,7 @@ static struct object_file *find_file(struct image *image, const char *path, cons
             return NULL;
         }
         file->module = module;
-        file->roles = roles_of(path, is_program);
+        file->roles = roles_of(path);
         file->path = interned_text(&recorder->catalog.text, catalog_text(&recorder->catalog, path));
     }
     if (!file->symbols) {
