@@ -32,6 +32,11 @@ static uint32_t visit(struct search *search, uint32_t node, uint32_t parent)
     search->nodes[number] = node;
     search->ancestors[number] = parent;
     search->semis[number] = search->graph->first_edges.items[node];
+    EACH_EDGE(edge, search->graph, node)
+    {
+        __builtin_prefetch(&search->numbers[edge_target(*edge)]);
+        __builtin_prefetch(&search->graph->first_edges.items[edge_target(*edge)]);
+    }
     return number;
 }
 
@@ -44,7 +49,6 @@ static void number_nodes(struct search *search, uint32_t entry)
             continue;
         }
         uint32_t target = edge_target(graph->edges.items[search->semis[at]++]);
-        __builtin_prefetch(&graph->edges.items[graph->first_edges.items[target]]);
         if (!search->numbers[target])
             at = visit(search, target, at);
     }
