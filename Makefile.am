@@ -54,7 +54,7 @@ lib_librtprof_agent_so_0_SOURCES = \
     runtime/threads.c runtime/thunk.c statprof/clock.c statprof/signals.c \
     gcprof/collector.c gcprof/events.c gcprof/free_lists.c gcprof/hooks.c gcprof/live_set.c \
     gcprof/sampler.c gcprof/static_collector.c
-lib_librtprof_agent_so_0_LDFLAGS = $(AM_LDFLAGS) $(SHARED) -Wl,-soname,librtprof-agent.so.0 $(call whole,libhandler.a)
+lib_librtprof_agent_so_0_LDFLAGS = $(AM_LDFLAGS) $(SHARED) -Wl,-soname,librtprof-agent.so.0
 lib_librtprof_agent_so_0_LDADD = libhandler.a libbase.a
 
 lib_librtprof_wrap_a_SOURCES = gcprof/wrap.c
@@ -69,7 +69,7 @@ lib_librtprof_so_0_SOURCES = \
     runtime/api/options.c runtime/api/queries.c runtime/api/run.c runtime/api/session.c \
     runtime/api/spawn.c runtime/api/status.c statprof/statprof.c gcprof/gcprof.c \
     analysis/record/output_file.c
-lib_librtprof_so_0_LDFLAGS = $(AM_LDFLAGS) $(SHARED) -Wl,-soname,librtprof.so.0 -Wl,-rpath,'$$ORIGIN' $(call whole,libprofile.a)
+lib_librtprof_so_0_LDFLAGS = $(AM_LDFLAGS) $(SHARED) -Wl,-soname,librtprof.so.0 -Wl,-rpath,'$$ORIGIN'
 lib_librtprof_so_0_LDADD = libprofile.a libbase.a lib/librtprof-agent.so.0 $(MSGPACK_LIBS) -lm \
     $(GC_ALWAYS_LIBS)
 
@@ -92,17 +92,17 @@ offline_libs = libreport.a librecorder.a libprofile.a libbase.a
 system_libs = $(MSGPACK_LIBS) $(DW_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) -liberty -lm
 
 lib_rtprof_recorder_SOURCES = tools/api_recorder.c
-lib_rtprof_recorder_LDFLAGS = $(AM_LDFLAGS) $(call whole,librecorder.a)
+lib_rtprof_recorder_LDFLAGS = $(AM_LDFLAGS)
 lib_rtprof_recorder_LDADD = $(offline_libs) $(system_libs)
 
 bin_rt_record_SOURCES = \
     tools/record/diagnosis.c tools/record/environment.c tools/record/main.c \
     tools/record/options.c tools/record/program.c
-bin_rt_record_LDFLAGS = $(AM_LDFLAGS) $(call whole,librecorder.a)
+bin_rt_record_LDFLAGS = $(AM_LDFLAGS)
 bin_rt_record_LDADD = $(offline_libs) $(system_libs)
 
 bin_rt_report_SOURCES = tools/report/main.c
-bin_rt_report_LDFLAGS = $(AM_LDFLAGS) $(call whole,libreport.a libprofile.a)
+bin_rt_report_LDFLAGS = $(AM_LDFLAGS)
 bin_rt_report_LDADD = $(offline_libs) $(system_libs)
 
 # ---- pkg-config, and the links that -lrtprof finds ----

@@ -6,15 +6,14 @@
 #include "base/common.h"
 
 extern const struct part_loader live_loader;
-extern const struct part_loader heap_loader __attribute__((weak));
-extern const struct part_loader context_loader __attribute__((weak));
-extern const struct part_loader calls_loader __attribute__((weak));
-extern const struct part_loader lines_loader __attribute__((weak));
-extern const struct part_loader gc_loader __attribute__((weak));
+extern const struct part_loader heap_loader;
+extern const struct part_loader calls_loader;
+extern const struct part_loader lines_loader;
+extern const struct part_loader gc_loader;
 
 const struct part_loader *const part_loaders[PART_COUNT] = {
-    [PART_LIVE] = &live_loader,   [PART_HEAP] = &heap_loader,   [PART_CONTEXT] = &context_loader,
-    [PART_CALLS] = &calls_loader, [PART_LINES] = &lines_loader, [PART_GC] = &gc_loader,
+    [PART_LIVE] = &live_loader,   [PART_HEAP] = &heap_loader, [PART_CALLS] = &calls_loader,
+    [PART_LINES] = &lines_loader, [PART_GC] = &gc_loader,
 };
 
 static bool load_header(struct loader *loader, msgpack_object header)

@@ -111,7 +111,7 @@ bool load_sample(struct loader *loader, struct record *record);
 
 #define CALL_PARTS(ok, event, ...)                                                                 \
     for (int part_ = 0; (ok) && part_ < PART_COUNT; part_++)                                       \
-        if (part_loaders[part_] && part_loaders[part_]->event)                                     \
+        if (part_loaders[part_]->event)                                                            \
     (ok) = part_loaders[part_]->event(__VA_ARGS__)
 
 #endif

@@ -126,7 +126,6 @@ struct selection {
 enum profile_part {
     PART_LIVE,
     PART_HEAP,
-    PART_CONTEXT,
     PART_CALLS,
     PART_LINES,
     PART_GC,

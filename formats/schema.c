@@ -28,19 +28,18 @@ static const struct record_schema core_records[] = {
     {0, NULL, NULL},
 };
 
-extern const struct record_schema heap_records[] __attribute__((weak));
-extern const struct record_schema context_records[] __attribute__((weak));
-extern const struct record_schema call_records[] __attribute__((weak));
-extern const struct record_schema line_records[] __attribute__((weak));
-extern const struct record_schema collector_records[] __attribute__((weak));
+extern const struct record_schema heap_records[];
+extern const struct record_schema call_records[];
+extern const struct record_schema line_records[];
+extern const struct record_schema collector_records[];
 
-static const struct record_schema *const tables[] = {core_records, heap_records, context_records,
-                                                     call_records, line_records, collector_records};
+static const struct record_schema *const tables[] = {core_records, heap_records, call_records,
+                                                     line_records, collector_records};
 
 const struct record_schema *record_schema_find(uint64_t type)
 {
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const struct record_schema *row = tables[i]; row && row->name; row++)
+        for (const struct record_schema *row = tables[i]; row->name; row++)
             if (row->type == type)
                 return row;
     return NULL;

@@ -34,7 +34,6 @@ enum record_type {
     RECORD_END,
     /* Features number their own records from these. */
     RECORDS_OF_HEAP = 32,
-    RECORDS_OF_CONTEXT = 48,
     RECORDS_OF_CALLS = 64,
     RECORDS_OF_LINES = 80,
     RECORDS_OF_COLLECTOR = 96,

@@ -30,10 +30,10 @@ void events_detach(void);
 
 /* Called for each of the collector's events, with its lock held, before the host's callback.
  * Between POST_STOP_WORLD and PRE_START_WORLD it must not allocate, unwind or wait. */
-void heap_on_event(GC_EventType event) __attribute__((weak));
+void heap_on_event(GC_EventType event);
 
 /* Called where the host is about to allocate, so that a collection may happen. */
-void heap_before_allocating(void) __attribute__((weak));
+void heap_before_allocating(void);
 
 /* gcprof/hooks.c */
 void allocation_hooks_attach(void);

@@ -141,8 +141,7 @@ static void on_event(GC_EventType event)
     if (agent_is_running()) {
         if (event == GC_EVENT_MARK_END && plugins_settle_types)
             plugins_settle_types();
-        if (heap_on_event)
-            heap_on_event(event);
+        heap_on_event(event);
         follow(event);
     }
     errno = saved;

@@ -201,8 +201,7 @@ static inline void refill_list(struct refill *refill, int kind)
 
 void hooked_generic_malloc_many(size_t size, int kind, void **list)
 {
-    if (heap_before_allocating)
-        heap_before_allocating();
+    heap_before_allocating();
     if (call_bytes_refill(__builtin_return_address(0), size, kind, list))
         return;
     struct thread *thread = sampler_prepare_thread();

@@ -79,8 +79,7 @@ static __attribute__((noinline)) void send_sample(struct thread *thread, void *o
                             .may_wait = payload.interval_bytes == 1,
                             .loss_counter = COUNTER_LOST_BYTES,
                             .weight = max_u64(size_bytes, payload.interval_bytes)};
-    if (plugins_object_type)
-        sample.object_type = plugins_object_type(thread, object, size_bytes);
+    sample.object_type = plugins_object_type(thread, object, size_bytes);
     bool sent = false;
     EACH_RECORDING(recording)
         if (recording_accepts(recording) && recording->settings.alloc_interval)

@@ -48,8 +48,7 @@ void *hooked_malloc_many(size_t size);
 
 /* runtime/plugins/handler/object_types.c. A new object is not initialised yet, so its type follows
  * in a message of its own, at the latest when marking ends. Returns the sample's `object_type`. */
-uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes)
-    __attribute__((weak));
-void plugins_settle_types(void) __attribute__((weak));
+uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes);
+void plugins_settle_types(void);
 
 #endif

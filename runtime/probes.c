@@ -2,13 +2,14 @@
 #include "runtime/agent.h"
 
 extern const struct probe loader_probe, thread_probe, signal_probe, clock_probe, collector_probe;
-extern const struct probe heap_probe __attribute__((weak));
-extern const struct probe gc_warning_probe __attribute__((weak));
-extern const struct probe plugin_probe __attribute__((weak));
-extern const struct probe wall_probe __attribute__((weak));
-extern const struct probe context_probe __attribute__((weak));
-extern const struct probe calls_probe __attribute__((weak));
-extern const struct probe lines_probe __attribute__((weak));
+extern const struct probe heap_probe;
+extern const struct probe gc_warning_probe;
+extern const struct probe plugin_probe;
+extern const struct probe wall_probe;
+extern const struct probe context_probe;
+extern const struct probe calls_probe;
+extern const struct probe lines_probe;
+/* Built only with Guile. */
 extern const struct probe scheme_probe __attribute__((weak));
 
 const struct probe *const probes[] = {

@@ -121,7 +121,7 @@ static void handle_message(void *argument, const struct message *message)
     unsigned type = message->type;
     for (size_t slot = 0; slot < RECORDER_EXTENSIONS; slot++) {
         const struct recorder_extension *extension = recorder_extensions[slot];
-        if (extension && extension->holds_message && extension->holds_message(image, message))
+        if (extension->holds_message && extension->holds_message(image, message))
             return;
     }
     if (type < COUNT_OF(handlers) && handlers[type].handle &&
@@ -131,7 +131,7 @@ static void handle_message(void *argument, const struct message *message)
     }
     for (size_t slot = 0; slot < RECORDER_EXTENSIONS; slot++) {
         const struct recorder_extension *extension = recorder_extensions[slot];
-        if (extension && extension->on_message && extension->on_message(image, message))
+        if (extension->on_message && extension->on_message(image, message))
             return;
     }
     image->reader.damaged++;

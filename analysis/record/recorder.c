@@ -7,17 +7,18 @@
 
 #include "base/common.h"
 
-extern const struct recorder_extension heap_recorder __attribute__((weak));
-extern const struct recorder_extension plugin_recorder __attribute__((weak));
-extern const struct recorder_extension context_recorder __attribute__((weak));
-extern const struct recorder_extension calls_recorder __attribute__((weak));
-extern const struct recorder_extension lines_recorder __attribute__((weak));
-extern const struct recorder_extension gc_warning_recorder __attribute__((weak));
+extern const struct recorder_extension heap_recorder;
+extern const struct recorder_extension plugin_recorder;
+extern const struct recorder_extension calls_recorder;
+extern const struct recorder_extension lines_recorder;
+extern const struct recorder_extension gc_warning_recorder;
 
 const struct recorder_extension *const recorder_extensions[RECORDER_EXTENSIONS] = {
-    [RECORDS_HEAP] = &heap_recorder,       [RECORDS_PLUGINS] = &plugin_recorder,
-    [RECORDS_CONTEXT] = &context_recorder, [RECORDS_CALLS] = &calls_recorder,
-    [RECORDS_LINES] = &lines_recorder,     [RECORDS_GC_WARNINGS] = &gc_warning_recorder,
+    [RECORDS_HEAP] = &heap_recorder,
+    [RECORDS_PLUGINS] = &plugin_recorder,
+    [RECORDS_CALLS] = &calls_recorder,
+    [RECORDS_LINES] = &lines_recorder,
+    [RECORDS_GC_WARNINGS] = &gc_warning_recorder,
 };
 
 void recorder_init(struct recorder *recorder, const struct settings *settings, const char *command)

@@ -56,7 +56,6 @@ struct live_object {
 enum recorder_extension_slot {
     RECORDS_HEAP,
     RECORDS_PLUGINS,
-    RECORDS_CONTEXT,
     RECORDS_CALLS,
     RECORDS_LINES,
     RECORDS_GC_WARNINGS,
@@ -150,7 +149,7 @@ extern const struct recorder_extension *const recorder_extensions[RECORDER_EXTEN
 
 #define CALL_EXTENSIONS(event, ...)                                                                \
     for (size_t slot_ = 0; slot_ < RECORDER_EXTENSIONS; slot_++)                                   \
-        if (recorder_extensions[slot_] && recorder_extensions[slot_]->event)                       \
+        if (recorder_extensions[slot_]->event)                                                     \
     recorder_extensions[slot_]->event(__VA_ARGS__)
 
 /* recorder.c */

@@ -5,8 +5,8 @@
 #include <sys/auxv.h>
 
 extern stack_decorator call_stubs_decorate;
-extern stack_decorator plugins_decorate __attribute__((weak));
-extern stack_decorator annotations_decorate __attribute__((weak));
+extern stack_decorator plugins_decorate;
+extern stack_decorator annotations_decorate;
 
 static stack_decorator *const decorators[] = {call_stubs_decorate, plugins_decorate,
                                               annotations_decorate};
@@ -69,8 +69,7 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     if (!cut.position)
         drop_thread_startup(thread, stack);
     for (size_t i = 0; i < COUNT_OF(decorators); i++)
-        if (decorators[i])
-            decorators[i](sample, request.max_depth, &cut, stack);
+        decorators[i](sample, request.max_depth, &cut, stack);
     if (!cut.position && thread->tid == agent.pid && (stack->flags & SAMPLE_CAPPED))
         return FRAME(FRAME_NATIVE, getauxval(AT_ENTRY));
     return cut.root;

@@ -4,14 +4,11 @@
 
 #include "base/common.h"
 
-#define LATER __attribute__((weak))
-
 extern const struct view cpu_view, wall_view, alloc_view, gcprof_view, gc_view, dump_view;
-extern const struct view live_view LATER, why_view LATER, calls_view LATER, lines_view LATER,
-    memo_view LATER, timeline_view LATER;
+extern const struct view live_view, why_view, calls_view, lines_view, memo_view, timeline_view;
 extern const struct exporter json_exporter, folded_exporter;
-extern const struct exporter pprof_exporter LATER, speedscope_exporter LATER, chrome_exporter LATER,
-    callgrind_exporter LATER, xhprof_exporter LATER, xhprof_php_exporter LATER, html_exporter LATER;
+extern const struct exporter pprof_exporter, speedscope_exporter, chrome_exporter,
+    callgrind_exporter, xhprof_exporter, xhprof_php_exporter, html_exporter;
 
 const struct view *const views[] = {
     &summary_view, &cpu_view,   &wall_view,  &alloc_view, &live_view,     &gcprof_view, &gc_view,
@@ -29,7 +26,7 @@ const size_t exporter_count = COUNT_OF(exporters);
 const struct view *view_named(const char *name)
 {
     for (size_t i = 0; i < view_count; i++)
-        if (views[i] && strcmp(views[i]->name, name) == 0)
+        if (strcmp(views[i]->name, name) == 0)
             return views[i];
     return NULL;
 }
@@ -37,7 +34,7 @@ const struct view *view_named(const char *name)
 const struct exporter *exporter_named(const char *name)
 {
     for (size_t i = 0; i < exporter_count; i++)
-        if (exporters[i] && strcmp(exporters[i]->name, name) == 0)
+        if (strcmp(exporters[i]->name, name) == 0)
             return exporters[i];
     return NULL;
 }
@@ -48,8 +45,7 @@ const struct exporter *exporter_for_path(const char *path)
     size_t best_length = 0;
     size_t path_length = strlen(path);
     for (size_t i = 0; i < exporter_count; i++) {
-        for (const char *at = exporters[i] ? exporters[i]->extensions : ""; *at;
-             at += strspn(at, " ")) {
+        for (const char *at = exporters[i]->extensions; *at; at += strspn(at, " ")) {
             size_t length = strcspn(at, " ");
             if (length > best_length && length <= path_length &&
                 strncasecmp(path + path_length - length, at, length) == 0) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/live.h"
 #include "analysis/measures.h"
 #include "analysis/report.h"
 #include "base/common.h"
@@ -17,10 +18,6 @@ enum {
     NAME_WIDTH = 38,
     POSITION_WIDTH = 20
 };
-
-/* analysis/live.h */
-bool live_is_growing(const struct profile *profile) __attribute__((weak));
-bool live_stack_is_growing(const struct profile *profile, uint32_t stack) __attribute__((weak));
 
 struct site_cost {
     struct site site;
@@ -55,8 +52,7 @@ static bool sum_sites(const struct report *report, enum measure_kind kind, site_
             break;
         struct site_cost *cost = &sites->items[map_get(&index, key) - 1];
         cost->value += row->value;
-        if (kind == MEASURE_LIVE && live_stack_is_growing &&
-            live_stack_is_growing(profile, row->stack))
+        if (kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack))
             cost->growing_value += row->value;
     }
     map_free(&index);
@@ -145,7 +141,7 @@ static void print_collector(const struct report *report)
     if (profile->collections.count && profile->settings.alloc_interval)
         fprintf(report->out, ", %s live%s",
                 format_bytes(profile->measures[MEASURE_LIVE].total).text,
-                live_is_growing && live_is_growing(profile) ? " and growing" : "");
+                live_is_growing(profile) ? " and growing" : "");
     fputs("\n\n", report->out);
 }
 
