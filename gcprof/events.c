@@ -139,7 +139,7 @@ static void on_event(GC_EventType event)
 {
     int saved = errno;
     if (agent_is_running()) {
-        if (event == GC_EVENT_MARK_END && plugins_settle_types)
+        if (event == GC_EVENT_MARK_END)
             plugins_settle_types();
         heap_on_event(event);
         follow(event);

@@ -24,7 +24,6 @@ enum message_type {
     /* Features number their own messages from these. */
     MESSAGES_OF_HEAP = 32,
     MESSAGES_OF_PLUGINS = 48,
-    MESSAGES_OF_CONTEXT = 64,
     MESSAGES_OF_CALLS = 80,
     MESSAGES_OF_LINES = 96,
     MESSAGES_OF_COLLECTOR = 112,
