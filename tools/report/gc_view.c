@@ -6,7 +6,6 @@
 
 #include "analysis/gc_statistics.h"
 #include "base/common.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "tools/report/site_names.h"
 
@@ -155,7 +154,7 @@ static void print_stack(const struct report *report, const frame_list *frames)
         const struct line *line = frames->items[frames->count - 1 - i];
         fprintf(report->out, "    %s", report->profile->functions.items[line->function].name);
         if (*line->file)
-            fprintf(report->out, "  %s:%" PRIu32, path_basename(line->file), line->number);
+            fprintf(report->out, "  %s", position_text(line).text);
         fputc('\n', report->out);
     }
     if (frames->count > WARNING_FRAMES)

@@ -24,13 +24,18 @@ void table_add_site(struct table *table, const struct profile *profile, uint32_t
         table_add(table, "%s", name_of(profile, site.leaf));
 }
 
+struct position_text position_text(const struct line *line)
+{
+    struct position_text position;
+    snprintf(position.text, sizeof position.text,
+             *line->file && line->number ? "%s:%" PRIu32 : "%s", path_basename(line->file),
+             line->number);
+    return position;
+}
+
 void table_add_site_position(struct table *table, const struct profile *profile, uint32_t stack)
 {
-    const struct line *line = position_of(allocation_site(profile, stack));
-    if (*line->file)
-        table_add(table, "%s:%" PRIu32, path_basename(line->file), line->number);
-    else
-        table_add(table, "%s", "");
+    table_add(table, "%s", position_text(position_of(allocation_site(profile, stack))).text);
 }
 
 void json_site(struct json *json, const struct profile *profile, uint32_t stack)
