@@ -89,6 +89,14 @@ def test_annotations_left_by_longjmp_end(hosts):
     assert sum(collapsed.values()) == sum(stacks.values())
 
 
+@pytest.mark.parametrize("flags", [(), ("-O0",)], ids=str)
+def test_annotations_left_by_an_exception_end(hosts, flags):
+    record(hosts.build("annotations.cc", *flags, api=True))
+    assert paths_from("main", folded("cpu")) == {
+        ("main", "kept", "abandon", "abandoned", "closure", "fail", "work"),
+        ("main", "kept", "work"), ("main", "work")}
+
+
 def test_annotations_obey_the_outer_cut(hosts):
     run(hosts.build("labels.c", api=True), "cut")
     stacks = folded("cpu")
