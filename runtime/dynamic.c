@@ -107,6 +107,16 @@ bool dynamic_visit(uintptr_t address, dynamic_visitor *visit, void *argument)
     return state.saw_all;
 }
 
+bool dynamic_read_symbols(uintptr_t address, struct dynamic_module *module)
+{
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0 || !object.dlfo_link_map->l_ld)
+        return false;
+    *module = (struct dynamic_module){.bias = object.dlfo_link_map->l_addr};
+    read_dynamic(object.dlfo_link_map->l_ld, module);
+    return module->symbols && module->names;
+}
+
 static void *definition_at(const struct dynamic_module *module, uint32_t index, const char *symbol)
 {
     const ElfW(Sym) *entry = &module->symbols[index];

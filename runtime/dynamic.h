@@ -26,6 +26,10 @@ typedef void dynamic_visitor(const struct dynamic_module *module, void *argument
  * skip one that the loader is still relocating. */
 bool dynamic_visit(uintptr_t address, dynamic_visitor *visit, void *argument);
 
+/* The symbols of the module that holds `address`, which nobody may be unloading. It needs no lock:
+ * a forked child inherits the loader's for good if another thread held it. */
+bool dynamic_read_symbols(uintptr_t address, struct dynamic_module *module);
+
 /* The module's own definition of `symbol`, or NULL. */
 void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol);
 

@@ -188,14 +188,15 @@ static void search_module(const struct dynamic_module *module, void *argument)
 
 void *got_find_symbol_beside(uintptr_t address, const char *symbol)
 {
-    struct search search = {symbol, NULL};
-    dynamic_visit(address, search_module, &search);
-    return search.found;
+    struct dynamic_module module;
+    return dynamic_read_symbols(address, &module) ? dynamic_find_symbol(&module, symbol) : NULL;
 }
 
 void *got_find_symbol(const char *symbol)
 {
-    return got_find_symbol_beside(0, symbol);
+    struct search search = {symbol, NULL};
+    dynamic_visit(0, search_module, &search);
+    return search.found;
 }
 
 static int read_counters(struct dl_phdr_info *info, size_t size, void *changes)
