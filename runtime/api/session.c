@@ -17,6 +17,7 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int cancel_state;
 static const struct agent_control *const control = &rtprof_agent_control;
 
 static struct {
@@ -150,15 +151,23 @@ static int refuse_while_active(const char *action)
                     action);
 }
 
+/* A thread cancelled in one of our system calls would keep the lock for ever. */
+static void lock_session(void)
+{
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&lock);
+}
+
 static int unlock_with(int status)
 {
     pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
     return status;
 }
 
 int session_begin_thunk(const struct rtprof_options *options, const char *default_name)
 {
-    pthread_mutex_lock(&lock);
+    lock_session();
     int status =
         session.level ? refuse_while_active("begin another profile") : begin(options, default_name);
     return unlock_with(status == RTPROF_OK ? resume(true) : status);
@@ -166,7 +175,7 @@ int session_begin_thunk(const struct rtprof_options *options, const char *defaul
 
 int session_end_thunk(bool *is_ours)
 {
-    pthread_mutex_lock(&lock);
+    lock_session();
     *is_ours = session.owner == getpid();
     return unlock_with(finish());
 }
@@ -181,13 +190,13 @@ static int open_file(int *fd)
 
 int session_open_file(int *fd)
 {
-    pthread_mutex_lock(&lock);
+    lock_session();
     return unlock_with(session.level ? refuse_while_active("read the profile") : open_file(fd));
 }
 
 int session_open_file_so_far(int *fd)
 {
-    pthread_mutex_lock(&lock);
+    lock_session();
     int status = session.level ? ask_recorder(REQUEST_SYNC) : RTPROF_OK;
     return unlock_with(status == RTPROF_OK ? open_file(fd) : status);
 }
@@ -198,7 +207,7 @@ int rtprof_start(const struct rtprof_options *given)
     int status = options_complete(given, &options);
     if (status != RTPROF_OK)
         return status;
-    pthread_mutex_lock(&lock);
+    lock_session();
     if (session.level) {
         session.level++;
         return unlock_with(RTPROF_OK);
@@ -210,7 +219,7 @@ int rtprof_start(const struct rtprof_options *given)
 
 int rtprof_stop(void)
 {
-    pthread_mutex_lock(&lock);
+    lock_session();
     if (session.level <= session.runs_thunk)
         return unlock_with(
             API_FAIL(RTPROF_ERROR_STATE, "rtprof_stop has no rtprof_start to match"));
@@ -227,7 +236,7 @@ int rtprof_active(void)
 
 int rtprof_reset(void)
 {
-    pthread_mutex_lock(&lock);
+    lock_session();
     if (session.level)
         return unlock_with(refuse_while_active("reset"));
     forget();
