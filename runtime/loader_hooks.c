@@ -3,16 +3,25 @@
  * dlopen and dlsym look at their caller's address, for $ORIGIN and RTLD_NEXT, so they cannot be
  * wrapped. Their hooks run first and then jump to them. New modules are hooked at the dlsym that
  * nearly always follows a dlopen, and otherwise at the next collection. */
+#include "runtime/loader_hooks.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "runtime/agent.h"
 #include "runtime/got.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind.h"
 
+static const uint64_t patience_ns = 200 * NS_PER_MS;
+
 static THREAD_LOCAL bool may_have_loaded;
+static THREAD_LOCAL uint32_t own_unloads; /* a destructor may call dlclose, or collect */
+static _Atomic uint32_t unloads;
+static _Atomic bool unloading_is_held;
 
 #define CALL_THEN_JUMP(name, before, target)                                                       \
     void name(void);                                                                               \
@@ -67,9 +76,43 @@ static void forget_unloaded_modules(void)
     dl_iterate_phdr(drop_unloaded, NULL);
 }
 
+/* Not nanosleep, which is a cancellation point. */
+static bool pause_unless_late(uint64_t start_ns)
+{
+    int saved = errno;
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+    errno = saved;
+    return monotonic_ns() - start_ns < patience_ns;
+}
+
+void loader_hold_unloading(void)
+{
+    unloading_is_held = true;
+    for (uint64_t start_ns = monotonic_ns(); unloads > own_unloads && pause_unless_late(start_ns);)
+        continue;
+}
+
+void loader_allow_unloading(void)
+{
+    unloading_is_held = false;
+}
+
+static void begin_unloading(void)
+{
+    uint64_t start_ns = monotonic_ns();
+    unloads++;
+    for (bool may_wait = own_unloads++ == 0; may_wait && unloading_is_held; unloads++) {
+        unloads--;
+        may_wait = pause_unless_late(start_ns);
+    }
+}
+
 static int hooked_dlclose(void *handle)
 {
+    begin_unloading();
     int status = dlclose(handle);
+    own_unloads--;
+    unloads--;
     int saved = errno;
     forget_unloaded_modules();
     errno = saved;
@@ -80,7 +123,15 @@ static void attach(void)
 {
     static const struct hook hooks[] = {
         {"dlopen", hooked_dlopen}, {"dlsym", hooked_dlsym}, {"dlclose", hooked_dlclose}};
+    loader_allow_unloading();
     got_add_hooks(hooks, COUNT_OF(hooks));
 }
 
-const struct probe loader_probe = {.attach = attach, .modules_changed = forget_unloaded_modules};
+static void forked(void)
+{
+    unloads = own_unloads;
+    loader_allow_unloading();
+}
+
+const struct probe loader_probe = {
+    .attach = attach, .forked = forked, .modules_changed = forget_unloaded_modules};
