@@ -105,6 +105,9 @@ static inline struct thread *thread_current(void)
     return thread_self ? thread_self : thread_adopt_self();
 }
 
+/* Leaves one that the host set alone. */
+void thread_remove_own_signal_stack(void);
+
 /* These need the lock. */
 /* Brings the list up to date with the kernel's. */
 void threads_scan(void);

@@ -15,6 +15,7 @@
 #include "runtime/got.h"
 #include "runtime/thread.h"
 #include "runtime/thunk.h"
+#include "statprof/signals.h"
 
 #define MARKER_THREAD_NAME "GC-marker"
 #define HIDDEN_THREAD_NAME "rtprof"
@@ -110,6 +111,8 @@ static void remove_signal_stack(struct thread *thread)
 static void install_signal_stack(struct thread *thread)
 {
     stack_t current;
+    if (!signal_stack_is_offered)
+        return;
     if (sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE))
         sigaltstack(
             &(stack_t){.ss_sp = thread_memory(thread)->signal_stack, .ss_size = SIGNAL_STACK_BYTES},
@@ -327,10 +330,10 @@ static void attach(void)
     got_add_hooks(hooks, COUNT_OF(hooks));
 }
 
-static void detach(void)
+void thread_remove_own_signal_stack(void)
 {
     if (thread_self)
         remove_signal_stack(thread_self);
 }
 
-const struct probe thread_probe = {.attach = attach, .detach = detach};
+const struct probe thread_probe = {.attach = attach, .detach = thread_remove_own_signal_stack};

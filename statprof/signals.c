@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "runtime/got.h"
+#include "runtime/thread.h"
 #include "statprof/clock.h"
 
 static _Atomic bool is_installed;
@@ -31,8 +32,38 @@ static bool is_shared(int number)
     return number == CLOCK_SIGNAL && is_installed && getpid() == agent.pid;
 }
 
+/* Such a handler would run on our alternate stack in threads that have none of their own, and the
+ * collector crashes when it suspends a thread there. Handlers of faults seldom let the program go
+ * on, and are too common to give up the stack for. */
+static bool would_borrow_stack(int number, const struct sigaction *action)
+{
+    static const int exempt[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                 SIGABRT, SIGTRAP, SIGSYS, CLOCK_SIGNAL};
+    for (size_t i = 0; i < COUNT_OF(exempt); i++)
+        if (number == exempt[i])
+            return false;
+    return (action->sa_flags & SA_ONSTACK) && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN;
+}
+
+static bool any_handler_would_borrow_stack(void)
+{
+    struct sigaction action;
+    int saved = errno;
+    bool found = false;
+    for (int number = 1; number < NSIG && !found; number++)
+        found = sigaction(number, NULL, &action) == 0 && would_borrow_stack(number, &action);
+    errno = saved;
+    return found;
+}
+
 static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
+    /* Other threads give up theirs at their next sample. */
+    if (action && would_borrow_stack(number, action)) {
+        signal_stack_is_offered = false;
+        thread_remove_own_signal_stack();
+    }
     if (!is_shared(number))
         return sigaction(number, action, previous);
     struct sigaction old = host_action;
@@ -81,6 +112,18 @@ static int hooked_ppoll(struct pollfd *fds, nfds_t count, const struct timespec 
     return ppoll(fds, count, timeout, keeping_ours_blocked(mask, &copy));
 }
 
+/* What _FORTIFY_SOURCE makes of ppoll. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-redundant-declaration): glibc's name
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                const sigset_t *mask, size_t fds_size);
+
+static int hooked_ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                            const sigset_t *mask, size_t fds_size)
+{
+    sigset_t copy;
+    return __ppoll_chk(fds, count, timeout, keeping_ours_blocked(mask, &copy), fds_size);
+}
+
 static int hooked_pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
                           const struct timespec *timeout, const sigset_t *mask)
 {
@@ -93,6 +136,13 @@ static int hooked_epoll_pwait(int fd, struct epoll_event *events, int count, int
 {
     sigset_t copy;
     return epoll_pwait(fd, events, count, timeout, keeping_ours_blocked(mask, &copy));
+}
+
+static int hooked_epoll_pwait2(int fd, struct epoll_event *events, int count,
+                               const struct timespec *timeout, const sigset_t *mask)
+{
+    sigset_t copy;
+    return epoll_pwait2(fd, events, count, timeout, keeping_ours_blocked(mask, &copy));
 }
 
 static int hooked_sigsuspend(const sigset_t *mask)
@@ -148,13 +198,15 @@ static void start(struct recording *recording)
         {"pselect", hooked_pselect},           {"epoll_pwait", hooked_epoll_pwait},
         {"sigsuspend", hooked_sigsuspend},     {"sigtimedwait", hooked_sigtimedwait},
         {"sigwaitinfo", hooked_sigwaitinfo},   {"sigwait", hooked_sigwait},
-        {"signalfd", hooked_signalfd},
+        {"signalfd", hooked_signalfd},         {"__ppoll_chk", hooked_ppoll_chk},
+        {"epoll_pwait2", hooked_epoll_pwait2},
     };
     if (is_installed || !recording->settings.hz)
         return;
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
     install(NULL);
     is_installed = true;
+    signal_stack_is_offered = !any_handler_would_borrow_stack();
     got_add_hooks(hooks, COUNT_OF(hooks));
 }
 
@@ -174,7 +226,7 @@ static void detach(void)
     take_back_handler();
     if (!is_installed)
         return;
-    is_installed = false;
+    is_installed = signal_stack_is_offered = false;
     /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
     sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(CLOCK_SIGNAL, &host_action, NULL);

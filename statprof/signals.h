@@ -3,9 +3,13 @@
 #define STATPROF_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* What the host believes is installed. */
 extern struct sigaction host_action;
+
+/* Whether threads without an alternate signal stack get ours. */
+extern _Atomic bool signal_stack_is_offered;
 
 void on_clock_signal(int number, siginfo_t *info, void *context);
 

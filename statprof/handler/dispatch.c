@@ -5,6 +5,7 @@
 #include "statprof/signals.h"
 
 struct sigaction host_action;
+_Atomic bool signal_stack_is_offered;
 
 /* Every signal stays blocked: we may be on the alternate stack, where the collector must not
  * suspend the thread. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runtime/handler/sample.h"
+#include "statprof/signals.h"
 
 enum {
     TICKS_PER_NAME_CHECK = 16,
@@ -198,12 +199,15 @@ bool clock_sent_signal(const siginfo_t *info)
 }
 
 /* The kernel restores the alternate stack from the context, so this takes effect on return. */
-static void offer_signal_stack(struct thread *thread, ucontext_t *context)
+static void update_signal_stack(struct thread *thread, ucontext_t *context)
 {
-    if (!thread->has_signal_stack && (context->uc_stack.ss_flags & SS_DISABLE))
-        context->uc_stack =
-            (stack_t){.ss_sp = thread_memory(thread)->signal_stack, .ss_size = SIGNAL_STACK_BYTES};
-    thread->has_signal_stack = true;
+    char *ours = thread_memory(thread)->signal_stack;
+    bool is_offered = signal_stack_is_offered;
+    if (is_offered && !thread->has_signal_stack && (context->uc_stack.ss_flags & SS_DISABLE))
+        context->uc_stack = (stack_t){.ss_sp = ours, .ss_size = SIGNAL_STACK_BYTES};
+    else if (!is_offered && context->uc_stack.ss_sp == ours)
+        context->uc_stack = (stack_t){.ss_flags = SS_DISABLE};
+    thread->has_signal_stack = is_offered;
 }
 
 bool clock_handle_signal(const siginfo_t *info, ucontext_t *context)
@@ -211,7 +215,7 @@ bool clock_handle_signal(const siginfo_t *info, ucontext_t *context)
     int slot = sender_of(info);
     struct thread *thread = slot >= 0 ? thread_find_self() : NULL;
     if (thread && thread->in[slot].clock.state == CLOCK_ON) {
-        offer_signal_stack(thread, context);
+        update_signal_stack(thread, context);
         on_signal(&(struct tick){&agent.recordings[slot], thread, &thread->in[slot].clock, context},
                   info->si_code == SI_TIMER);
     }
