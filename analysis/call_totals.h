@@ -32,6 +32,8 @@ struct call_totals {
 };
 
 #define ROOT_CALL_NAME "main()"
+#define HOW_TO_COUNT_CALLS                                                                         \
+    "Use rt-record --calls, on Guile or on C built with -finstrument-functions"
 
 /* False when memory ran out. Free it whatever the result. */
 bool call_totals_build(struct call_totals *totals, const struct profile *profile);

@@ -93,8 +93,7 @@ static bool write_edge(const struct report *report, const struct encoding *encod
 static bool write_run(const struct report *report, const struct encoding *encoding)
 {
     if (!report->profile->has_calls)
-        return FAIL(report->error, "XHProf needs exact calls and this profile has none; build "
-                                   "with -finstrument-functions and use rt-record --calls");
+        return FAIL(report->error, "XHProf needs exact calls. " HOW_TO_COUNT_CALLS);
     struct call_totals totals;
     struct json json = {.out = report->out};
     bool ok = call_totals_build(&totals, report->profile);

@@ -206,9 +206,10 @@ def test_hooks_in_the_executable_are_explained(hosts):
 
 
 def test_without_instrumented_code_it_says_how_to_build(hosts):
-    record("--calls", hosts.build("calls.c"), "plain")
+    assert not record("--calls", hosts.build("calls.c", INSTRUMENT), "plain").stderr
+    assert INSTRUMENT in record("--calls", hosts.build("calls.c"), "plain").stderr
     assert INSTRUMENT in report()
-    assert INSTRUMENT in report("calls")
+    assert INSTRUMENT in report("calls") and "Guile" in report("calls")
     assert INSTRUMENT in run(RT_REPORT, "--format", "xhprof", status=2).stderr
 
 

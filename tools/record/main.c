@@ -8,6 +8,7 @@
 #include "analysis/record/output_file.h"
 #include "analysis/record/server.h"
 #include "base/common.h"
+#include "runtime/rtprof.h"
 #include "tools/record/program.h"
 #include "tools/record/rotation.h"
 
@@ -78,6 +79,12 @@ static void print_summary(const struct session *session)
               stderr);
     if (lost)
         fprintf(stderr, "rt-record: %" PRIu64 " records were lost; raise --ring-size\n", lost);
+    uint64_t calls = recorder->settings.calls;
+    /* A daemon may have yet to make its first call. */
+    if (calls && !(calls & RTPROF_CALLS_LINES) && !recorder->has_seen_calls &&
+        !recorder->images.count)
+        fputs("rt-record: no calls were counted; build C and C++ with -finstrument-functions\n",
+              stderr);
     if (session->options.quiet)
         return;
     char intervals[48] = "";

@@ -140,9 +140,7 @@ static bool print_edges(const struct report *report, const struct call_totals *t
 static bool print_calls(const struct report *report)
 {
     if (!report->profile->has_calls) {
-        fputs("No calls were counted. Build with -finstrument-functions, and record with "
-              "rt-record --calls.\n",
-              report->out);
+        fputs("No calls were counted.\n" HOW_TO_COUNT_CALLS ".\n", report->out);
         return true;
     }
     struct call_totals totals;
