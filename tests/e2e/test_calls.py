@@ -280,6 +280,38 @@ def test_memo(api_host):
     assert "fresh_label" in report("memo") and "next_ticket" not in report("memo")
 
 
+def test_filters_in_memo(api_host):
+    record("--calls=memo", api_host, "memo")
+
+    def names(*options):
+        return {row["name"] for row in report_json("memo", *options)["functions"]}
+
+    assert names("--focus", "fresh") == {"fresh_label"}
+    assert names("--ignore", "fresh") == {"ends-in-tail-call", "watched_fib"}
+    assert names("--thread", "absent") == names("--process", "absent") == set()
+
+
+def test_filters_in_calls(host):
+    record("--calls", "--hz", 0, host, "plain")
+    focused = Calls("--focus", "inlined")
+    assert focused.counts == {"inlined": 3} and all("inlined" in pair for pair in focused.pairs)
+    assert Calls("--ignore", "inlined").pairs.keys() == Calls().pairs.keys() - focused.pairs.keys()
+    assert not any("match" in warning for warning in focused.report["warnings"])
+    for option in ("--focus", "--thread", "--process"):
+        nothing = Calls(option, "absent")
+        assert not nothing.pairs
+        assert any(option in warning for warning in nothing.report["warnings"])
+
+
+@pytest.mark.parametrize("options, warns", [
+    ("cpu --to 1h", True), ("cpu --focus fib", True), ("--format callgrind --ignore leaf", True),
+    ("--format chrome --focus fib", True), ("cpu --process calls", False),
+    ("alloc --focus fib", False)])
+def test_calls_beside_filtered_samples_are_flagged(host, options, warns):
+    record("--calls=trace", host, "plain")
+    assert ("Exact calls are not filtered" in run(RT_REPORT, *options.split()).stderr) == warns
+
+
 def test_memo_without_arguments_says_how_to_get_them(api_host):
     record("--calls", api_host, "memo")
     assert "--calls=memo" in report("memo")

@@ -15,6 +15,10 @@ from harness import RT_REPORT, finish, folded, report, report_json, run, start
 from synthetic import Frame, Profile, write_many
 
 MEASURES = ["cpu", "wall", "alloc", "live", "gcprof"]
+FILTERS = [
+    ("--focus second", "second"), ("--focus re:^f.*t$", "first"), ("--ignore second", "first"),
+    ("--thread first-thread", "first"), ("--process 222", "second"),
+    ("--label job=second", "second"), ("--from 1s", "second"), ("--to 1s", "first")]
 
 
 @pytest.fixture
@@ -61,13 +65,31 @@ class Terminal:
 
 
 @pytest.mark.parametrize("view", MEASURES)
-@pytest.mark.parametrize("options, kept", [
-    ("--focus second", "second"), ("--focus re:^f.*t$", "first"), ("--ignore second", "first"),
-    ("--thread first-thread", "first"), ("--process 222", "second"),
-    ("--label job=second", "second"), ("--from 1s", "second"), ("--to 1s", "first")])
+@pytest.mark.parametrize("options, kept", FILTERS)
 def test_filters_in_every_measure(two_jobs, view, options, kept):
     assert set(folded(view)) == {("main", "first"), ("main", "second")}
     assert set(folded(view, *options.split())) == {("main", kept)}
+
+
+@pytest.mark.parametrize("options, kept", FILTERS)
+def test_filters_in_the_timeline(two_jobs, options, kept):
+    threads = report_json("timeline", *options.split())["threads"]
+    assert {tuple(row["stack"]) for each in threads for row in each["stretches"]} == {
+        ("main", kept)}
+
+
+@pytest.mark.parametrize("view, options", [
+    ("why", "--focus --ignore --thread --label"), ("why first", "--focus"),
+    ("calls", "--label --from --to"), ("memo", "--label --from --to"),
+    ("--format xhprof", "--focus --ignore --label --from --to")])
+def test_a_filter_that_cannot_apply_is_refused(two_jobs, view, options):
+    for option in options.split():
+        value = "job=first" if option == "--label" else "1s"
+        assert option in run(RT_REPORT, *view.split(), option, value, status=2).stderr
+
+
+def test_grouping_without_a_view_shows_the_groups(two_jobs):
+    assert "thread=second-thread" in report("--by", "thread")
 
 
 @pytest.mark.parametrize("view", ["summary", "lines", *MEASURES])
@@ -135,7 +157,8 @@ def test_callers_count_once_per_stack():
     "cpu --tree --format folded", "gc --base profile.msgpack", "--tree --base profile.msgpack",
     "--base profile.msgpack --format pprof", "cpu --at peak", "--follow -o out.txt",
     "--follow --base profile.msgpack --fail-if cpu+1%", "dump --focus main",
-    "dump --format folded", "--from 2s --to 1s"])
+    "dump --format folded", "--from 2s --to 1s", "gc --at peak", "gc --by thread",
+    "summary --by thread", "calls --format folded", "memo -o out.pprof"])
 def test_conflicting_options_are_refused(two_jobs, options):
     result = run(RT_REPORT, *options.split(), status=2)
     assert not result.stdout and result.stderr.count("\n") == 1

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/flat_table.h"
 #include "base/common.h"
 #include "tools/report/catalogue.h"
 #include "tools/report/measure_views.h"
@@ -11,11 +12,42 @@ static bool is_format(const struct report_options *options, const char *name)
     return strcmp(options->exporter->name, name) == 0;
 }
 
-static bool has_filter(const struct selection *selection)
+static bool is_view(const struct report_options *options, const char *name)
 {
-    return selection->focus.text || selection->ignore.text || selection->thread.text ||
-           selection->process.text || selection->labels.count || selection->from_ns ||
-           selection->to_ns;
+    return strcmp(options->view->name, name) == 0;
+}
+
+bool writes_table(const struct report_options *options)
+{
+    return is_format(options, "text") || is_format(options, "json");
+}
+
+static bool is_view_of_calls(const struct report_options *options)
+{
+    return is_view(options, "calls") || is_view(options, "memo");
+}
+
+static bool is_xhprof(const struct report_options *options)
+{
+    return is_format(options, "xhprof") || is_format(options, "xhprof-php");
+}
+
+bool writes_only_calls(const struct report_options *options)
+{
+    return is_xhprof(options) || (is_view_of_calls(options) && writes_table(options));
+}
+
+bool filters_miss_calls(const struct report_options *options)
+{
+    const struct selection *selection = &options->selection;
+    bool has_columns = writes_table(options) && is_measure_view(options->view) &&
+                       !measure_is_bytes(options->view->kind) && !options->tree &&
+                       !options->callers.text && !options->base;
+    bool by_sample = selection->focus.text || selection->ignore.text || selection->labels.count;
+    if (is_format(options, "chrome"))
+        return by_sample;
+    return (has_columns || is_format(options, "callgrind")) &&
+           (by_sample || selection->from_ns || selection->to_ns);
 }
 
 bool refuse_conflicts(const struct command *command, struct error *error)
@@ -23,7 +55,11 @@ bool refuse_conflicts(const struct command *command, struct error *error)
     const struct report_options *options = &command->options;
     const struct selection *selection = &options->selection;
     const struct view *view = options->view;
-    bool is_text = is_format(options, "text"), is_table = is_text || is_format(options, "json");
+    bool is_table = writes_table(options);
+    bool by_stack = selection->focus.text || selection->ignore.text;
+    bool by_thread = selection->thread.text, by_label = selection->labels.count;
+    bool by_time = selection->from_ns || selection->to_ns;
+    bool has_filter = by_stack || by_thread || by_label || by_time || selection->process.text;
     bool is_by_function = is_measure_view(view), has_callers = options->callers.text;
     const struct {
         bool applies;
@@ -32,8 +68,8 @@ bool refuse_conflicts(const struct command *command, struct error *error)
         {selection->to_ns && selection->to_ns <= selection->from_ns, "--to must come after --from"},
         {command->rules.count && !options->base,
          "--fail-if needs a profile to compare with; add --base OLD"},
-        {view->stream && (has_filter(selection) || selection->at_peak || options->group_by ||
-                          options->top || options->tree || options->follow),
+        {view->stream && (has_filter || selection->at_peak || options->group_by || options->top ||
+                          options->tree || options->follow),
          "dump writes every record as it is; drop the options, or choose another view"},
         {view->stream && !is_table, "dump writes JSON lines only; drop the format"},
         {options->tree && has_callers, "--tree and --callers are two layouts; choose one"},
@@ -41,18 +77,33 @@ bool refuse_conflicts(const struct command *command, struct error *error)
          "--tree is for the cpu, wall, alloc, live and gcprof views"},
         {(options->tree || has_callers) && !is_table,
          "--tree and --callers are for the text and json formats; use --focus with the others"},
-        {has_callers && !is_by_function && view != view_named("calls"),
+        {has_callers && !is_by_function && !is_view(options, "calls"),
          "--callers is for the cpu, wall, alloc, live, gcprof and calls views"},
-        {view == view_named("why") && !view->has_measure && !is_table &&
-             !is_format(options, "html"),
+        {is_view(options, "why") && !is_table && !is_format(options, "html"),
          "why is for the text, json and html formats; the live view exports stacks"},
+        {is_view(options, "why") && is_table && (by_stack || by_thread || by_label),
+         "why describes a whole heap, so --focus, --ignore, --thread and --label do not apply; "
+         "use why PATTERN, or filter the live view"},
+        {is_view_of_calls(options) &&
+             (is_format(options, "folded") || is_format(options, "pprof") ||
+              is_format(options, "speedscope")),
+         "exact calls have no stacks; export them as xhprof, callgrind or chrome"},
+        {writes_only_calls(options) && (by_label || by_time),
+         "exact calls carry no labels or times; drop --label, --from and --to"},
+        {is_xhprof(options) && by_stack,
+         "XHProf needs every caller and callee; drop --focus and --ignore, or use the calls view"},
+        {options->group_by &&
+             (is_xhprof(options) ||
+              (is_table && !is_by_function && !is_view(options, "timeline") && !options->base)),
+         "--by is for the cpu, wall, alloc, live, gcprof and timeline views"},
         {options->base && !is_by_function && view != &summary_view,
          "--base is for the summary, cpu, wall, alloc, live and gcprof views"},
         {options->base && !is_table && !is_format(options, "folded") && !is_format(options, "html"),
          "--base is for the text, json, folded and html formats"},
         {options->base && (options->tree || has_callers),
          "--base has no --tree or --callers; -o report.html shows the difference as a tree"},
-        {selection->at_peak && is_by_function && view->kind != MEASURE_LIVE && is_table,
+        {selection->at_peak && is_table && view != &summary_view && !is_view(options, "live") &&
+             !is_view(options, "why") && !is_view(options, "lines"),
          "--at peak is about live data; use it with the live view"},
         {options->follow && (options->output || !is_table),
          "--follow writes text or json to standard output; drop -o or the format"},

@@ -4,6 +4,13 @@
 
 #include "tools/report/options.h"
 
+/* Text or JSON, which is the view's own; the other formats have their own content. */
+bool writes_table(const struct report_options *options);
+/* Whether the report holds exact calls and no samples. */
+bool writes_only_calls(const struct report_options *options);
+/* Whether it shows exact calls beside samples, with a filter that only the samples can follow. */
+bool filters_miss_calls(const struct report_options *options);
+
 /* For a command whose view and exporter are chosen. */
 bool refuse_conflicts(const struct command *command, struct error *error);
 

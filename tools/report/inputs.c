@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include "analysis/calls.h"
 #include "analysis/grouping.h"
 #include "analysis/measures.h"
 #include "analysis/resymbolize.h"
 #include "base/common.h"
 #include "formats/reader.h"
+#include "tools/report/conflicts.h"
 #include "tools/report/measure_views.h"
 #include "tools/report/progress.h"
 
@@ -19,10 +21,7 @@ static bool load_file(struct profile *profile, const char *path,
     struct progress progress = {0};
     if (!options->follow)
         progress_start(&progress, "Reading the profile", fd);
-    struct selection selection = options->selection;
-    selection.rename = resymbolize_location;
-    selection.renamer = (void *)options->debug_directory;
-    bool ok = profile_load_fd(profile, fd, path, &selection, error);
+    bool ok = profile_load_fd(profile, fd, path, &options->selection, error);
     progress_stop(&progress);
     close(fd);
     return ok;
@@ -64,10 +63,13 @@ static bool explain_emptiness(struct profile *profile, const struct report_optio
         return false;
     if (absence)
         return profile_warn(profile, "%s.", absence);
-    if (has_samples(profile, view) || !profile->is_filtered)
-        return true;
     if (selection->focus.text && !names_a_function(profile, &selection->focus))
         return profile_warn(profile, "--focus '%s' matches no function.", selection->focus.text);
+    if (writes_only_calls(options))
+        return !profile->has_calls || profile_calls(profile)->pairs.count ||
+               profile_warn(profile, "--thread and --process match no call.");
+    if (has_samples(profile, view) || !profile->is_filtered)
+        return true;
     if (selection->from_ns > profile->duration_ns)
         return profile_warn(profile, "--from matches no sample: the recording lasts %s.",
                             format_duration((double)profile->duration_ns).text);
@@ -76,6 +78,13 @@ static bool explain_emptiness(struct profile *profile, const struct report_optio
                         : selection->process.text ? " --by process lists the processes."
                         : selection->labels.count ? " --by KEY lists a label's values."
                                                   : "");
+}
+
+static bool explain_unfiltered_calls(struct profile *profile, const struct report_options *options)
+{
+    return !profile->has_calls || !filters_miss_calls(options) ||
+           profile_warn(profile, "Exact calls are not filtered by stack or label, nor their counts "
+                                 "by time, so they cover more than these samples.");
 }
 
 static bool load(struct profile *profile, const char *const *paths, size_t count,
@@ -88,7 +97,8 @@ static bool load(struct profile *profile, const char *const *paths, size_t count
             return false;
     if (!name_stripped_code(profile, options, error))
         return false;
-    if (!explain_emptiness(profile, options) || !profile_add_doubts(profile))
+    if (!explain_emptiness(profile, options) || !explain_unfiltered_calls(profile, options) ||
+        !profile_add_doubts(profile))
         return FAIL_NO_MEMORY(error);
     return !options->group_by || profile_group(profile, options->group_by, error);
 }

@@ -175,14 +175,23 @@ static bool choose_exporter(struct report_options *options, struct error *error)
     return FAIL(error, "unknown format '%s'; see rt-report --help", options->format);
 }
 
+/* Layouts that the first screen does not have. */
+static bool needs_stacks(const struct report_options *options)
+{
+    return options->tree || options->callers.text ||
+           (options->group_by && writes_table(options) && !options->base);
+}
+
 static bool complete(struct command *command, struct error *error)
 {
     struct report_options *options = &command->options;
     struct selection *selection = &options->selection;
+    if (!choose_exporter(options, error))
+        return false;
     if (!options->view)
-        options->view = options->tree || options->callers.text ? view_named("cpu") : &summary_view;
+        options->view = needs_stacks(options) ? view_named("cpu") : &summary_view;
     take_pattern(options);
-    if (!choose_exporter(options, error) || !refuse_conflicts(command, error))
+    if (!refuse_conflicts(command, error))
         return false;
     selection->keep_events = options->view->needs_events || options->exporter->needs_events;
     selection->keep_cpu =
