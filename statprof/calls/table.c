@@ -1,6 +1,7 @@
 #include "statprof/calls/table.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 #include "runtime/agent.h"
@@ -17,17 +18,23 @@ static void *map_pages(size_t size)
     return memory;
 }
 
+/* Signals wait, because a handler that jumped out after the move would leave the region with an
+ * address that may by then be the host's. */
 bool region_grow(struct region *region)
 {
     int saved = errno;
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
     size_t size = region->size ? 2 * region->size : PAGE_BYTES;
     void *start =
         region->size ? mremap(region->start, region->size, size, MREMAP_MAYMOVE) : map_pages(size);
+    bool has_grown = start && start != MAP_FAILED;
+    if (has_grown)
+        *region = (struct region){start, size};
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     errno = saved;
-    if (!start || start == MAP_FAILED)
-        return false;
-    *region = (struct region){start, size};
-    return true;
+    return has_grown;
 }
 
 void region_free(struct region *region)

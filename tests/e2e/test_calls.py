@@ -179,6 +179,11 @@ def test_counting_goes_on_after_a_jump_out_of_a_handler(host):
     assert calls.functions["fib"]["wall_ns"] / 1e9 <= calls.report["wall_seconds"]
 
 
+def test_a_jump_while_the_counters_stack_moves_spares_the_hosts_memory(hosts):
+    host = hosts.build("calls_moved_stack.c", INSTRUMENT, "-rdynamic")
+    assert facts(record("--calls", host).stdout) == {"kept": 42}
+
+
 def test_libraries_at_one_address_keep_their_names(hosts, host):
     libraries = [hosts.build("calls_library.c", INSTRUMENT, "-shared", "-fPIC", f"-DNAME={name}")
                  for name in ("first", "other")]
