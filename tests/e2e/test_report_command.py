@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import RT_REPORT, finish, folded, report, report_json, run, start
-from synthetic import Frame, Profile, write_many
+from synthetic import END, Frame, Profile, write_many
 
 MEASURES = ["cpu", "wall", "alloc", "live", "gcprof"]
 FILTERS = [
@@ -255,3 +255,15 @@ def test_follow_into_a_pipe_and_its_closing():
         profile.cpu(["main"])
     last = json.loads(finish(staying).stdout.splitlines()[-1])
     assert (last["cpu_samples"], last["complete"]) == (2, True)
+
+
+def test_follow_goes_on_when_it_meets_a_rotation():
+    interval = Profile("profile.msgpack")
+    interval.write(END, 1000, {"complete": 1})
+    interval.close(ended=False)
+    with Profile("profile.msgpack.next") as last:
+        last.cpu(["main"])
+    watcher = start(RT_REPORT, "--follow", "--format", "json")
+    assert json.loads(watcher.stdout.readline())["exit_status"] is None
+    os.rename("profile.msgpack.next", "profile.msgpack")
+    assert json.loads(finish(watcher).stdout)["exit_status"] == 0

@@ -1,4 +1,5 @@
 """--rotate and --keep: files that stand alone, with the right totals, in bounded disk."""
+import json
 import os
 import resource
 import signal
@@ -6,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import facts, folded, record, records, report_json, sampling_error, under
+from harness import (RT_REPORT, facts, finish, folded, record, records, report, report_json,
+                     sampling_error, start, under)
 from service import (INTERVAL_BYTES, KEPT_BYTES, finished_files, serving, wait_for_rotations,
                      wait_until)
 from synthetic import PROCESS, TOTALS
@@ -126,3 +128,19 @@ def test_rotation_stops_with_the_recording(hosts):
 def test_an_output_that_cannot_be_renamed_is_refused():
     os.mkfifo("pipe")
     assert "not a plain file" in record("--rotate", "1s", "-o", "pipe", "true", status=125).stderr
+
+
+def test_following_lasts_as_long_as_the_program(hosts):
+    with serving(hosts, "--rotate", "100ms", "--keep", 3):
+        wait_for_rotations(1)
+        watcher = start(RT_REPORT, "--follow", "--format", "json", OUTPUT)
+        for _ in range(2):
+            assert json.loads(watcher.stdout.readline())["exit_status"] is None
+    assert json.loads(finish(watcher).stdout.splitlines()[-1])["exit_status"] == 0
+
+
+def test_a_snapshot_in_a_later_interval_names_older_objects(hosts):
+    with serving(hosts, "--rotate", "200ms", "--heap", "--collect-at-exit"):
+        wait_for_rotations(2)
+    paths = report("why", "keep_for_good", OUTPUT)
+    assert "from keep_for_good" in paths and "global kept" in paths

@@ -9,6 +9,9 @@
 #include "base/array.h"
 #include "base/error.h"
 
+/* After the output's name: the next file, from before the current one ends until it takes over. */
+#define NEXT_FILE_SUFFIX ".next"
+
 struct archive {
     const char *output; /* borrowed */
     int stem_length;    /* of the output without its extension */

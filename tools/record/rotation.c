@@ -80,8 +80,8 @@ static void begin_next_file(struct rotation *rotation, int fd)
 static bool rotate(struct rotation *rotation, const struct outcome *outcome, struct error *error)
 {
     const char *path = rotation->output->path;
-    char next_path[PATH_MAX + sizeof ".next"];
-    snprintf(next_path, sizeof next_path, "%s.next", path);
+    char next_path[PATH_MAX + sizeof NEXT_FILE_SUFFIX];
+    snprintf(next_path, sizeof next_path, "%s" NEXT_FILE_SUFFIX, path);
     struct output_file next;
     if (!output_file_open(&next, next_path, error))
         return false;

@@ -2,13 +2,16 @@
  * modes are left alone, so there is nothing to restore after Ctrl-C. */
 #include "tools/report/follow.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/common.h"
 #include "base/text.h"
+#include "tools/record/archive.h"
 #include "tools/report/catalogue.h"
 #include "tools/report/destination.h"
 #include "tools/report/inputs.h"
@@ -95,13 +98,29 @@ static bool show_in_turn(const struct follower *follower)
     return ok;
 }
 
-static bool refresh(struct follower *follower)
+/* Whether the file that was read in `state` ended only to make way for the next interval's. That
+ * one is looked for first, since it leaves its own name at the moment that the state changes. */
+static bool is_rotating(struct follower *follower, uint64_t state)
+{
+    ARRAY_EACH(path, &follower->report->options->files) {
+        char next_path[PATH_MAX + sizeof NEXT_FILE_SUFFIX];
+        snprintf(next_path, sizeof next_path, "%s" NEXT_FILE_SUFFIX, *path);
+        if (access(next_path, F_OK) == 0)
+            return true;
+    }
+    uint64_t later_state;
+    return read_state(follower, &later_state) && later_state != state;
+}
+
+static bool refresh(struct follower *follower, uint64_t state)
 {
     struct report *report = follower->report;
     struct inputs inputs;
     report->width = terminal_columns(fileno(report->out));
     bool ok = inputs_load(&inputs, report);
-    follower->has_ended = !inputs.profile.ending.was_cut;
+    const struct ending *ending = &inputs.profile.ending;
+    follower->has_ended =
+        !ok || (!ending->was_cut && (ending->has_status || !is_rotating(follower, state)));
     if (ok && follower->owns_screen && !follower->shown_state && !follower->has_ended)
         fputs("\033[2J", report->out);
     /* A file that was already finished is an ordinary report. */
@@ -123,7 +142,7 @@ bool follow_report(struct report *report)
         if (!read_state(&follower, &state))
             return false;
         if (state && state != follower.shown_state) {
-            if (!refresh(&follower))
+            if (!refresh(&follower, state))
                 return false;
             follower.shown_state = state;
         }
