@@ -117,10 +117,24 @@ static void on_tick_beside_perf(const struct tick *tick)
         record(tick, system_ns, SAMPLE_SYSTEM);
 }
 
+/* A signal is lost when it is due while the other recording's is being delivered. Periods that are
+ * nearly equal, or multiples, would stay in that step for long; a slightly shorter one does not. */
+static uint64_t period_out_of_step(uint64_t period_ns, uint64_t other_ns)
+{
+    uint64_t shorter_ns = min_u64(period_ns, other_ns);
+    uint64_t longer_ns = max_u64(period_ns, other_ns);
+    uint64_t drift_ns = min_u64(longer_ns % shorter_ns, shorter_ns - longer_ns % shorter_ns);
+    if (drift_ns >= shorter_ns / 20)
+        return period_ns;
+    return period_ns - period_ns * shorter_ns / longer_ns / 10;
+}
+
 static void start_perf(const struct tick *tick)
 {
     const struct thread_clock *other = &tick->thread->in[!tick->recording->slot].clock;
     tick->clock->wants_perf = false;
+    if (other->perf_page)
+        tick->clock->period_ns = period_out_of_step(tick->clock->period_ns, other->period_ns);
     if (perf_event_start(tick->clock, other->has_had_perf ? other->perf_fd : -1))
         read_tick_counts(tick->clock, tick->thread->tid);
     else

@@ -1,7 +1,7 @@
 """Rare but legal things that a host does around forks, signals and cancellation."""
 import pytest
 
-from harness import record, report_json, run
+from harness import facts, record, report_json, run
 
 
 @pytest.fixture
@@ -9,7 +9,8 @@ def host(hosts):
     return hosts.build("core_edges.c", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2", api=True)
 
 
-@pytest.mark.parametrize("scenario", ["fork_beside_loader", "collect_during_handler", "wait_with_mask"])
+@pytest.mark.parametrize("scenario",
+                         ["fork_beside_loader", "collect_during_handler", "wait_with_mask"])
 def test_the_host_finishes_as_it_does_unprofiled(host, scenario):
     run(host, scenario)
     record(host, scenario)
@@ -20,3 +21,11 @@ def test_the_host_finishes_as_it_does_unprofiled(host, scenario):
 def test_the_host_finishes_under_the_api(host, scenario):
     assert run(host, scenario, timeout=60).stderr == ""
     assert report_json("samples.msgpack")["complete"]
+
+
+def test_two_recordings_at_nearly_one_rate_both_see_the_time(host):
+    spent = sampled = 0
+    for _ in range(12):
+        spent += facts(record(host, "nearly_the_default_rate").stdout)["seconds"]
+        sampled += report_json("samples.msgpack")["cpu_seconds"]
+    assert sampled == pytest.approx(spent, rel=0.08)

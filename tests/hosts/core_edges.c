@@ -144,10 +144,21 @@ static void unload_beside_collections(void)
     run_threads(6, load_and_unload);
 }
 
+static void compute(void)
+{
+    printf("seconds %f\n", burn(0.15));
+}
+
+static void nearly_the_default_rate(void)
+{
+    statprof(compute, 1000);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(fork_beside_loader),
                                                 SCENARIO(cancelled),
+                                                SCENARIO(nearly_the_default_rate),
                                                 SCENARIO(collect_during_handler),
                                                 SCENARIO(collect_during_earlier_handler),
                                                 SCENARIO(wait_with_mask),
