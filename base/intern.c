@@ -52,7 +52,7 @@ uint32_t intern_find(const struct intern_table *table, const void *bytes, size_t
 bool intern_bytes(struct intern_table *table, const void *bytes, size_t size, uint32_t *id)
 {
     uint64_t hash;
-    *id = search(table, bytes, size, &hash);
+    *id = size ? search(table, bytes, size, &hash) : 0;
     if (*id || size == 0)
         return true;
     if (!add(table, hash, bytes, size))

@@ -1,6 +1,7 @@
 /* Folded stacks, as flame graph tools read them: "root;...;leaf VALUE". */
 #include "analysis/call_tree.h"
 #include "analysis/report.h"
+#include "base/common.h"
 
 /* A semicolon would split the frame, and a line that starts with '#' reads as a comment. */
 static void write_name(FILE *out, const char *name, bool starts_line)
@@ -18,7 +19,7 @@ static bool write_folded(const struct report *report)
     bool ok = call_tree_build(&tree, report->profile, report_measure(report), report->style);
     for (uint32_t id = 0; ok && (id = call_tree_next(&tree, id, true));) {
         const struct call_node *node = &tree.nodes.items[id];
-        path.count = node->depth - 1;
+        path.count = min_u64(path.count, node->depth - 1);
         ok = ARRAY_PUSH(&path, report->profile->functions.items[node->function].name);
         if (!ok || !node->self_samples)
             continue;

@@ -104,7 +104,8 @@ void collector_adopt_static(const struct collector_functions *functions)
 #define COPY(name) collector.name = functions->name;
     EACH_COLLECTOR_FUNCTION(COPY)
     collector.start = collector.end = 0;
-    collector.binds_itself = collector.is_found = true;
+    collector.binds_itself = true;
+    collector.is_found = true;
     if (agent_is_running())
         modules_changed();
 }

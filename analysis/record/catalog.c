@@ -1,7 +1,5 @@
 #include "analysis/record/catalog.h"
 
-#include <errno.h>
-
 #include "base/common.h"
 #include "runtime/hosts/scheme/own_code.h"
 
@@ -22,13 +20,6 @@ struct place_key {
         uint32_t function, file, line;
     } lines[MAX_INLINE_DEPTH];
 };
-
-bool catalog_check(struct catalog *catalog, bool ok)
-{
-    if (!ok && !catalog->writer->failure)
-        catalog->writer->failure = ENOMEM;
-    return ok;
-}
 
 static uint32_t intern(struct catalog *catalog, struct intern_table *table, const void *key,
                        size_t size)

@@ -6,6 +6,8 @@
 #ifndef ANALYSIS_RECORD_CATALOG_H
 #define ANALYSIS_RECORD_CATALOG_H
 
+#include <errno.h>
+
 #include "analysis/symbols/symbols.h"
 #include "base/intern.h"
 #include "formats/writer.h"
@@ -30,7 +32,12 @@ void catalog_free(struct catalog *catalog);
 /* Forgets what was written. The caller gets the old stacks, to carry some over and then free. */
 catalog_stacks catalog_begin_file(struct catalog *catalog);
 /* Notes that memory ran out if `ok` is false, and returns it. */
-bool catalog_check(struct catalog *catalog, bool ok);
+static inline bool catalog_check(struct catalog *catalog, bool ok)
+{
+    if (!ok && !catalog->writer->failure)
+        catalog->writer->failure = ENOMEM;
+    return ok;
+}
 
 uint32_t catalog_text(struct catalog *catalog, const char *text);
 uint32_t catalog_module(struct catalog *catalog, const char *path, const char *build_id,

@@ -37,7 +37,7 @@ static void a_map_agrees_with_an_array(void **state)
 static void equal_bytes_get_equal_ids(void **state)
 {
     struct intern_table table = {0};
-    uint32_t first, again, longer, empty;
+    uint32_t first = 0, again = 1, longer = 0, empty = 1;
     (void)state;
     assert_true(intern_text(&table, "name", &first) && intern_bytes(&table, "name", 5, &longer) &&
                 intern_bytes(&table, "names", 4, &again) && intern_text(&table, NULL, &empty));
