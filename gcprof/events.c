@@ -8,6 +8,7 @@
 #include "gcprof/live_set.h"
 #include "runtime/got.h"
 #include "runtime/handler/sample.h"
+#include "runtime/loader_hooks.h"
 
 static struct {
     GC_on_collection_event_proc host_callback;
@@ -138,6 +139,10 @@ static void follow(GC_EventType event)
 static void on_event(GC_EventType event)
 {
     int saved = errno;
+    if (event == GC_EVENT_START)
+        loader_hold_unloading();
+    else if (event == GC_EVENT_PRE_START_WORLD || event == GC_EVENT_END)
+        loader_allow_unloading();
     if (agent_is_running()) {
         if (event == GC_EVENT_MARK_END)
             plugins_settle_types();

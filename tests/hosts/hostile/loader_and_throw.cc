@@ -25,7 +25,11 @@ static void step(intptr_t role)
     int count = 0;
     if (role % 3 == 0) {
         void *library = dlopen("libz.so.1", RTLD_NOW);
-        CHECK(library && dlsym(library, "crc32") && dlclose(library) == 0);
+        CHECK(library && dlsym(library, "crc32"));
+        // Unprofiled, the collector can crash scanning a library that is being unloaded.
+        GC_disable();
+        CHECK(dlclose(library) == 0);
+        GC_enable();
     } else if (role % 3 == 1) {
         dl_iterate_phdr(count_module, &count);
         void *block = malloc(static_cast<size_t>(count) * 100 + 1);
