@@ -55,7 +55,9 @@
     X(size)                                                                                        \
     X(strdup)                                                                                      \
     X(strndup)                                                                                     \
-    X(thread_is_registered)
+    X(thread_is_registered)                                                                        \
+    X(get_warn_proc)                                                                               \
+    X(set_warn_proc)
 
 #define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
 

@@ -2,6 +2,7 @@
 #include "gcprof/collector.h"
 #include "gcprof/events.h"
 #include "gcprof/sampler.h"
+#include "gcprof/warning_hooks.h"
 #include "gcprof/wrap.h"
 
 #define USE_HOOK(type, name, parameters, arguments) hooks->name = hooked_##name;
@@ -12,6 +13,8 @@ void rtprof_agent_use_static_collector(const struct collector_functions *real,
     if (size < sizeof *real || !agent_lock())
         return;
     collector_adopt_static(real);
+    if (agent_is_running())
+        warnings_attach();
     EACH_WRAPPED(USE_HOOK)
     agent_unlock();
 }

@@ -6,12 +6,11 @@
 #include <string.h>
 
 #include "gcprof/collector.h"
+#include "gcprof/warning_hooks.h"
 #include "runtime/got.h"
 #include "runtime/handler/sample.h"
 
 static struct {
-    __typeof__(&GC_set_warn_proc) set;
-    __typeof__(&GC_get_warn_proc) get;
     _Atomic GC_warn_proc host_procedure;
     bool is_attached;
     /* The host replaced our procedure unseen, and may call it: chaining to that would never end. */
@@ -51,48 +50,44 @@ static void on_warning(char *format, GC_word argument)
     procedure(format, argument);
 }
 
-static void hooked_set_warn_proc(GC_warn_proc procedure)
+void hooked_set_warn_proc(GC_warn_proc procedure)
 {
     if (warnings.is_attached && procedure != on_warning)
         warnings.host_procedure = procedure;
     else
-        warnings.set(procedure);
+        collector.set_warn_proc(procedure);
 }
 
-static GC_warn_proc hooked_get_warn_proc(void)
+GC_warn_proc hooked_get_warn_proc(void)
 {
-    return warnings.is_attached ? warnings.host_procedure : warnings.get();
+    return warnings.is_attached ? warnings.host_procedure : collector.get_warn_proc();
 }
 
 /* The collector's probe comes first, so this attaches in the pass that finds the collector, and
  * never in one that runs under its lock. */
-static void modules_changed(void)
+void warnings_attach(void)
 {
     static const struct hook hooks[] = {{"GC_set_warn_proc", hooked_set_warn_proc},
                                         {"GC_get_warn_proc", hooked_get_warn_proc}};
     warnings.is_attached = warnings.is_attached && collector.is_found;
     if (warnings.is_attached || warnings.was_displaced || !collector.is_found)
         return;
-    warnings.set = got_find_symbol_beside((uintptr_t)collector.base, "GC_set_warn_proc");
-    warnings.get = got_find_symbol_beside((uintptr_t)collector.base, "GC_get_warn_proc");
-    if (!warnings.set || !warnings.get)
-        return;
-    GC_warn_proc installed = warnings.get();
+    GC_warn_proc installed = collector.get_warn_proc();
     if (installed != on_warning)
         warnings.host_procedure = installed;
     warnings.is_attached = true;
-    warnings.set(on_warning);
+    collector.set_warn_proc(on_warning);
     got_add_hooks(hooks, COUNT_OF(hooks));
 }
 
 static void detach(void)
 {
     if (warnings.is_attached && collector.is_found) {
-        warnings.was_displaced = warnings.get() != on_warning;
+        warnings.was_displaced = collector.get_warn_proc() != on_warning;
         if (!warnings.was_displaced)
-            warnings.set(warnings.host_procedure);
+            collector.set_warn_proc(warnings.host_procedure);
     }
     warnings.is_attached = false;
 }
 
-const struct probe gc_warning_probe = {.modules_changed = modules_changed, .detach = detach};
+const struct probe gc_warning_probe = {.modules_changed = warnings_attach, .detach = detach};

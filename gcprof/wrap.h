@@ -8,12 +8,14 @@
 
 #define EACH_WRAPPED_FUNCTION(X)                                                                   \
     EACH_ENTRY_POINT(X)                                                                            \
+    X(GC_warn_proc, get_warn_proc, (void), ())                                                     \
     X(GC_on_collection_event_proc, get_on_collection_event, (void), ())                            \
-        X(void *, generic_malloc, (size_t size, int kind), (size, kind))                           \
-            X(void *, malloc_many, (size_t size), (size))                                          \
-                X(void *, realloc, (void *object, size_t size), (object, size))
+    X(void *, generic_malloc, (size_t size, int kind), (size, kind))                               \
+    X(void *, malloc_many, (size_t size), (size))                                                  \
+    X(void *, realloc, (void *object, size_t size), (object, size))
 
 #define EACH_WRAPPED_PROCEDURE(X)                                                                  \
+    X(void, set_warn_proc, (GC_warn_proc procedure), (procedure))                                  \
     X(void, free, (void *object), (object))                                                        \
     X(void, set_on_collection_event, (GC_on_collection_event_proc callback), (callback))
 

@@ -1,9 +1,12 @@
 """rt-report gc, against the raw records and what the host saw."""
 import math
+import os
+from pathlib import Path
 
 import pytest
 
 from harness import facts, needs, record, records, report, report_json, run
+from test_collectors import static_libs
 
 COLLECTION = 4
 
@@ -52,8 +55,9 @@ def test_memory_over_time(blamed):
     assert "outside the collector" in report("gc")
 
 
-def test_warnings_have_stacks_and_still_reach_the_host(hosts):
-    program = hosts.build("object_fates.c")
+@pytest.mark.parametrize("is_static", [False, True], ids=["shared", "static"])
+def test_warnings_have_stacks_and_still_reach_the_host(hosts, is_static):
+    program = hosts.build("object_fates.c", libs=static_libs() if is_static else ("-lgc",))
     seen = facts(record(program, "warnings").stdout)["warnings"]
     assert seen == facts(run(program, "warnings").stdout)["warnings"] > 0
     warnings = report_json("gc")["collector_warnings"]
@@ -79,3 +83,22 @@ def test_guile_keeps_its_own_warning_procedure():
     assert record(*command, env=env).stderr == run(*command, env=env).stderr
     assert any("Out of Memory" in warning["text"]
                for warning in report_json("gc")["collector_warnings"])
+
+
+@needs("ecl")
+def test_ecl_still_recovers_from_a_full_heap():
+    result = record("ecl", "--norc", "--eval", """(progn (ext:set-limit 'ext:heap-size 60000000)
+        (handler-case (make-array 100000000) (serious-condition () (print :caught)))
+        (ext:quit 0))""")
+    assert "CAUGHT" in result.stdout and not result.stderr
+    assert any("Out of Memory" in warning["text"] and "ecl_array_allocself" in warning["stack"]
+               for warning in report_json("gc")["collector_warnings"])
+
+
+@needs("w3m")
+def test_w3m_still_chains_to_the_procedure_that_it_replaced():
+    Path("page.html").write_text("<table><tr><td>one<td>two words</table>" * 4000)
+    result = record("w3m", "-dump", "page.html", status=1,
+                    env={"HOME": os.getcwd(), "GC_MAXIMUM_HEAP_SIZE": "3M"})
+    counts = [warning["count"] for warning in report_json("gc")["collector_warnings"]]
+    assert sum(counts) == result.stderr.count("GC Warning") > 0
