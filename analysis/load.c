@@ -132,7 +132,11 @@ static bool finish(struct loader *loader, struct error *error)
     last->lost_records += sum->lost_records;
     last->program_cpu_ns += sum->program_cpu_ns;
     *sum = *last;
-    loader->profile->duration_ns += (uint64_t)loader->reader.time_us * NS_PER_US;
+    const struct selection *selection = loader->selection;
+    uint64_t duration_ns = (uint64_t)loader->reader.time_us * NS_PER_US;
+    uint64_t end_ns = selection->to_ns ? min_u64(selection->to_ns, duration_ns) : duration_ns;
+    loader->profile->duration_ns += duration_ns;
+    loader->profile->selected_ns += excess(end_ns, selection->from_ns);
     bool ok = true;
     CALL_PARTS(ok, on_file_end, loader);
     return ok || FAIL_NO_MEMORY(error);

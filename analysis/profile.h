@@ -148,6 +148,7 @@ struct profile {
     struct settings settings;
     uint64_t start_unix_ns;
     uint64_t duration_ns; /* files follow each other in time */
+    uint64_t selected_ns; /* the part of it between --from and --to */
     size_t file_count;
     bool is_filtered; /* some samples were left out, so the exact totals do not apply */
     bool has_calls;

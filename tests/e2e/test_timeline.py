@@ -106,3 +106,13 @@ def test_traced_calls_have_the_threads_own_track(hosts):
         "nested", "annotated", "nested"]
     assert seconds_in(slices["labels"], "work") >= 0.15
     assert seconds_in(slices["labels (samples)"], "work") > 0.1
+
+
+def test_the_share_of_pauses_is_that_of_the_chosen_time():
+    with Profile("profile.msgpack") as profile:
+        for _ in range(10):
+            profile.collection(["main"], pause_ns=10**8, dt_us=10**6)
+    window = ("--from", "2.5s", "--to", "4.5s")
+    assert "2 collections, 200 ms paused (10% of 2.0 s)" in report("gc", *window)
+    assert "200 ms paused (10%)" in report(*window)
+    assert "(10% of 20 s)" in report("gc", "profile.msgpack", "profile.msgpack")

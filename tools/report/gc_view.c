@@ -36,8 +36,8 @@ static void print_pauses(const struct report *report, const struct gc_statistics
     fprintf(report->out, "%zu collection%s, %s paused (%.0f%% of %s)\n\n",
             profile->collections.count, profile->collections.count == 1 ? "" : "s",
             duration(statistics->pause_ns).text,
-            percent_of((double)statistics->pause_ns, profile->duration_ns),
-            duration(profile->duration_ns).text);
+            percent_of((double)statistics->pause_ns, profile->selected_ns),
+            duration(profile->selected_ns).text);
     fprintf(report->out, "Pauses    median %s, 90%% %s, 99%% %s, longest %s\nPhases   ",
             duration(statistics->median_ns).text, duration(statistics->percentile_90_ns).text,
             duration(statistics->percentile_99_ns).text, duration(statistics->longest_ns).text);

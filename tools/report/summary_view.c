@@ -132,7 +132,7 @@ static void print_collector(const struct report *report)
             profile->collections.count == 1 ? "" : "s");
     if (profile->collections.count)
         fprintf(report->out, ", %s paused (%.0f%%), longest %s", format_duration(pause_ns).text,
-                100 * pause_ns / (double)max_u64(profile->duration_ns, 1),
+                100 * pause_ns / (double)max_u64(profile->selected_ns, 1),
                 format_duration((double)profile_longest_pause_ns(profile)).text);
     fprintf(report->out, "\nMemory    %s allocated",
             format_bytes(profile->is_filtered ? profile->measures[MEASURE_ALLOCATED].total
