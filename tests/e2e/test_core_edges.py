@@ -23,6 +23,11 @@ def test_the_host_finishes_under_the_api(host, scenario):
     assert report_json("samples.msgpack")["complete"]
 
 
+def test_a_library_is_not_unloaded_under_the_collector(host):
+    for _ in range(8):
+        record("--hz", 10000, host, "unload_beside_collections")
+
+
 def test_two_recordings_at_nearly_one_rate_both_see_the_time(host):
     spent = sampled = 0
     for _ in range(12):
