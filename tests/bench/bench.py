@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Callable
 
 from harness import BUILD, RT_RECORD, RT_REPORT, SOURCE
-from pairs import Command, Run, alternating_rounds, estimate, shared_rounds
+from pairs import Command, Run, Words, alternating_rounds, estimate, shared_rounds
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = BUILD / "bench"
-RECORD = [RT_RECORD, "-q"]
+RECORD: Words = [RT_RECORD, "-q"]
 FEW_ROUNDS = 6  # enough where the difference is large
 
 
 def build(source: Path, name: str, *flags: str) -> Path:
     PROGRAMS.mkdir(exist_ok=True)
     subprocess.run(["cc", "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/tests/hosts", str(source),
-                    "-o", str(PROGRAMS / name), *flags, "-lgc"], check=True)
+                    "-o", str(PROGRAMS / name), *flags, "-Wl,--as-needed", "-lgc"], check=True)
     return PROGRAMS / name
 
 
@@ -34,6 +34,12 @@ def number_in(run: Run, pattern: str) -> float:
     return float(match[1])
 
 
+def empty_handler(hz: int) -> Words:
+    """A prefix under which a program gets the clock's signals and ignores them: the floor."""
+    library = build(HERE / "empty_handler.c", "empty_handler.so", "-shared", "-fPIC")
+    return ["env", f"LD_PRELOAD={library}", f"EMPTY_HANDLER_HZ={hz}"]
+
+
 def overhead(options: argparse.Namespace) -> None:
     """CPU time added by default recording, the recorder's included"""
     script = options.workloads / "run"
@@ -41,19 +47,24 @@ def overhead(options: argparse.Namespace) -> None:
     if script.exists():
         works = {name: Command([], [script, name]) for name in options.names.split(",")}
     for name, work in works.items():
-        rounds = shared_rounds(options.pairs, work, Command([*RECORD, *work.words], work.launcher))
-        show(name, estimate([100 * (ours.cpu / plain.cpu - 1) for plain, ours in rounds], " %"))
+        rounds = shared_rounds(options.pairs, work, Command([*RECORD, *work.words], work.launcher),
+                               Command([*empty_handler(997), *work.words], work.launcher))
+        ours, floor = (estimate([100 * (row[column].cpu / row[0].cpu - 1) for row in rounds], " %")
+                       for column in (1, 2))
+        show(name, f"{ours}; an empty handler {floor}")
 
 
 def sample(options: argparse.Namespace) -> None:
     """the cost of one CPU sample"""
     program = build(HERE / "deep.c", "deep")
-    profiler = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=out", "CPUPROFILE_REALTIME=1",
-                "CPUPROFILE_FREQUENCY=250"]
-    perf = ["perf", "record", "-e", "task-clock:u", "-F", 2000, "--call-graph", "dwarf", "-N", "-B"]
+    profiler: Words = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=out",
+                       "CPUPROFILE_REALTIME=1", "CPUPROFILE_FREQUENCY=250"]
+    perf: Words = ["perf", "record", "-e", "task-clock:u", "-F", 2000, "--call-graph", "dwarf",
+                   "-N", "-B"]
     for depth in (30, 200):
         work = [program, depth]
-        rounds = shared_rounds(options.pairs, Command(work), Command([*work, 10000]),
+        rounds = shared_rounds(options.pairs, Command(work),
+                               Command([*empty_handler(10000), *work]),
                                Command([*RECORD, "--hz", 10000, *work]))
         floors = [1e6 * (floor.cpu - plain.cpu) / number_in(floor, r"signals (\d+)")
                   for plain, floor, _ in rounds]
@@ -92,8 +103,10 @@ def allocation(options: argparse.Namespace) -> None:
 def calls(options: argparse.Namespace) -> None:
     """counting one C call"""
     program = build(HERE / "fibonacci.c", "fibonacci", "-finstrument-functions")
-    for name, prefix, argument in (("rtprof", [*RECORD, "--hz", 0, "--calls"], 35),
-                                   ("uftrace", ["uftrace", "record", "--no-libcall"], 31)):
+    counters: list[tuple[str, Words, int]] = [
+        ("rtprof", [*RECORD, "--hz", 0, "--calls"], 35),
+        ("uftrace", ["uftrace", "record", "--no-libcall"], 31)]
+    for name, prefix, argument in counters:
         work = [program, argument]
         rounds = shared_rounds(FEW_ROUNDS, Command(work), Command([*prefix, *work]))
         show(name, estimate([1e9 * (counted.cpu - plain.cpu) / number_in(plain, r"calls (\d+)")
@@ -125,9 +138,10 @@ def footprint(options: argparse.Namespace) -> None:
 
 def startup(options: argparse.Namespace) -> None:
     """wall time added to a short program"""
+    recorders: list[tuple[str, Words, int]] = [("rtprof", RECORD, options.pairs),
+                                               ("perf", ["perf", "record", "-g"], FEW_ROUNDS)]
     for work in (["true"], ["guile", "-c", "1"]):
-        for name, prefix, count in (("rtprof", RECORD, options.pairs),
-                                    ("perf", ["perf", "record", "-g"], FEW_ROUNDS)):
+        for name, prefix, count in recorders:
             rounds = alternating_rounds(count, Command(work), Command([*prefix, *work]))
             show(f"{' '.join(work)}: {name}",
                  estimate([1e3 * (ours.wall - plain.wall) for plain, ours in rounds], " ms", 1))
@@ -135,19 +149,21 @@ def startup(options: argparse.Namespace) -> None:
 
 def report(options: argparse.Namespace) -> None:
     """rt-report cpu on 1 million samples over 100,000 distinct stacks"""
+    pprof = ["go", "tool", "pprof"]
     with tempfile.TemporaryDirectory() as scratch:
-        small, large, export = (f"{scratch}/{name}" for name in ("1.msgpack", "10.msgpack", "pb.gz"))
+        small, large, export = (f"{scratch}/{name}" for name in ("small", "large", "pb.gz"))
         for path, samples in ((small, "1000000"), (large, "10000000")):
             subprocess.run([sys.executable, f"{SOURCE}/tests/e2e/synthetic.py", path, samples,
                             "100000"], check=True)
         subprocess.run([RT_REPORT, "cpu", "--format", "pprof", "-o", export, small], check=True)
         rounds = alternating_rounds(FEW_ROUNDS, Command([RT_REPORT, "cpu", "--top", 20, small]),
-                                    Command(["go", "tool", "pprof", "-top", "-nodecount=20", export]),
+                                    Command([*pprof, "-top", "-nodecount=20", export]),
                                     Command([RT_REPORT, "cpu", "--top", 20, large]))
     show("rtprof", estimate([ours.wall for ours, _, _ in rounds], " s") +
          f", {rounds[0][0].peak_bytes / 1e6:.0f} MB")
     for title, column in (("go tool pprof", 1), ("ten times the samples", 2)):
-        show(f"{title} / rtprof: time", estimate([row[column].wall / row[0].wall for row in rounds]))
+        show(f"{title} / rtprof: time",
+             estimate([row[column].wall / row[0].wall for row in rounds]))
         show(f"{title} / rtprof: memory",
              estimate([row[column].peak_bytes / row[0].peak_bytes for row in rounds]))
 
@@ -162,7 +178,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=30, help="rounds for small differences (30)")
     parser.add_argument("--workloads", type=lambda text: Path(text).resolve(),
                         default=SOURCE.parent / "shared/workloads",
-                        help="a folder with a script `run NAME PREFIX...`; else a test host is used")
+                        help="a folder with a script `run NAME PREFIX...`; or else a test host")
     parser.add_argument("--names", default="guile,nix,ecl,w3m,poke", help="the workloads to run")
     options = parser.parse_args()
     if options.pairs < 2 or set(options.rows) - set(ROWS):

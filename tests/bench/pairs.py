@@ -65,7 +65,8 @@ def collect(process: "subprocess.Popen[str]", folder: Path) -> Run:
                cost["peak_bytes"], output, outcome, cpu_samples)
 
 
-def run_together(commands: Sequence[Command], processors: Sequence[int], turn: int = 0) -> list[Run]:
+def run_together(commands: Sequence[Command], processors: Sequence[int],
+                 turn: int = 0) -> list[Run]:
     """Each runs in an empty folder. `turn` rotates the order in which they are started."""
     with tempfile.TemporaryDirectory() as scratch:
         processes = {}
@@ -84,7 +85,7 @@ def run_together(commands: Sequence[Command], processors: Sequence[int], turn: i
 
 
 def shared_rounds(count: int, *commands: Command) -> list[list[Run]]:
-    """For CPU time: a round's commands share a processor, and each processor runs its own rounds."""
+    """For CPU time: a round's commands share a processor, and each processor has its rounds."""
     free: "queue.Queue[int]" = queue.Queue()
     for processor in os.sched_getaffinity(0):
         free.put(processor)

@@ -78,7 +78,8 @@ def test_threads_get_their_own_time_and_start_at_their_routine(hosts):
         assert under(stacks, name) / 1e9 == pytest.approx(truths[name], rel=0.05, abs=5 * TICK)
         assert {stack[0] for stack in stacks if name in stack} == {name}
     # Each of these threads ends before a tick, on average.
-    assert abs(under(stacks, "brief") / 1e9 - truths["brief"]) < sampling_error(truths["brief"], TICK)
+    truth = truths["brief"]
+    assert abs(under(stacks, "brief") / 1e9 - truth) < sampling_error(truth, TICK)
 
 
 def test_marker_threads_count(hosts):
@@ -102,12 +103,14 @@ def test_a_deep_stack_keeps_its_leaf_and_its_root(hosts):
 
 def test_a_slow_handler_backs_off_and_keeps_the_weights(hosts):
     output = record("--hz", 20000, "--unwinder", "libunwind", hosts.build("times.c"), 100).stdout
-    assert under(folded("cpu"), "recurse") / 1e9 == pytest.approx(facts(output)["recurse"], rel=0.15)
+    truth = facts(output)["recurse"]
+    assert under(folded("cpu"), "recurse") / 1e9 == pytest.approx(truth, rel=0.15)
     assert "it reached" in report()
 
 
 def test_the_cached_unwinder_agrees_with_libunwind(hosts):
-    record("--unwinder", "compare", "--alloc-interval", "64K", hosts.build("hostile/loader_and_throw.cc"))
+    record("--unwinder", "compare", "--alloc-interval", "64K",
+           hosts.build("hostile/loader_and_throw.cc"))
     counts = report_json()["unwinder_comparison"]
     assert counts["compared"] > 100 and counts["different"] <= counts["compared"] / 50
 

@@ -95,7 +95,8 @@ def check_real_program(*command, **options):
     totals = report_json()
     counted = totals["gc_allocated_bytes"]
     assert counted > 20e6 and totals["collections"] > 0
-    assert abs(totals["allocated_bytes"] - counted) < sampling_error(counted, INTERVAL) + counted / 50
+    tolerance = sampling_error(counted, INTERVAL) + counted / 50
+    assert abs(totals["allocated_bytes"] - counted) < tolerance
     assert totals["truncated_stacks"] <= 2 + totals["cpu_samples"] / 30
 
 
