@@ -1,22 +1,38 @@
-/* Lengauer and Tarjan's algorithm with path compression, in O(m log n). It works on depth-first
- * numbers from 1, so that 0 means none. */
+/* Lengauer and Tarjan's algorithm with balanced linking ("A fast algorithm for finding dominators
+ * in a flowgraph", 1979). Balance matters in practice: it keeps the nodes that every query passes
+ * few enough to stay in the cache. It works on depth-first numbers from 1, so that 0 means none. */
 #include "analysis/heap/graph.h"
+
+#include <string.h>
 
 enum {
     /* How many edges ahead memory is asked for. Waiting for it is nearly all of the time. */
-    LOOKAHEAD = 12
+    LOOKAHEAD = 16,
+    /* For what must have arrived before the next thing can be asked for. */
+    FAR_LOOKAHEAD = 3 * LOOKAHEAD,
+};
+
+/* On an immediate dominator: it is that of the node named here, which is not known yet. */
+static const uint32_t same_as = UINT32_C(1) << 31;
+
+/* A node in the forest of those that are done. What a query reads lies together. */
+struct link {
+    uint32_t ancestor;
+    /* The least semidominator on the way to the ancestor. During the numbering, the next edge to
+     * try; then UINT32_MAX until the node is done. */
+    uint32_t least_semi;
+    uint32_t label; /* the node that has it; until this one is done, the head of its bucket */
 };
 
 struct search {
     const struct graph *graph;
     uint32_t count;
-    uint32_t *numbers; /* by node; afterwards a stack, and at last the result */
+    uint32_t *numbers; /* by node; afterwards the sizes of trees, and at last the result */
     /* The rest is by number. */
     uint32_t *nodes;
-    uint32_t *ancestors; /* the parent, until compression moves it up */
-    uint32_t *semis;     /* during the numbering, the next edge to try */
-    uint32_t *labels;    /* until the node is linked, the head of its bucket */
-    uint32_t *immediate; /* while the node is in a bucket, the next one there */
+    struct link *links;
+    uint32_t *children;  /* chains the subtrees that make up one tree of the forest */
+    uint32_t *immediate; /* first the parent, then the next node in the same bucket */
     uint32_t *first_sources, *sources;
 };
 
@@ -30,8 +46,8 @@ static uint32_t visit(struct search *search, uint32_t node, uint32_t parent)
     uint32_t number = ++search->count;
     search->numbers[node] = number;
     search->nodes[number] = node;
-    search->ancestors[number] = parent;
-    search->semis[number] = search->graph->first_edges.items[node];
+    search->immediate[number] = parent;
+    search->links[number].least_semi = search->graph->first_edges.items[node];
     EACH_EDGE(edge, search->graph, node)
     {
         __builtin_prefetch(&search->numbers[edge_target(*edge)]);
@@ -44,101 +60,168 @@ static void number_nodes(struct search *search, uint32_t entry)
 {
     const struct graph *graph = search->graph;
     for (uint32_t at = visit(search, entry, 0); at;) {
-        if (search->semis[at] == graph->first_edges.items[search->nodes[at] + 1]) {
-            at = search->ancestors[at];
+        uint32_t *next_edge = &search->links[at].least_semi;
+        if (*next_edge == graph->first_edges.items[search->nodes[at] + 1]) {
+            *next_edge = UINT32_MAX;
+            at = search->immediate[at];
             continue;
         }
-        uint32_t target = edge_target(graph->edges.items[search->semis[at]++]);
+        uint32_t target = edge_target(graph->edges.items[(*next_edge)++]);
         if (!search->numbers[target])
             at = visit(search, target, at);
     }
 }
 
-/* The number of an edge's target. Starts to fetch what later edges will need. */
-static uint32_t target_number(const struct search *search, const uint32_t *edge)
+/* The target of the edge `ahead` further on, or of this one near the end. */
+static uint32_t coming_target(const struct graph *graph, const uint32_t *edge, ptrdiff_t ahead)
 {
-    const uint32_t *end = search->graph->edges.items + search->graph->edges.count;
-    if (end - edge > (ptrdiff_t)2 * LOOKAHEAD) {
-        __builtin_prefetch(&search->numbers[edge_target(edge[(ptrdiff_t)2 * LOOKAHEAD])]);
-        __builtin_prefetch(&search->first_sources[search->numbers[edge_target(edge[LOOKAHEAD])]]);
+    return edge_target(graph->edges.items + graph->edges.count - edge > ahead ? edge[ahead]
+                                                                              : *edge);
+}
+
+/* Leaves in `places`, by node, where its sources start. */
+static void place_sources(struct search *search, uint32_t *places)
+{
+    const struct graph *graph = search->graph;
+    uint32_t *first = search->first_sources;
+    for (uint32_t node = 0; node < graph_node_count(graph); node++) {
+        if (!search->numbers[node])
+            continue;
+        EACH_EDGE(edge, graph, node)
+        {
+            __builtin_prefetch(&places[coming_target(graph, edge, FAR_LOOKAHEAD)]);
+            places[edge_target(*edge)]++;
+        }
     }
-    return search->numbers[edge_target(*edge)];
+    for (uint32_t number = 1; number <= search->count; number++) {
+        uint32_t *place = &places[search->nodes[number]];
+        first[number + 1] = first[number] + *place;
+        *place = first[number];
+    }
 }
 
 /* In the order of the nodes and not of their numbers, so that the graph is read straight through.
- */
+ * Borrows the array of children, which is still all zeros. */
 static bool reverse_edges(struct search *search)
 {
     const struct graph *graph = search->graph;
-    const uint32_t *numbers = search->numbers;
-    uint32_t *first = search->first_sources;
-    for (uint32_t node = 0; node < graph_node_count(graph); node++)
-        if (numbers[node])
-            EACH_EDGE(edge, graph, node)
-    first[target_number(search, edge)]++;
-    for (uint32_t number = 1; number <= search->count + 1; number++)
-        first[number] += first[number - 1];
-    search->sources = new_numbers(first[search->count]);
-    for (uint32_t node = 0; search->sources && node < graph_node_count(graph); node++)
-        if (numbers[node])
-            EACH_EDGE(edge, graph, node)
-    search->sources[--first[target_number(search, edge)]] = numbers[node];
-    return search->sources != NULL;
+    uint32_t *places = search->children;
+    place_sources(search, places);
+    uint32_t *sources = search->sources = new_numbers(search->first_sources[search->count + 1]);
+    for (uint32_t node = 0; sources && node < graph_node_count(graph); node++) {
+        if (!search->numbers[node])
+            continue;
+        EACH_EDGE(edge, graph, node)
+        {
+            __builtin_prefetch(&places[coming_target(graph, edge, FAR_LOOKAHEAD)]);
+            __builtin_prefetch(&sources[places[coming_target(graph, edge, LOOKAHEAD)]]);
+            sources[places[edge_target(*edge)]++] = search->numbers[node];
+        }
+    }
+    memset(places, 0, graph_node_count(graph) * sizeof *places);
+    return sources != NULL;
 }
 
-/* The node of least semidominator on the way up from `number`, among those above `limit`. */
-static uint32_t evaluate(struct search *search, uint32_t number, uint32_t limit)
+static void take_lesser(struct link *link, const struct link *other)
 {
-    uint32_t *ancestors = search->ancestors, *labels = search->labels, *stack = search->numbers;
-    size_t depth = 0;
-    for (uint32_t at = number; ancestors[at] > limit; at = ancestors[at])
-        stack[depth++] = at;
-    while (depth) {
-        uint32_t at = stack[--depth];
-        if (search->semis[labels[ancestors[at]]] < search->semis[labels[at]])
-            labels[at] = labels[ancestors[at]];
-        ancestors[at] = ancestors[ancestors[at]];
+    if (other->least_semi < link->least_semi) {
+        link->least_semi = other->least_semi;
+        link->label = other->label;
     }
-    return labels[number];
+}
+
+/* The least semidominator on the way up from a node that is done. Halves the path. */
+static struct link evaluate(struct link *links, uint32_t number)
+{
+    struct link least = links[number];
+    for (struct link *at = &links[number]; at->ancestor;) {
+        const struct link *above = &links[at->ancestor];
+        if (above->ancestor) {
+            take_lesser(at, above);
+            take_lesser(&least, above);
+            at->ancestor = above->ancestor;
+        }
+        at = &links[at->ancestor];
+        take_lesser(&least, at);
+    }
+    return least;
+}
+
+/* Merges the subtrees whose labels the node's own beats, and returns the root of the result. */
+static uint32_t merge_beaten(struct search *search, uint32_t number)
+{
+    struct link *links = search->links;
+    uint32_t *sizes = search->numbers, *children = search->children, root = number;
+    for (uint32_t child; links[number].least_semi < links[child = children[root]].least_semi;) {
+        if (sizes[root] + sizes[children[child]] >= 2 * sizes[child]) {
+            links[child].ancestor = root;
+            children[root] = children[child];
+        } else {
+            sizes[child] = sizes[root];
+            links[root].ancestor = child;
+            root = child;
+        }
+    }
+    take_lesser(&links[root], &links[number]);
+    return root;
+}
+
+static void link_to_parent(struct search *search, uint32_t number, uint32_t parent)
+{
+    uint32_t *sizes = search->numbers, *children = search->children;
+    uint32_t root = merge_beaten(search, number), smaller = root;
+    sizes[parent] += sizes[number];
+    if (sizes[parent] < 2 * sizes[number]) {
+        smaller = children[parent];
+        children[parent] = root;
+    }
+    for (; smaller; smaller = children[smaller])
+        search->links[smaller].ancestor = parent;
 }
 
 static void empty_bucket(struct search *search, uint32_t owner)
 {
-    for (uint32_t number = search->labels[owner], next; number; number = next) {
-        uint32_t least = evaluate(search, number, owner);
+    for (uint32_t number = search->links[owner].label, next; number; number = next) {
+        struct link least = evaluate(search->links, number);
         next = search->immediate[number];
-        search->immediate[number] = search->semis[least] < owner ? least : owner;
+        search->immediate[number] = least.least_semi < owner ? least.label | same_as : owner;
     }
 }
 
-static void find_semidominator(struct search *search, uint32_t number)
+static uint32_t find_semidominator(struct search *search, uint32_t number)
 {
-    uint32_t semi = search->ancestors[number];
+    struct link *links = search->links;
+    const uint32_t *sources = search->sources;
+    uint32_t semi = number;
     for (uint32_t i = search->first_sources[number]; i < search->first_sources[number + 1]; i++) {
-        uint32_t source = search->sources[i];
-        uint32_t coming = search->sources[i > LOOKAHEAD ? i - LOOKAHEAD : 0];
-        __builtin_prefetch(&search->ancestors[coming]);
-        __builtin_prefetch(&search->labels[coming]);
-        if (source > number)
-            source = search->semis[evaluate(search, source, number)];
-        semi = source < semi ? source : semi;
+        if (i >= FAR_LOOKAHEAD) {
+            __builtin_prefetch(&links[sources[i - FAR_LOOKAHEAD]]);
+            __builtin_prefetch(&links[links[sources[i - LOOKAHEAD]].ancestor]);
+        }
+        uint32_t found = sources[i] > number ? evaluate(links, sources[i]).least_semi : sources[i];
+        semi = found < semi ? found : semi;
     }
-    search->semis[number] = semi;
-    search->labels[number] = number;
-    search->immediate[number] = search->labels[semi];
-    search->labels[semi] = number;
+    return semi;
 }
 
 static void solve(struct search *search)
 {
+    struct link *links = search->links;
+    uint32_t *immediate = search->immediate, *sizes = search->numbers;
+    for (uint32_t number = 0; number <= search->count; number++)
+        sizes[number] = number != 0;
     for (uint32_t number = search->count; number > 1; number--) {
         empty_bucket(search, number);
-        find_semidominator(search, number);
+        uint32_t parent = immediate[number], semi = find_semidominator(search, number);
+        links[number] = (struct link){.least_semi = semi, .label = number};
+        immediate[number] = links[semi].label;
+        links[semi].label = number;
+        link_to_parent(search, number, parent);
     }
     empty_bucket(search, 1);
     for (uint32_t number = 2; number <= search->count; number++)
-        if (search->immediate[number] != search->semis[number])
-            search->immediate[number] = search->immediate[search->immediate[number]];
+        if (immediate[number] & same_as)
+            immediate[number] = immediate[immediate[number] & ~same_as];
 }
 
 static void hand_over(struct search *search, struct dominators *dominators)
@@ -156,10 +239,10 @@ static void hand_over(struct search *search, struct dominators *dominators)
 bool dominators_find(const struct graph *graph, uint32_t entry, struct dominators *dominators)
 {
     struct search search = {.graph = graph};
-    uint32_t **const arrays[] = {&search.numbers,      &search.nodes,  &search.ancestors,
-                                 &search.semis,        &search.labels, &search.immediate,
-                                 &search.first_sources};
-    bool ok = true;
+    uint32_t **const arrays[] = {&search.numbers, &search.nodes, &search.children,
+                                 &search.immediate, &search.first_sources};
+    search.links = node_array((size_t)graph_node_count(graph) + 1, sizeof *search.links);
+    bool ok = search.links != NULL;
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         ok &= (*arrays[i] = new_numbers(graph_node_count(graph))) != NULL;
     if (ok)
@@ -171,6 +254,7 @@ bool dominators_find(const struct graph *graph, uint32_t entry, struct dominator
     }
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(*arrays[i]);
+    free(search.links);
     free(search.sources);
     return ok;
 }

@@ -16,6 +16,8 @@ enum tier {
 enum {
     TIER_MASK = 3,
     IS_VARIABLE = 4,
+    /* How many nodes of the queue lie between the stages of fetching. */
+    LOOKAHEAD = 8,
 };
 
 struct walk {
@@ -37,15 +39,38 @@ static void reach(struct walk *walk, uint32_t node, uint32_t reversed_edge, enum
     if (walk->heap->parents[node] != NO_NODE)
         return;
     walk->heap->parents[node] = reversed_edge;
-    walk->states[node] |= tier;
+    if (tier != TIER_DELIBERATE) /* which is 0, and not worth a cache miss */
+        walk->states[node] |= tier;
     walk->queue[walk->queued++] = node;
 }
 
-static void follow_edges(struct walk *walk, uint32_t node, bool interior, enum tier tier)
+/* Returns whether the node has edges of the other sort. */
+static bool follow_edges(struct walk *walk, uint32_t node, bool interior, enum tier tier)
 {
+    bool has_others = false;
     EACH_EDGE(edge, &walk->heap->graph, node)
-    if (edge_is_interior(*edge) == interior)
-        reach(walk, edge_target(*edge), edge_to(node, interior), tier);
+    {
+        if (edge_is_interior(*edge) == interior)
+            reach(walk, edge_target(*edge), edge_to(node, interior), tier);
+        else
+            has_others = true;
+    }
+    return has_others;
+}
+
+/* Takes the node at `index` of the queue. A node costs three cache misses, each of which depends
+ * on the one before, so those of the coming nodes are started here. */
+static uint32_t take_queued(const struct walk *walk, size_t index)
+{
+    const struct graph *graph = &walk->heap->graph;
+    const size_t near = index + LOOKAHEAD, middle = near + LOOKAHEAD, far = middle + LOOKAHEAD;
+    if (far < walk->queued) {
+        __builtin_prefetch(&graph->first_edges.items[walk->queue[far]]);
+        __builtin_prefetch(&graph->edges.items[graph->first_edges.items[walk->queue[middle]]]);
+        EACH_EDGE(edge, graph, walk->queue[near])
+        __builtin_prefetch(&walk->heap->parents[edge_target(*edge)]);
+    }
+    return walk->queue[index];
 }
 
 static void claim_variables(struct walk *walk)
@@ -62,21 +87,25 @@ static void claim_variables(struct walk *walk)
     }
 }
 
-/* An interior pointer is taken only where no path of ordinary ones leads. */
+/* An interior pointer is taken only where no path of ordinary ones leads. The nodes that
+ * have some wait in the part of the queue that is done with. */
 static void walk_tier(struct walk *walk, enum tier tier)
 {
     const struct heap *heap = walk->heap;
-    size_t exact_done = walk->queued, interior_done = walk->queued;
+    size_t exact_done = walk->queued, interior_done = exact_done, interior_end = exact_done;
     if (tier == TIER_DELIBERATE)
         claim_variables(walk);
     for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++)
         if (tier_of(heap_root_at(heap, node)->kind) == tier)
             reach(walk, node, edge_to(heap_entry(heap), false), tier);
-    while (interior_done < walk->queued) {
-        if (exact_done < walk->queued)
-            follow_edges(walk, walk->queue[exact_done++], false, tier);
-        else
+    while (exact_done < walk->queued || interior_done < interior_end) {
+        if (exact_done == walk->queued) {
             follow_edges(walk, walk->queue[interior_done++], true, tier);
+            continue;
+        }
+        uint32_t node = take_queued(walk, exact_done++);
+        if (follow_edges(walk, node, false, tier))
+            walk->queue[interior_end++] = node;
     }
 }
 
