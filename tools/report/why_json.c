@@ -40,24 +40,21 @@ static void write_hop(const struct report *report, const struct hop *hop, struct
     json_close_object(json);
 }
 
-static bool write_path(const struct report *report, uint32_t node, struct json *json)
+static void write_path(const struct report *report, const struct retention_path *path,
+                       struct json *json)
 {
     static const char *const kinds[ROOT_KINDS] = {"global", "variable", "range",    "uncollectable",
                                                   "marked", "stack",    "collector"};
-    struct retention_path path;
-    if (!retention_path_to(profile_heap(report->profile), node, &path))
-        return FAIL_NO_MEMORY(report->error);
     json_open_object(json, "root");
-    json_text(json, "text", root_phrase(path.root).text);
-    json_text(json, "kind", kinds[path.root->kind]);
-    json_text(json, "name", path.root->name);
-    json_text(json, "module", path.root->module);
+    json_text(json, "text", root_phrase(path->root).text);
+    json_text(json, "kind", kinds[path->root->kind]);
+    json_text(json, "name", path->root->name);
+    json_text(json, "module", path->root->module);
     json_close_object(json);
     json_open_array(json, "hops");
-    for (size_t i = 0; i < path.hop_count; i++)
-        write_hop(report, &path.hops[i], json);
+    for (size_t i = 0; i < path->hop_count; i++)
+        write_hop(report, &path->hops[i], json);
     json_close_array(json);
-    return true;
 }
 
 static void write_site(const struct profile *profile, const struct site_bytes *site,
@@ -72,15 +69,20 @@ static void write_site(const struct profile *profile, const struct site_bytes *s
 static bool write_retainers(const struct report *report, const char *key, const retainer_list *list,
                             struct json *json)
 {
-    bool ok = true;
+    const struct heap *heap = profile_heap(report->profile);
     json_open_array(json, key);
     ARRAY_EACH(retainer, list) {
+        struct retention_path path;
+        if (!retention_path_to(heap, retainer->node, &path))
+            return FAIL_NO_MEMORY(report->error);
         json_open_object(json, NULL);
-        json_text(json, "text", node_phrase(profile_heap(report->profile), retainer->node).text);
+        json_text(json, "text", retainer_phrase(heap, retainer, &path).text);
+        if (path.hop_count)
+            json_uint(json, "address", heap_object_address(heap, retainer->node));
         json_uint(json, "retained_bytes", retainer->bytes);
         json_uint(json, "retained_objects", retainer->objects);
         json_bool(json, "shared", retainer->is_shared);
-        ok = ok && write_path(report, retainer->node, json);
+        write_path(report, &path, json);
         json_open_array(json, "sites");
         for (size_t i = 0; i < retainer->sites.count && i < MAX_SITES; i++) {
             json_open_object(json, NULL);
@@ -91,7 +93,7 @@ static bool write_retainers(const struct report *report, const char *key, const 
         json_close_object(json);
     }
     json_close_array(json);
-    return ok;
+    return true;
 }
 
 static bool write_overview(const struct report *report, struct json *json)
@@ -114,9 +116,14 @@ static bool write_paths(const struct report *report, struct json *json)
     bool ok = why_find_paths(report, &groups);
     json_open_array(json, "paths");
     for (size_t i = 0; ok && i < groups.count && i < report_rows(report, USUAL_ROWS); i++) {
+        struct retention_path path;
+        ok = retention_path_to(profile_heap(report->profile), groups.items[i].object, &path) ||
+             FAIL_NO_MEMORY(report->error);
+        if (!ok)
+            break;
         json_open_object(json, NULL);
         write_site(report->profile, &groups.items[i].allocated, json);
-        ok = write_path(report, groups.items[i].object, json);
+        write_path(report, &path, json);
         json_close_object(json);
     }
     json_close_array(json);

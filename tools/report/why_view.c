@@ -64,14 +64,7 @@ static bool add_retainer_name(const struct heap *heap, const struct retainer *re
     struct retention_path path;
     if (!retention_path_to(heap, retainer->node, &path))
         return false;
-    struct phrase root = root_phrase(path.root);
-    if (!path.hop_count)
-        table_add(table, "%s", root.text);
-    else
-        table_add(table, "%s object %s %s%s",
-                  format_bytes((double)heap_object_bytes(heap, retainer->node)).text,
-                  retainer->is_shared ? "shared by" : "under", root.text,
-                  retainer->is_shared ? " and others" : "");
+    table_add(table, "%s", retainer_phrase(heap, retainer, &path).text);
     return true;
 }
 
@@ -115,6 +108,17 @@ static bool print_retainers(const struct report *report, const char *title,
     return table_print(&table, report);
 }
 
+static void explain_sharing(const struct report *report, const retainer_list *holders)
+{
+    ARRAY_EACH(holder, holders) {
+        if (holder->is_shared) {
+            fputs("(shared): other roots lead to the same object, and keep it alive too.\n",
+                  report->out);
+            return;
+        }
+    }
+}
+
 static bool print_overview(const struct report *report)
 {
     struct retainers retainers;
@@ -122,6 +126,8 @@ static bool print_overview(const struct report *report)
         (retainers_find(report->profile, why_style(report), report->options->top, &retainers) ||
          FAIL_NO_MEMORY(report->error)) &&
         print_retainers(report, "held by", &retainers.holders);
+    if (ok)
+        explain_sharing(report, &retainers.holders);
     if (ok && (retainers.other_root_bytes || retainers.other_shared_bytes))
         fprintf(report->out, "Other roots retain %s, and %s is shared between roots.\n",
                 format_bytes((double)retainers.other_root_bytes).text,

@@ -13,7 +13,9 @@ struct phrase {
 /* why_words.c */
 struct phrase root_phrase(const struct heap_root *root);
 /* A root, or an object by its size and address. */
-struct phrase node_phrase(const struct heap *heap, uint32_t node);
+/* `path` leads to the retainer. An object that roots share goes by the nearest root's name. */
+struct phrase retainer_phrase(const struct heap *heap, const struct retainer *retainer,
+                              const struct retention_path *path);
 struct phrase site_phrase(const struct profile *profile, struct site site);
 struct phrase hop_phrase(const struct hop *hop);
 /* Why the hop may be false retention; empty when there is no reason. */

@@ -44,12 +44,25 @@ struct phrase root_phrase(const struct heap_root *root)
     }
 }
 
-struct phrase node_phrase(const struct heap *heap, uint32_t node)
+/* A variable of a language is an object itself, and its value is the next. */
+static bool path_ends_at_value(const struct retention_path *path)
 {
-    if (heap_root_at(heap, node))
-        return root_phrase(heap_root_at(heap, node));
-    return phrase_of("%s at 0x%" PRIx64, format_bytes((double)heap_object_bytes(heap, node)).text,
-                     heap_object_address(heap, node));
+    uint64_t objects = 0;
+    for (size_t i = 0; i < path->hop_count; i++)
+        objects += path->hops[i].objects;
+    return objects == (path->root->kind == ROOT_VARIABLE ? 2 : 1);
+}
+
+struct phrase retainer_phrase(const struct heap *heap, const struct retainer *retainer,
+                              const struct retention_path *path)
+{
+    struct phrase root = root_phrase(path->root);
+    const char *sharing = retainer->is_shared ? " (shared)" : "";
+    if (!path->hop_count || (retainer->is_shared && path_ends_at_value(path)))
+        return phrase_of("%s%s", root.text, sharing);
+    return phrase_of("%s object under %s%s",
+                     format_bytes((double)heap_object_bytes(heap, retainer->node)).text, root.text,
+                     sharing);
 }
 
 struct phrase site_phrase(const struct profile *profile, struct site site)
