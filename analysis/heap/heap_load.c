@@ -1,5 +1,5 @@
-/* Loads one of a profile's snapshots: the latest, or with --at peak the largest. Between processes
- * the largest wins, since the last to end is often a small helper. */
+/* Loads one of a profile's snapshots: the latest, or with --at peak the largest, of the process
+ * that has the largest, since the last to end is often a small helper. */
 #include <math.h>
 
 #include "analysis/heap/heap.h"
@@ -17,6 +17,7 @@ const struct record_schema heap_records[] = {
 
 struct heap_part {
     struct heap *chosen;
+    uint64_t peak_bytes; /* of the chosen one's process */
     size_t whole_count;
     bool is_inside, was_cut;
     /* The snapshot being read, unless it is being skipped. */
@@ -37,19 +38,23 @@ static void stop_loading(struct heap_part *part)
     ARRAY_FREE(&part->root_edges);
 }
 
-static bool is_preferred(const struct loader *loader, const struct heap *heap,
-                         const struct heap *chosen)
+static bool is_preferred(const struct loader *loader, struct heap_part *part,
+                         const struct heap *heap)
 {
     const struct process *processes = loader->profile->processes.items;
+    const struct heap *chosen = part->chosen;
     if (!selection_has_process(loader->selection, &processes[heap->process]) ||
         !selection_has_time(loader->selection, heap->time_ns - loader->time_offset_ns))
         return false;
     if (!chosen)
         return true;
-    if (!loader->selection->at_peak &&
-        processes[heap->process].pid == processes[chosen->process].pid)
-        return heap->time_ns >= chosen->time_ns;
-    return heap->marked_bytes >= chosen->marked_bytes;
+    bool is_later = heap->time_ns >= chosen->time_ns;
+    if (loader->selection->at_peak ||
+        processes[heap->process].pid != processes[chosen->process].pid)
+        return heap->marked_bytes == part->peak_bytes ? is_later
+                                                      : heap->marked_bytes > part->peak_bytes;
+    part->peak_bytes = max_u64(part->peak_bytes, heap->marked_bytes);
+    return is_later;
 }
 
 static bool begin_snapshot(struct loader *loader, struct heap_part *part, struct record *record)
@@ -64,7 +69,7 @@ static bool begin_snapshot(struct loader *loader, struct heap_part *part, struct
     part->is_inside = true;
     part->decoder =
         (struct object_decoder){.declared_objects = record_id(record, 4, MAX_HEAP_NODES / 2 + 1)};
-    if (record->is_malformed || !is_preferred(loader, &heap, part->chosen))
+    if (record->is_malformed || !is_preferred(loader, part, &heap))
         return true;
     part->loading = malloc(sizeof heap);
     if (part->loading)
@@ -163,6 +168,7 @@ static bool end_snapshot(struct heap_part *part, struct record *record)
     if (!add_root_nodes(part) || !heap_trace(heap))
         return false;
     part->chosen = heap;
+    part->peak_bytes = max_u64(part->peak_bytes, heap->marked_bytes);
     part->loading = NULL;
     stop_loading(part);
     return true;

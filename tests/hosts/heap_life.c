@@ -40,6 +40,18 @@ static void ask(void)
     CHECK(rtprof_stop() == RTPROF_OK);
 }
 
+/* Every link is cut, so that a stale word keeps one node and not the rest. */
+static void shrink(void)
+{
+    CHECK(rtprof_start(NULL) == RTPROF_OK);
+    grow(200000);
+    CHECK(rtprof_heap_snapshot() == RTPROF_OK);
+    for (void **node; (node = kept); *node = NULL)
+        kept = *node;
+    CHECK(rtprof_heap_snapshot() == RTPROF_OK);
+    CHECK(rtprof_stop() == RTPROF_OK);
+}
+
 static void count_finalized(void *object, void *data)
 {
     (void)object, (void)data;
@@ -115,6 +127,8 @@ int main(int argc, char **argv)
     CHECK(argc == 2);
     if (strcmp(argv[1], "ask") == 0)
         ask();
+    else if (strcmp(argv[1], "shrink") == 0)
+        shrink();
     else if (strcmp(argv[1], "finalize") == 0)
         finalize();
     else if (strcmp(argv[1], "no-memory") == 0)
