@@ -227,6 +227,12 @@ static void collect_at_exit(void)
     if (!recording_accepts(outer) || !outer->settings.collect_at_exit || !collector.is_found ||
         !collector.is_init_called())
         return;
+    if (!exit_allows_collection()) {
+        agent_warn(
+            "There was no collection at exit: exit was called inside the collector, or in a "
+            "signal handler where collecting is unsafe. Live data describes an earlier one.");
+        return;
+    }
     GC_word before = collector.get_gc_no();
     if (may_collect()) {
         /* Unprofiled, the finalizers of what dies here would never run. */

@@ -8,6 +8,10 @@
  * enum rtprof_status. */
 EXPORTED int rtprof_agent_take_snapshot(struct error *error);
 
+/* exit_check.c */
+/* Whether the calling thread, which is exiting, can collect without a deadlock or a crash. */
+bool exit_allows_collection(void);
+
 /* process.c: these need the collector's lock. */
 struct snapshot_process {
     int graph_fd, hangup_fd; /* the caller closes them */

@@ -194,6 +194,34 @@ def test_a_guile_root_is_named_by_its_variable():
     assert why["snapshot"]["reached_share"] > 0.99
 
 
+def test_a_shared_object_goes_by_the_name_of_its_root(shapes):
+    record(*AT_EXIT, shapes, "roots")
+    holder = holders_by_site()["for_sharing"]
+    assert holder["text"] == f"global {holder['root']['name']} (shared)"
+    assert holder["text"] in report("why")
+
+
+@pytest.mark.parametrize("place, is_static, collects", [
+    ("thread", False, True), ("idle-handler", False, True), ("locked", False, False),
+    ("alternate-stack", False, False), ("allocator", False, False), ("allocator", True, False)])
+def test_collecting_at_exit_never_hangs_the_host(hosts, place, is_static, collects):
+    host = hosts.build("heap_exits.c", libs=static_libs() if is_static else ("-lgc",))
+    record(*AT_EXIT, host, place)
+    assert collects != any("no collection at exit" in text for text in report_json()["warnings"])
+    assert not collects or report_json("why")["snapshot"]["cause"] == "exit"
+
+
+def test_the_chosen_snapshot_does_not_depend_on_the_order_of_processes(life, shapes):
+    run(life, "shrink")
+    shrinking = report_json("why", "samples.msgpack")["snapshot"]
+    record(*AT_EXIT, shapes, "leak", 1)
+    assert shrinking["marked_bytes"] < report_json("why")["snapshot"]["marked_bytes"]
+    files = ["samples.msgpack", "profile.msgpack"]
+    for order in (files, files[::-1]):
+        chosen = report_json("why", *order)["snapshot"]
+        assert (chosen["pid"], chosen["objects"]) == (shrinking["pid"], shrinking["objects"])
+
+
 def test_the_guide_finds_the_leak_and_its_fix_works(hosts):
     example = str(SOURCE / "examples" / "sessions.c")
     record(*AT_EXIT, hosts.build(example))
