@@ -110,14 +110,16 @@ static void walk_history(struct rtprof_walk *walk)
         return;
     cl_env_ptr environment =
         walk->is_own_thread ? current_environment() : environment_of_other(&reader, walk->thread);
-    if (!environment || !may_read(&reader, &environment->ihs_top, sizeof(void *)))
+    const struct ecl_ihs_frame *top;
+    if (!environment ||
+        !read_from_thread(walk, &reader.check, &top, &environment->ihs_top, sizeof(void *)))
         return;
     /* Beyond the last position lie the frames outside the cut, and the history's own root. */
     const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
     uint32_t runner = 0;
     cl_object previous = NULL;
     rtprof_frame frame = 0;
-    for (const struct ecl_ihs_frame *record = environment->ihs_top, *inner = NULL;
+    for (const struct ecl_ihs_frame *record = top, *inner = NULL;
          record > inner && range_holds(stack, (uintptr_t)record) &&
          may_read(&reader, record, sizeof *record);
          inner = record, record = record->next) {

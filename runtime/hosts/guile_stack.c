@@ -169,16 +169,17 @@ static uint32_t read_frames(struct rtprof_walk *walk, const struct scm_vm *vm,
     const union scm_vm_stack_element *end = vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0);
     uint32_t returns_to_c = 0;
     bool is_return_address = false;
-    for (const union scm_vm_stack_element *fp = at.fp; fp != end; fp += fp[2].as_uint) {
+    uintptr_t words[FRAME_WORDS];
+    for (const union scm_vm_stack_element *fp = at.fp; fp != end; fp += words[2]) {
         rtprof_frame frame = frame_of(at.ip, is_return_address);
         walk->is_capped = walk->count == walk->capacity || returns_to_c == walk->capacity;
         walk->has_failed =
             !walk->is_capped && (frame == NOT_BYTECODE || fp < vm->stack_bottom || fp > end ||
-                                 !can_read(&check, fp, FRAME_WORDS * sizeof *fp) ||
-                                 fp[2].as_uint < FRAME_WORDS || fp[2].as_uint > (size_t)(end - fp));
+                                 !read_from_thread(walk, &check, words, fp, sizeof words) ||
+                                 words[2] < FRAME_WORDS || words[2] > (size_t)(end - fp));
         if (walk->is_capped || walk->has_failed)
             break;
-        bool has_begun = fp != at.fp || !at.next_return || fp[1].as_uint != at.next_return;
+        bool has_begun = fp != at.fp || !at.next_return || words[1] != at.next_return;
         if (has_begun && frame == RETURN_TO_C) {
             returns_to_c++;
         } else if (has_begun) {
@@ -186,7 +187,7 @@ static uint32_t read_frames(struct rtprof_walk *walk, const struct scm_vm *vm,
             walk->runners[walk->count++] = returns_to_c;
         }
         is_return_address = frame != RETURN_TO_C;
-        at.ip = fp[1].as_uint;
+        at.ip = words[1];
     }
     return returns_to_c;
 }

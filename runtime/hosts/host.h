@@ -38,6 +38,18 @@ static inline bool can_read(struct page_check *check, const void *start, size_t 
     return (uintptr_t)start + size > (uintptr_t)start;
 }
 
+/* For memory that the walked thread may unmap: from another thread, a check is stale at once. */
+static inline bool read_from_thread(const struct rtprof_walk *walk, struct page_check *check,
+                                    void *to, const void *from, size_t size)
+{
+    if (!walk->is_own_thread)
+        return rtprof_copy_memory(to, from, size);
+    if (!can_read(check, from, size))
+        return false;
+    memcpy(to, from, size);
+    return true;
+}
+
 /* The file name of the module that holds `address`, without its directory. */
 static inline const char *module_name(void *address)
 {

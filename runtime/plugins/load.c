@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "runtime/got.h"
+#include "runtime/handler/modules.h"
 #include "runtime/plugins/plugins.h"
 
 enum {
@@ -40,13 +41,18 @@ static void note_problem(const char *introduction, const char *detail)
     agent_warn(problems[index].text);
 }
 
-static void load_file(const char *path)
+/* Ours are hidden from stacks. The user's may hold code of the runtime too. */
+static void load_file(const char *path, bool is_ours)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     __typeof__(&rtprof_plugin_init) init = handle ? dlsym(handle, "rtprof_plugin_init") : NULL;
     if (!init) {
         note_problem("A plugin did not load, so its language shows as native frames: ", dlerror());
         return;
+    }
+    if (is_ours && agent_lock()) {
+        module_map_hide((uintptr_t)init);
+        agent_unlock();
     }
     const char *problem = init();
     if (problem)
@@ -61,7 +67,7 @@ static void load_named_by_user(void)
         snprintf(path, sizeof path, "%.*s", (int)length, next);
         next += length + (next[length] != '\0');
         if (length)
-            load_file(path);
+            load_file(path, false);
     }
 }
 
@@ -79,7 +85,7 @@ static void load_own(const char *file)
 {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/rtprof/%s", directory, file) < (int)sizeof path)
-        load_file(path);
+        load_file(path, true);
 }
 
 void plugins_load(void)

@@ -131,6 +131,9 @@ const char *rtprof_plugin_init(void);
 void *rtprof_find_symbol(const char *name);
 /* Whether the page of `address` can be read. Signal-safe; costs a system call. */
 bool rtprof_is_readable(uintptr_t address);
+/* Copies memory that another thread may unmap at any moment, even just after that check. False when
+ * some of it is gone. For a `walk` that is not on its own thread; costs a system call. */
+bool rtprof_copy_memory(void *to, const void *from, size_t size);
 /* Puts a sentence in the report of every running recording. Signal-safe. */
 void rtprof_warn(const char *text);
 

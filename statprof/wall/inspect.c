@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "runtime/rtprof/plugin.h"
 #include "statprof/wall/wall.h"
 
 enum {
@@ -74,6 +75,11 @@ size_t inspect_memory(void *to, uintptr_t from, size_t size)
     copied = pread(fd, to, size, (off_t)from);
     close(fd);
     return copied > 0 ? (size_t)copied : 0;
+}
+
+bool rtprof_copy_memory(void *to, const void *from, size_t size)
+{
+    return inspect_memory(to, (uintptr_t)from, size) == size;
 }
 
 bool inspect_stack(const struct thread *thread, uintptr_t sp, struct stack_bounds *copy)

@@ -31,6 +31,11 @@ def test_lisp_functions_are_named_and_interleave_with_the_library(name):
     assert not any("ecl_interpret" in frames for frames in folded("cpu"))
 
 
+def test_the_plugin_itself_is_in_no_stack():
+    record("--hz", 10000, "--alloc-interval", 1, *ecl(load("words.lisp"), "(run-all 50)"))
+    assert not any("walk_history" in frames for frames in folded("cpu", "--native"))
+
+
 def test_each_bytecode_frame_is_the_callee_of_its_own_interpreter():
     record(*ecl(load("words.lisp"), "(run-all 100)"))
     callers = {frames[frames.index("fewer-steps") - 1] for frames in folded("cpu", "--native")

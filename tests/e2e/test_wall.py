@@ -1,7 +1,7 @@
 """Wall time, against the clocks of the profiled threads themselves."""
 import pytest
 
-from harness import facts, folded, needs, record, report_json, sampling_error, under
+from harness import HOSTS, facts, folded, needs, record, report_json, run, sampling_error, under
 
 BUILDS = [("-fomit-frame-pointer",), ("-fno-omit-frame-pointer",), ("-O0",)]
 
@@ -80,3 +80,11 @@ def test_guile_sleeps_with_a_whole_stack():
     asleep = sum(value for frames, value in stacks.items()
                  if "scm_usleep" in frames and "scm_boot_guile" in frames)
     assert asleep > 0.25e9
+
+
+@needs("guile")
+def test_guile_threads_may_move_their_stacks_as_soon_as_they_wake():
+    run("guile", "-c",
+        f'(compile-file "{HOSTS}/languages/moving_stacks.scm" #:output-file "moving.go")')
+    record("--wall", "--", "guile", "-c", '(load-compiled "moving.go")')
+    assert under(folded("wall", "--native"), "scm_usleep") > 0
