@@ -60,7 +60,7 @@ static void write_entry(const struct report *report, const struct encoding *enco
     encoding->number(json, "ct", (double)sum->calls);
     for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++)
         if (call_cost_is_recorded(report->profile, metric->cost))
-            encoding->number(json, metric->name, sum->costs[metric->cost] / metric->unit);
+            encoding->number(json, metric->name, round(sum->costs[metric->cost] / metric->unit));
     encoding->close(json);
 }
 

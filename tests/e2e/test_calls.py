@@ -10,6 +10,7 @@ import pytest
 
 from harness import (HOSTS, RT_REPORT, facts, folded, needs, record, records, report, report_json,
                      run)
+from synthetic import Profile
 
 INSTRUMENT = "-finstrument-functions"
 FIB_10, FIB_20, FIB_25, FIB_29 = 177, 21891, 242785, 1664079
@@ -359,6 +360,15 @@ def test_xhprof_in_both_forms(host):
     report("-o", "run.xhprof")
     text = Path("run.xhprof").read_bytes()
     assert unserialize(text) == (data, len(text))
+
+
+def test_both_forms_of_xhprof_round_a_half_alike():
+    with Profile("profile.msgpack") as profile:
+        profile.cpu(["main"])
+        profile.write(RECORD_CALLS, 1, 0, profile.location("main"), 0, 0, 0, 0, 1, [2500], [])
+    assert report_json("calls")["calls"] == 1
+    data, _ = unserialize(report("--format", "xhprof-php").encode())
+    assert data == json.loads(report("--format", "xhprof"))
 
 
 @pytest.mark.parametrize("kind, field, value", [
