@@ -13,7 +13,7 @@
 #include "tools/record/rotation.h"
 
 /* snapshot_request.c */
-bool request_snapshot(pid_t pid, bool quiet, struct error *error) __attribute__((weak));
+bool request_snapshot(pid_t pid, bool quiet, struct error *error);
 
 struct session {
     struct record_options options;
