@@ -166,8 +166,7 @@ bool recording_open(struct recording *recording, const struct settings *settings
 {
     if (!decoder_load(error))
         return false;
-    if (plugins_load)
-        plugins_load();
+    plugins_load();
     if (!lock_or_fail(error))
         return false;
     recording->settings = *settings;

@@ -112,7 +112,7 @@ void recording_close(struct recording *recording);
 
 /* runtime/plugins/load.c: loads the plugins that are due. Never under the agent's or the
  * collector's lock, since it enters the loader. */
-void plugins_load(void) __attribute__((weak));
+void plugins_load(void);
 
 /* runtime/connection.c */
 bool connection_open(struct recording *recording, struct error *error);

@@ -33,8 +33,7 @@ static void *control_call(void *(*function)(void *), void *argument)
     if (!thread_self)
         return function(argument);
     struct thread_in_recording *in = &thread_self->in[RECORDING_API];
-    if (plugins_mark_cut)
-        plugins_mark_cut(thread_self);
+    plugins_mark_cut(thread_self);
     /* The cut must be in place before the first sample can come. */
     thunk_call(NULL, do_nothing, &in->cut.position);
     in->cut.root = FRAME(FRAME_NATIVE, (uintptr_t)function);

@@ -94,7 +94,7 @@ struct thread *thread_find_self(void);
 void thread_send_name(struct recording *recording, struct thread *thread);
 
 /* runtime/plugins/handler/walk.c: the calling thread is about to enter a thunk. */
-void plugins_mark_cut(struct thread *thread) __attribute__((weak));
+void plugins_mark_cut(struct thread *thread);
 
 /* runtime/threads.c */
 /* The calling thread's state, made if need be. NULL when it cannot be had without waiting. */

@@ -32,7 +32,7 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
         lines[i].roles |= is_plumbing ? ROLE_PLUMBING : 0;
         ecl_rename(image, file, &lines[i]);
     }
-    CALL_EXTENSIONS(adjust_native, file, lines, count);
+
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);
     catalog_check(&recorder->catalog, place && map_put(&file->places, key, place));
     recorder->naming_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
@@ -91,7 +91,7 @@ static uint32_t name_frame(struct image *image, uint64_t frame)
     if (FRAME_KIND(frame) == FRAME_NAMED)
         place = (uint32_t)map_get(&image->names, FRAME_VALUE(frame));
     for (size_t slot = 0; slot < RECORDER_EXTENSIONS && !place; slot++)
-        if (recorder_extensions[slot] && recorder_extensions[slot]->name_frame)
+        if (recorder_extensions[slot]->name_frame)
             place = recorder_extensions[slot]->name_frame(image, frame);
     return place ? place : name_marker(&image->recorder->catalog, MARKER_COUNT);
 }

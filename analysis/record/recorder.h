@@ -135,8 +135,7 @@ struct recorder_extension {
                        const struct request *request, int *fds, int *connection);
     /* A place for a plugin's frame, or for an address in no module; 0 to pass. */
     uint32_t (*name_frame)(struct image *image, uint64_t frame);
-    /* May rewrite the names and roles that the symbols gave for native code. */
-    void (*adjust_native)(const struct object_file *file, struct source_line *lines, size_t count);
+
     /* Several times a second. */
     void (*on_flush)(struct recorder *recorder);
     /* Before each end record. */

@@ -11,6 +11,8 @@ enum {
     MAX_SCANNED_WORDS = 512,
     MAX_GUESSES_RETRIED = 8,
     MAX_HIDDEN_FRAMES = 256,
+    DIRECT_CALL = 0xe8,
+    DIRECT_CALL_BYTES = 5,
 };
 
 /* `check` is the key xor the rule, so an entry torn by two writers matches nothing. */
@@ -103,7 +105,7 @@ bool unwind_is_return_address(uintptr_t word)
 {
     enum {
         LONGEST_CALL = 7,
-        DIRECT_CALL = 0xe8,
+
         INDIRECT_GROUP = 0xff
     };
     struct dl_find_object object;
@@ -119,7 +121,7 @@ bool unwind_is_return_address(uintptr_t word)
         if (code[-length] == INDIRECT_GROUP && (code[1 - length] >> 3 & 7) == 2 &&
             indirect_call_length(code + 1 - length) == length)
             return true;
-    return code[-5] == DIRECT_CALL;
+    return code[-DIRECT_CALL_BYTES] == DIRECT_CALL;
 }
 
 struct walk {
@@ -145,6 +147,16 @@ static void remember_guess(struct walk *walk)
         *good_guess_for(walk->bounds, guess.sp) = guess;
 }
 
+/* libc has tables for all that it calls directly, so such an address is left over from an earlier
+ * call. Its frames would lead to the root all the same. */
+static bool is_stale_call_in_libc(uintptr_t return_address)
+{
+    struct code_module module;
+    return module_map_find(return_address, &module) &&
+           libunwind.fiber_return - module.start < module.end - module.start &&
+           ((const uint8_t *)return_address)[-DIRECT_CALL_BYTES] == DIRECT_CALL;
+}
+
 /* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top
  * is unknown, so there only the word at sp is tried. */
 static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
@@ -157,7 +169,7 @@ static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
                     stack_read(&walk->window, known.slot, &word) && word == known.return_address;
     for (from = is_known ? known.slot : from; from < end && stack_read(&walk->window, from, &word);
          from += sizeof word) {
-        if (!is_known && !unwind_is_return_address(word))
+        if (!is_known && (!unwind_is_return_address(word) || is_stale_call_in_libc(word)))
             continue;
         walk->guessed_at = walk->at;
         walk->guess_resume = from + sizeof word;
@@ -207,7 +219,7 @@ static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *st
 {
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walk);
-    if (rule.kind == RULE_UNKNOWN && plugins_step && plugins_step(&walk->at, &walk->window))
+    if (rule.kind == RULE_UNKNOWN && plugins_step(&walk->at, &walk->window))
         return true;
     struct registers caller = walk->at;
     if (rule.kind == RULE_COMPLEX && decoder_step(&caller) && caller.sp >= walk->at.sp) {

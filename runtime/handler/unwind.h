@@ -19,7 +19,7 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack);
 void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack);
 
 /* runtime/plugins/handler/walk.c: steps over a frame of code that a language generated. */
-bool plugins_step(struct registers *at, struct stack_window *window) __attribute__((weak));
+bool plugins_step(struct registers *at, struct stack_window *window);
 
 struct rule unwind_rule_for(uintptr_t address);
 /* Whether `word` points just after a call instruction in a module's code. */

@@ -1,5 +1,6 @@
-/* The plugin for Guile 3.0. It reads the VM's state as it is, and hooks nothing, so it works the same
- * when it is loaded late. Guile never frees or moves code, so what an address means can be kept. */
+/* The plugin for Guile 3.0. It reads the VM's state as it is, and hooks nothing, so it works the
+ * same when it is loaded late. Guile never frees or moves code, so what an address means can be
+ * kept. */
 #ifndef RUNTIME_HOSTS_GUILE_H
 #define RUNTIME_HOSTS_GUILE_H
 
@@ -77,8 +78,8 @@ struct guile_position {
     uintptr_t next_return; /* if the frame returns there, it is a callee that has yet to start */
 };
 
-/* Corrects the VM's idea of the innermost frame by the machine code at `pc`. `context` is given when
- * that is the code that was interrupted. */
+/* Corrects the VM's idea of the innermost frame by the machine code at `pc`. `context` is given
+ * when that is the code that was interrupted. */
 void guile_locate_in_jit(uintptr_t pc, const ucontext_t *context, struct guile_position *position);
 
 /* guile_stack.c */
@@ -88,6 +89,6 @@ uintptr_t guile_mark_cut(void);
 
 /* guile_roots.c */
 bool guile_name_object(const void *object, size_t size, char *name, size_t capacity,
-                       const void **named) __attribute__((weak, visibility("hidden")));
+                       const void **named);
 
 #endif

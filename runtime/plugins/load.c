@@ -1,5 +1,6 @@
 /* Loads plugins: those that the user names, and ours for the runtimes that the process has. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -76,9 +77,11 @@ static char directory[PATH_MAX];
 
 static __attribute__((constructor(101))) void find_own_directory(void)
 {
+    int saved = errno;
     struct dl_find_object self;
     if (_dl_find_object(&agent, &self) == 0 && realpath(self.dlfo_link_map->l_name, directory))
         *strrchr(directory, '/') = '\0';
+    errno = saved;
 }
 
 static void load_own(const char *file)

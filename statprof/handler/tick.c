@@ -55,7 +55,7 @@ static void record(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
 
 uint64_t clock_longest_gap_ns(const struct thread_clock *clock)
 {
-    return 2 * clock->tick_ns + 40 * NS_PER_MS;
+    return 2 * clock->tick_ns + 10 * NS_PER_MS;
 }
 
 static void stop_perf(struct thread_clock *clock)

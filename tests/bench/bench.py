@@ -60,7 +60,7 @@ def sample(options: argparse.Namespace) -> None:
     profiler: Words = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=out",
                        "CPUPROFILE_REALTIME=1", "CPUPROFILE_FREQUENCY=250"]
     perf: Words = ["perf", "record", "-e", "task-clock:u", "-F", 2000, "--call-graph", "dwarf",
-                   "-N", "-B"]
+                   "-N", "-B", "-o", "out"]
     for depth in (30, 200):
         work = [program, depth]
         rounds = shared_rounds(options.pairs, Command(work),
@@ -139,7 +139,7 @@ def footprint(options: argparse.Namespace) -> None:
 def startup(options: argparse.Namespace) -> None:
     """wall time added to a short program"""
     recorders: list[tuple[str, Words, int]] = [("rtprof", RECORD, options.pairs),
-                                               ("perf", ["perf", "record", "-g"], FEW_ROUNDS)]
+                                               ("perf", ["perf", "record", "-go", "out"], FEW_ROUNDS)]
     for work in (["true"], ["guile", "-c", "1"]):
         for name, prefix, count in recorders:
             rounds = alternating_rounds(count, Command(work), Command([*prefix, *work]))
