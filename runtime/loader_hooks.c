@@ -46,7 +46,7 @@ static __attribute__((used)) void before_dlopen(void)
 static __attribute__((used)) void before_dlsym(void)
 {
     int saved = errno;
-    if (may_have_loaded && plugins_load)
+    if (may_have_loaded)
         plugins_load();
     if (may_have_loaded && agent_lock()) {
         may_have_loaded = false;
