@@ -194,3 +194,16 @@ def test_a_program_that_embeds_guile_is_told_to_use_the_module(guile, hosts):
     run(embedder, "(use-modules (rtprof) (work)) (with-statprof #:count-calls? #t (fib 10))",
         env=guile.environment)
     assert calls()["fib"] == FIB_10
+
+
+def test_a_collection_inside_the_instruction_hook_keeps_the_programs_values(guile):
+    # The hook allocates when it first meets an instruction, as it does after each of these calls.
+    sums = "(display (+ (one) (one) (one)))" * 100
+    Path("sums.scm").write_text(f"""
+        (use-modules (rtprof))
+        (define one (const 1))
+        (statprof (lambda () {sums}) #:count-calls? '(lines) #:port (%make-void-port "w"))""")
+    # In another process, since the compiler leaves a large heap that is seldom collected.
+    run("guile", "-c", '(compile-file "sums.scm")', env=guile.environment)
+    result = run("guile", "sums.scm", env={**guile.environment, "GC_FREE_SPACE_DIVISOR": "30"})
+    assert result.stdout == "3" * 100

@@ -45,9 +45,7 @@ static SCM choose_debug_engine(void)
 
 static void set_hooks(unsigned wanted)
 {
-    scm_thread *thread = guile_thread();
-    struct before_mute before = rtprof_scheme_mute();
-    thread->block_asyncs++;
+    struct interlude interlude = interlude_begin();
     self.is_updating = true;
     for (int event = 0; event < EVENT_COUNT; event++)
         if ((self.events ^ wanted) >> event & 1)
@@ -55,8 +53,7 @@ static void set_hooks(unsigned wanted)
                        hooks[event].procedure);
     self.events = wanted;
     self.is_updating = false;
-    thread->block_asyncs--;
-    rtprof_scheme_unmute(before);
+    interlude_end(interlude);
 }
 
 void counting_update(void)

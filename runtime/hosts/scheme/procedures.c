@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "runtime/hosts/scheme/agent_side.h"
 #include "runtime/hosts/scheme/debug_info.h"
 
 enum {
@@ -84,6 +83,28 @@ static uint64_t learn_line(const struct code_description *code)
     return id;
 }
 
+/* Asyncs are blocked because the program's signal handlers must not run, or throw, in here.
+ *
+ * The hooked instruction becomes a return address. If it is also a real one, a collection takes
+ * that call for unfinished, and wipes the slots that hold its results. An odd address belongs to no
+ * call, so then every slot is kept. */
+struct interlude interlude_begin(void)
+{
+    scm_thread *thread = guile_thread();
+    struct interlude interlude = {rtprof_scheme_mute(), thread->vm.ip};
+    thread->block_asyncs++;
+    thread->vm.ip = (uint32_t *)((uintptr_t)interlude.ip | 1);
+    return interlude;
+}
+
+void interlude_end(struct interlude interlude)
+{
+    scm_thread *thread = guile_thread();
+    thread->vm.ip = interlude.ip;
+    thread->block_asyncs--;
+    rtprof_scheme_unmute(interlude.before);
+}
+
 struct lesson {
     struct memory *memory;
     uintptr_t address;
@@ -106,16 +127,12 @@ static SCM give_up(void *unused, SCM key, SCM arguments)
     return SCM_BOOL_F;
 }
 
-/* Asyncs are blocked because the program's signal handlers must not run, or throw, in here. */
 static uint64_t learn(struct memory *memory, uintptr_t address)
 {
     struct lesson lesson = {memory, address, 0};
-    scm_thread *thread = guile_thread();
-    struct before_mute before = rtprof_scheme_mute();
-    thread->block_asyncs++;
+    struct interlude interlude = interlude_begin();
     scm_internal_catch(SCM_BOOL_T, take_lesson, &lesson, give_up, NULL);
-    thread->block_asyncs--;
-    rtprof_scheme_unmute(before);
+    interlude_end(interlude);
     return lesson.id;
 }
 

@@ -3,6 +3,7 @@
 #ifndef RUNTIME_HOSTS_SCHEME_PROCEDURES_H
 #define RUNTIME_HOSTS_SCHEME_PROCEDURES_H
 
+#include "runtime/hosts/scheme/agent_side.h"
 #include "runtime/hosts/scheme/extension.h"
 
 /* Loads what the others need from Guile. Call it first, outside any hook. */
@@ -13,5 +14,14 @@ void procedures_prepare(void);
 const struct rtprof_callee *callee_at(const uint32_t *entry);
 /* 0 for those too, and for primitives. */
 uint32_t line_at(const uint32_t *instruction);
+
+/* What a hook puts aside while it runs Scheme code of its own. */
+struct interlude {
+    struct before_mute before;
+    uint32_t *ip;
+};
+
+struct interlude interlude_begin(void);
+void interlude_end(struct interlude interlude);
 
 #endif
