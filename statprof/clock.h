@@ -1,9 +1,9 @@
 /* The clocks that sample one thread for one recording.
  *
  * A CPU timer always runs. It never interrupts a system call, but fires only on the kernel's tick
- * (often 250 Hz). For higher rates its first signal adds a perf event, which samples user time at
- * the rate asked for; the timer then stands only for system time. So a thread that hardly runs
- * never costs a perf event, and times stay right where perf events are denied. */
+ * (often 250 Hz). For higher rates its first signal adds a perf event, which sees only user time
+ * and makes up the rest of the rate. So a thread that hardly runs never costs a perf event, and
+ * times stay right where perf events are denied. */
 #ifndef STATPROF_CLOCK_H
 #define STATPROF_CLOCK_H
 
@@ -30,11 +30,12 @@ struct thread_clock {
     int perf_fd; /* long closed; signals still carry its number */
     void *perf_page;
     uint32_t recording_serial;
-    uint64_t period_ns;
+    uint64_t period_ns; /* what one sample of user time stands for */
+    uint64_t perf_period_ns;
     uint64_t tick_ns;            /* the timer's real period */
     uint64_t cpu_ns;             /* the thread's clock, up to which time is accounted for */
     uint64_t user_ns, system_ns; /* the same by the kernel's tick counts, while perf runs */
-    uint64_t perf_ns;            /* what perf signals have stood for since the last tick */
+    uint64_t perf_ns;            /* perf's periods since the last tick */
     uint64_t remainder_ns;       /* run but not yet sampled; it survives a pause */
     _Atomic uint64_t ready_ns;   /* from the wall monitor: spent waiting for a processor */
     uint64_t rest_until_ns;      /* on the thread's clock */

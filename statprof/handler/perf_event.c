@@ -35,7 +35,7 @@ static int open_event(uint64_t period_ns, int fd_to_avoid)
 /* The mapped page keeps the event alive, so it takes none of the host's descriptors. */
 bool perf_event_start(struct thread_clock *clock, int fd_to_avoid)
 {
-    int fd = open_event(clock->period_ns, fd_to_avoid);
+    int fd = open_event(clock->perf_period_ns, fd_to_avoid);
     if (fd < 0)
         return false;
     struct f_owner_ex owner = {F_OWNER_TID, gettid()};

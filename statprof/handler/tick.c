@@ -78,18 +78,33 @@ static void back_off(const struct tick *tick, uint64_t sample_cost_ns)
 }
 
 /* Keeps sampling below half of the thread's time. A few slow samples are just a cold cache. */
+static void record_or_back_off(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
+{
+    struct thread_clock *clock = tick->clock;
+    uint64_t start_ns = monotonic_ns();
+    record(tick, weight_ns, flags);
+    uint64_t spent_ns = monotonic_ns() - start_ns;
+    clock->slow_samples = spent_ns > clock->period_ns / 2 ? clock->slow_samples + 1 : 0;
+    if (clock->slow_samples >= SLOW_SAMPLES_TOLERATED)
+        back_off(tick, spent_ns);
+}
+
 static void on_perf_signal(const struct tick *tick)
 {
     struct thread_clock *clock = tick->clock;
     if (!clock->perf_page)
         return;
-    uint64_t start_ns = monotonic_ns();
-    clock->perf_ns += clock->period_ns;
-    record(tick, clock->period_ns, 0);
-    uint64_t spent_ns = monotonic_ns() - start_ns;
-    clock->slow_samples = spent_ns > clock->period_ns / 2 ? clock->slow_samples + 1 : 0;
-    if (clock->slow_samples >= SLOW_SAMPLES_TOLERATED)
-        back_off(tick, spent_ns);
+    clock->perf_ns += clock->perf_period_ns;
+    record_or_back_off(tick, clock->period_ns, 0);
+}
+
+/* The part of some user time that perf's samples do not stand for. */
+static uint64_t share_of_ticks(const struct thread_clock *clock, uint64_t user_ns)
+{
+    uint64_t share_ns = user_ns - user_ns * clock->period_ns / clock->perf_period_ns;
+    /* But for rounding it is usually one period, which takes no room in the file. */
+    bool is_one_period = share_ns + 4 - clock->period_ns <= 8;
+    return is_one_period ? clock->period_ns : share_ns;
 }
 
 static void read_tick_counts(struct thread_clock *clock, pid_t tid)
@@ -105,19 +120,22 @@ static void read_tick_counts(struct thread_clock *clock, pid_t tid)
 static void on_tick_beside_perf(const struct tick *tick)
 {
     struct thread_clock *clock = tick->clock;
-    uint64_t sampled_user_ns = clock->user_ns + clock->perf_ns;
+    uint64_t user_ns = clock->user_ns;
+    uint64_t perf_ns = clock->perf_ns;
     uint64_t system_ns = clock->system_ns;
     read_tick_counts(clock, tick->thread->tid);
-    uint64_t missed_ns = excess(clock->user_ns, sampled_user_ns);
+    user_ns = excess(clock->user_ns, user_ns);
+    uint64_t missed_ns = excess(user_ns, perf_ns);
     system_ns = clock->system_ns - system_ns;
     if (missed_ns > clock_longest_gap_ns(clock))
         clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD,
                             missed_ns + system_ns);
-    else if (system_ns)
-        record(tick, system_ns, SAMPLE_SYSTEM);
+    else if (system_ns || user_ns)
+        record_or_back_off(tick, system_ns + share_of_ticks(clock, user_ns),
+                           system_ns ? SAMPLE_SYSTEM : 0);
 }
 
-/* A signal is lost when it is due while the other recording's is being delivered. Periods that are
+/* A signal is lost when it is due while another clock's is being delivered. Periods that are
  * nearly equal, or multiples, would stay in that step for long; a slightly shorter one does not. */
 static uint64_t period_out_of_step(uint64_t period_ns, uint64_t other_ns)
 {
@@ -132,9 +150,13 @@ static uint64_t period_out_of_step(uint64_t period_ns, uint64_t other_ns)
 static void start_perf(const struct tick *tick)
 {
     const struct thread_clock *other = &tick->thread->in[!tick->recording->slot].clock;
-    tick->clock->wants_perf = false;
-    if (other->perf_page)
-        tick->clock->period_ns = period_out_of_step(tick->clock->period_ns, other->period_ns);
+    struct thread_clock *clock = tick->clock;
+    clock->wants_perf = false;
+    /* Signals are the main cost, so perf adds only what the ticks lack of the rate. */
+    uint64_t period_ns = clock->period_ns * clock->tick_ns / (clock->tick_ns - clock->period_ns);
+    clock->perf_period_ns =
+        period_out_of_step(period_ns, other->perf_page ? other->perf_period_ns : clock->tick_ns);
+    clock->period_ns = min_u64(clock->period_ns, clock->perf_period_ns);
     if (perf_event_start(tick->clock, other->has_had_perf ? other->perf_fd : -1))
         read_tick_counts(tick->clock, tick->thread->tid);
     else
