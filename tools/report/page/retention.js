@@ -38,13 +38,10 @@ function pathRow(path, title, bytes, allBytes, ...more) {
  * @param {Finder} find
  */
 function retainerRow(retainer, allBytes, find) {
-    const title = !retainer.hops.length ? retainer.text
-        : `${retainer.text}, ${retainer.shared ? "shared by" : "under"} ${retainer.root.text}` +
-          (retainer.shared ? " and others" : "");
     const sites = retainer.sites.map(site => element("li", "",
         element("span", "amount", formatValue(site.bytes, "bytes")),
         button("plain name", site.site, () => find(site.function, "live"))));
-    return pathRow(retainer, title, retainer.retained_bytes, allBytes,
+    return pathRow(retainer, retainer.text, retainer.retained_bytes, allBytes,
         element("p", "hint", `Retains ${formatCount(retainer.retained_objects, "object")}` +
             (sites.length ? ". Estimated from the samples, they were allocated by:" : ".")),
         element("ul", "", ...sites));
