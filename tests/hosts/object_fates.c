@@ -242,6 +242,8 @@ static void scene_large(void)
     char *block = GC_MALLOC_ATOMIC(MB / 10);
     for (size_t i = 0; i < 1900; i++)
         table[i] = block + i * 10000;
+    /* It learns how dense they are only at the start of the next collection. */
+    GC_gcollect();
     for (int i = 0; i < 3; i++) {
         GC_gcollect();
         large_block();
