@@ -14,7 +14,8 @@
 enum {
     HEAP_BLOCK_BYTES = 4096,
     NEAR_BYTES = 512,
-    MAX_PROBES = 16
+    MAX_PROBES = 16,
+    REFILLS_PER_CHECK = 32
 };
 
 struct refill {
@@ -199,19 +200,35 @@ static inline void refill_list(struct refill *refill, int kind)
     sample_fresh_list(refill, was_armed);
 }
 
-void hooked_generic_malloc_many(size_t size, int kind, void **list)
+static __attribute__((noinline)) void refill_with_care(size_t size, int kind, void **list,
+                                                       uint64_t key)
 {
     heap_before_allocating();
+    struct thread *thread = sampler_prepare_thread();
+    if (thread && size)
+        refill_list(&(struct refill){.thread = thread, .list = list, .size = size, .key = key},
+                    kind);
+    else
+        collector.generic_malloc_many(size, kind, list);
+}
+
+/* Nearly every refill is of a small, unarmed list, far from the next point. That case reads only
+ * the thread's own sampler. Every few dozenth refill goes the long way, to notice a wish for a
+ * snapshot. */
+void hooked_generic_malloc_many(size_t size, int kind, void **list)
+{
     if (call_bytes_refill(__builtin_return_address(0), size, kind, list))
         return;
-    struct thread *thread = sampler_prepare_thread();
-    if (!thread || !size) {
-        collector.generic_malloc_many(size, kind, list);
+    uint64_t key = key_of(list, size, kind);
+    struct allocation_sampler *sampler = thread_self ? &thread_self->sampler : NULL;
+    if (!sampler || size - 1 >= HEAP_BLOCK_BYTES / 4 || sampler->gap_bytes < 2 * HEAP_BLOCK_BYTES ||
+        sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
+        ++sampler->refills % REFILLS_PER_CHECK == 0) {
+        refill_with_care(size, kind, list, key);
         return;
     }
-    struct refill refill = {
-        .thread = thread, .list = list, .size = size, .key = key_of(list, size, kind)};
-    refill_list(&refill, kind);
+    sampler->gap_bytes -= longest_list(size) * size;
+    collector.generic_malloc_many(size, kind, list);
 }
 
 /* Only for a collector whose own call to GC_generic_malloc_many cannot be hooked. */

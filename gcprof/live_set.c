@@ -10,7 +10,7 @@
 
 enum {
     FIRST_CAPACITY = 256,
-    FILTER_SIZE = 1 << 15,
+    FILTER_SIZE = 1 << 12,
     BATCH_SIZE = 256,
     GRANULE_BYTES = 16,
     CHUNK_BYTES = 64 * GRANULE_BYTES

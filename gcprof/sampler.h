@@ -23,6 +23,7 @@ struct armed_list {
 struct allocation_sampler {
     uint64_t gap_bytes; /* to the next point */
     uint32_t configuration;
+    uint32_t refills;
 
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
     uint64_t interval_bytes;
