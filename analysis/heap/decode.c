@@ -59,8 +59,5 @@ bool heap_decode_objects(struct heap *heap, struct object_decoder *decoder, cons
         value = shift = 0;
     }
     decoder->is_malformed |= shift != 0;
-    const struct graph *graph = &heap->graph;
-    prefer_huge_pages(graph->edges.items, graph->edges.capacity * sizeof(uint32_t));
-    prefer_huge_pages(graph->first_edges.items, graph->first_edges.capacity * sizeof(uint32_t));
     return true;
 }

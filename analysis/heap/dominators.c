@@ -18,8 +18,7 @@ static const uint32_t same_as = UINT32_C(1) << 31;
 /* A node in the forest of those that are done. What a query reads lies together. */
 struct link {
     uint32_t ancestor;
-    /* The least semidominator on the way to the ancestor. During the numbering, the next edge to
-     * try; then UINT32_MAX until the node is done. */
+    /* The least semidominator on the way to the ancestor; UINT32_MAX until the node is done. */
     uint32_t least_semi;
     uint32_t label; /* the node that has it; until this one is done, the head of its bucket */
 };
@@ -28,6 +27,9 @@ struct search {
     const struct graph *graph;
     uint32_t count;
     uint32_t *numbers; /* by node; afterwards the sizes of trees, and at last the result */
+    /* Only while numbering. */
+    uint8_t *visited; /* a bit for each node, which unlike `numbers` fits in the cache */
+    uint32_t *onward; /* see find_onward_edges */
     /* The rest is by number. */
     uint32_t *nodes;
     struct link *links;
@@ -41,35 +43,73 @@ static uint32_t *new_numbers(size_t count)
     return node_array(count + 2, sizeof(uint32_t));
 }
 
+/* By edge, the first edge of its target. A step down then waits for memory once, not twice. */
+static uint32_t *find_onward_edges(const struct graph *graph)
+{
+    uint32_t *onward = new_numbers(graph->edges.count);
+    for (size_t i = 0; onward && i < graph->edges.count; i++)
+        onward[i] = graph->first_edges.items[edge_target(graph->edges.items[i])];
+    return onward;
+}
+
+static bool is_visited(const struct search *search, uint32_t node)
+{
+    return search->visited[node / 8] >> node % 8 & 1;
+}
+
 static uint32_t visit(struct search *search, uint32_t node, uint32_t parent)
 {
+    const struct graph *graph = search->graph;
     uint32_t number = ++search->count;
+    search->visited[node / 8] |= (uint8_t)(1U << node % 8);
     search->numbers[node] = number;
     search->nodes[number] = node;
     search->immediate[number] = parent;
-    search->links[number].least_semi = search->graph->first_edges.items[node];
-    EACH_EDGE(edge, search->graph, node)
+    search->links[number] =
+        (struct link){0, graph->first_edges.items[node], graph->first_edges.items[node + 1]};
+    EACH_EDGE(edge, graph, node)
     {
-        __builtin_prefetch(&search->numbers[edge_target(*edge)]);
-        __builtin_prefetch(&search->graph->first_edges.items[edge_target(*edge)]);
+        if (is_visited(search, edge_target(*edge)))
+            continue;
+        uint32_t next = search->onward[edge - graph->edges.items];
+        __builtin_prefetch(&graph->first_edges.items[edge_target(*edge)]);
+        __builtin_prefetch(&graph->edges.items[next]);
+        __builtin_prefetch(&search->onward[next]);
     }
     return number;
 }
 
-static void number_nodes(struct search *search, uint32_t entry)
+/* Leaves a node for its parent. The way back from a deep search mostly leads through the numbers
+ * just below, whose remaining edges have long left the cache. */
+static uint32_t retreat(struct search *search, uint32_t number)
+{
+    const struct link *coming = &search->links[number > LOOKAHEAD ? number - LOOKAHEAD : 0];
+    if (coming->least_semi < coming->label)
+        __builtin_prefetch(&search->graph->edges.items[coming->least_semi]);
+    search->links[number] = (struct link){.least_semi = UINT32_MAX};
+    return search->immediate[number];
+}
+
+/* Meanwhile a link's `least_semi` and `label` bound the edges that are left to try. */
+static bool number_nodes(struct search *search, uint32_t entry)
 {
     const struct graph *graph = search->graph;
-    for (uint32_t at = visit(search, entry, 0); at;) {
-        uint32_t *next_edge = &search->links[at].least_semi;
-        if (*next_edge == graph->first_edges.items[search->nodes[at] + 1]) {
-            *next_edge = UINT32_MAX;
-            at = search->immediate[at];
+    search->onward = find_onward_edges(graph);
+    search->visited = node_array(graph_node_count(graph) / 8 + 1, 1);
+    bool ok = search->onward && search->visited;
+    for (uint32_t at = ok ? visit(search, entry, 0) : 0; at;) {
+        struct link *untried = &search->links[at];
+        if (untried->least_semi == untried->label) {
+            at = retreat(search, at);
             continue;
         }
-        uint32_t target = edge_target(graph->edges.items[(*next_edge)++]);
-        if (!search->numbers[target])
+        uint32_t target = edge_target(graph->edges.items[untried->least_semi++]);
+        if (!is_visited(search, target))
             at = visit(search, target, at);
     }
+    free(search->onward);
+    free(search->visited);
+    return ok;
 }
 
 /* The target of the edge `ahead` further on, or of this one near the end. */
@@ -245,9 +285,7 @@ bool dominators_find(const struct graph *graph, uint32_t entry, struct dominator
     bool ok = search.links != NULL;
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         ok &= (*arrays[i] = new_numbers(graph_node_count(graph))) != NULL;
-    if (ok)
-        number_nodes(&search, entry);
-    ok = ok && reverse_edges(&search);
+    ok = ok && number_nodes(&search, entry) && reverse_edges(&search);
     if (ok) {
         solve(&search);
         hand_over(&search, dominators);

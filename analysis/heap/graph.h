@@ -24,10 +24,12 @@ static inline uint32_t graph_node_count(const struct graph *graph)
          (edge) < (graph)->edges.items + (graph)->first_edges.items[(node) + 1]; (edge)++)
 
 /* graph.c */
-/* Walking a graph misses the cache at every step, and with small pages the TLB too. */
-void prefer_huge_pages(void *memory, size_t size);
-/* calloc, in huge pages where they can be had. */
+/* calloc, in huge pages where they can be had: walking a graph misses the cache at every step, and
+ * with small pages the TLB too. */
 void *node_array(size_t count, size_t item_size);
+/* Moves a finished graph to such arrays, since one that grew by realloc has lost its huge pages.
+ * Without the memory for that, it stays where it is. */
+void graph_settle(struct graph *graph);
 
 /* dominators.c */
 /* A node dominates another when every path from the entry to the other passes through it. */

@@ -140,6 +140,7 @@ static void count_reached(struct heap *heap)
 
 bool heap_trace(struct heap *heap)
 {
+    graph_settle(&heap->graph);
     size_t count = graph_node_count(&heap->graph);
     struct walk walk = {heap, node_array(count, 1), node_array(count, sizeof *walk.queue), 0};
     heap->parents = node_array(count, sizeof *heap->parents);

@@ -5,8 +5,9 @@
 #include <rtprof.h>
 #include <string.h>
 
+/* The random edges come first, so that a depth-first walk does not just follow the list. */
 struct node {
-    struct node *next, *others[2];
+    struct node *others[2], *next;
 };
 
 struct node *head;
