@@ -87,7 +87,6 @@ libreport_a_SOURCES = \
     tools/report/options.c tools/report/plain_formats.c tools/report/summary_view.c \
     tools/report/table.c
 
-whole = -Wl,--whole-archive $(1) -Wl,--no-whole-archive
 offline_libs = libreport.a librecorder.a libprofile.a libbase.a
 system_libs = $(MSGPACK_LIBS) $(DW_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) -liberty -lm
 
@@ -141,7 +140,6 @@ EXTRA_DIST += $(call distributed,base runtime statprof gcprof formats analysis t
 LDADD = $(offline_libs) $(system_libs) $(CMOCKA_LIBS)
 
 include build-aux/make/core-tests.am
-include build-aux/make/safety.am
 include build-aux/make/hosts.am
 include build-aux/make/heap.am
 include build-aux/make/context.am

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from harness import BUILD, RT_RECORD, RT_REPORT, SOURCE
+from harness import API_FLAGS, BUILD, RT_RECORD, RT_REPORT, SOURCE
 from pairs import Command, Run, Words, alternating_rounds, estimate, shared_rounds
 
 HERE = Path(__file__).resolve().parent
@@ -168,8 +168,24 @@ def report(options: argparse.Namespace) -> None:
              estimate([row[column].peak_bytes / row[0].peak_bytes for row in rounds]))
 
 
+def snapshot(options: argparse.Namespace) -> None:
+    """a heap snapshot of 5 million objects, and rt-report why on it"""
+    program = build(HERE / "heap.c", "heap", *API_FLAGS)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = f"{scratch}/heap.msgpack"
+        for shape, count in (("list", 5000000), ("graph", 5000000), ("list", 50000000)):
+            rounds = alternating_rounds(3, Command([*RECORD, "-o", path, program, shape, count]),
+                                        Command([RT_REPORT, "why", path]))
+            show(f"{shape} of {count:,}: pause / a collection's",
+                 estimate([number_in(host, r"snapshot ([\d.]+)") /
+                           number_in(host, r"collection ([\d.]+)") for host, _ in rounds]))
+            show(f"{shape} of {count:,}: why", estimate([why.wall for _, why in rounds], " s") +
+                 f", {rounds[0][1].peak_bytes / count:.0f} bytes an object")
+
+
 ROWS: dict[str, Callable[[argparse.Namespace], None]] = {
-    row.__name__: row for row in (overhead, sample, allocation, calls, footprint, startup, report)}
+    row.__name__: row
+    for row in (overhead, sample, allocation, calls, footprint, startup, report, snapshot)}
 
 
 def main() -> None:

@@ -61,8 +61,8 @@ static void write_collection(const struct profile *profile, size_t index, struct
     json_close_object(json);
 }
 
-static void write_blame(const struct report *report, const struct gc_statistics *statistics,
-                        struct json *json)
+void gc_blame_json(const struct report *report, const struct gc_statistics *statistics,
+                   struct json *json)
 {
     json_open_array(json, "blame");
     for (size_t i = 0; i < statistics->blames.count && i < report_rows(report, SIZE_MAX); i++) {
@@ -108,7 +108,7 @@ bool gc_view_json(const struct report *report, struct json *json)
     bool ok = gc_statistics_build(&statistics, report->profile);
     if (ok) {
         write_pauses(&statistics, json);
-        write_blame(report, &statistics, json);
+        gc_blame_json(report, &statistics, json);
         json_open_array(json, "series");
         for (size_t i = 0; i < report->profile->collections.count; i++)
             write_collection(report->profile, i, json);

@@ -2,8 +2,12 @@
 #ifndef TOOLS_REPORT_GC_VIEW_H
 #define TOOLS_REPORT_GC_VIEW_H
 
+#include "analysis/gc_statistics.h"
 #include "analysis/report.h"
 
 bool gc_view_json(const struct report *report, struct json *json);
+/* The part of it that the page shares. */
+void gc_blame_json(const struct report *report, const struct gc_statistics *statistics,
+                   struct json *json);
 
 #endif

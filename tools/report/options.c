@@ -103,8 +103,7 @@ static bool refuse_view(const char *word, struct error *error)
 {
     struct suggestion suggestion = {.typed = word};
     for (size_t i = 0; i < view_count; i++)
-        if (views[i])
-            suggestion_consider(&suggestion, views[i]->name);
+        suggestion_consider(&suggestion, views[i]->name);
     if (suggestion.best)
         return FAIL(error, "no view or file is named '%s'; did you mean %s?", word,
                     suggestion.best);
@@ -167,8 +166,7 @@ static bool choose_exporter(struct report_options *options, struct error *error)
         return true;
     struct suggestion suggestion = {.typed = options->format};
     for (size_t i = 0; i < exporter_count; i++)
-        if (exporters[i])
-            suggestion_consider(&suggestion, exporters[i]->name);
+        suggestion_consider(&suggestion, exporters[i]->name);
     if (suggestion.best)
         return FAIL(error, "unknown format '%s'; did you mean %s?", options->format,
                     suggestion.best);
@@ -223,14 +221,12 @@ void command_print_help(FILE *out)
           "profile.msgpack, samples.msgpack and allocations.msgpack is opened.\n\nViews:\n",
           out);
     for (size_t i = 0; i < view_count; i++)
-        if (views[i])
-            fprintf(out, "  %-9s %s\n", views[i]->name, views[i]->help);
+        fprintf(out, "  %-9s %s\n", views[i]->name, views[i]->help);
     fputs("\nOptions:\n", out);
     command_line_print_help(out, rows);
     fputs("\nFormats:", out);
     for (size_t i = 0; i < exporter_count; i++)
-        if (exporters[i])
-            fprintf(out, " %s", exporters[i]->name);
+        fprintf(out, " %s", exporters[i]->name);
     fputs("\nA PATTERN is a substring, or a regular expression after 're:'.\n\n"
           "Examples:\n"
           "  rt-report alloc --top 10\n"

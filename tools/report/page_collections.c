@@ -4,7 +4,7 @@
 #include "tools/report/page_collections.h"
 
 #include "analysis/gc_statistics.h"
-#include "tools/report/site_names.h"
+#include "tools/report/gc_view.h"
 
 enum {
     SLICES = 1000,
@@ -87,17 +87,7 @@ static void write_statistics(const struct report *report, const struct gc_statis
 {
     json_number(json, "median_pause_seconds", (double)statistics->median_ns / 1e9);
     json_number(json, "percentile_99_pause_seconds", (double)statistics->percentile_99_ns / 1e9);
-    json_open_array(json, "blame");
-    for (size_t i = 0; i < statistics->blames.count && i < report_rows(report, SIZE_MAX); i++) {
-        const struct gc_blame *blame = &statistics->blames.items[i];
-        json_open_object(json, NULL);
-        json_site(json, report->profile, blame->stack);
-        json_whole(json, "allocated_bytes", blame->bytes);
-        json_number(json, "pause_seconds", blame->pause_ns / 1e9);
-        json_uint(json, "triggered", blame->triggered);
-        json_close_object(json);
-    }
-    json_close_array(json);
+    gc_blame_json(report, statistics, json);
 }
 
 bool page_collections_json(const struct report *report, struct json *json)
