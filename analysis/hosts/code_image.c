@@ -112,7 +112,7 @@ static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, uint32_t *line
         return NULL;
     *line = (uint32_t)number;
     const char *file = dwarf_linesrc(row, NULL, NULL);
-    return file && strcmp(file, "???") != 0 ? file : NULL;
+    return file && *path_basename(file) && strcmp(file, "???") != 0 ? file : NULL;
 }
 
 static bool is_library_file(const char *file, const char *beginnings)
@@ -147,7 +147,8 @@ uint32_t code_image_place(struct code_image *image, struct catalog *catalog, uin
                  line.function_line);
         line.function = anonymous;
     } else if (!line.function) {
-        line.function = "lambda";
+        snprintf(anonymous, sizeof anonymous, "lambda@line-%u", line.function_line);
+        line.function = line.function_line ? anonymous : "lambda";
         line.roles |= ROLE_LIBRARY;
     }
     return catalog_place(catalog, 0, 0, &line, 1);

@@ -106,6 +106,7 @@ def test_deep_recursion_continuations_threads_and_fork_survive(compiled, thresho
     stacks = folded("cpu")
     assert has_run(stacks, "[truncated]", "descend", "descend")
     assert all(under(stacks, name) for name in ("re-enter", "generate", "escape-through-c"))
+    assert under(folded("gcprof"), "descend-allocating")
 
 
 def test_a_blocked_thread_has_its_scheme_frames(compiled):
@@ -117,6 +118,23 @@ def test_interpreted_code_is_reported_with_the_remedy():
     record(*GUILE, "-l", HOSTS / "languages" / "split.scm", "-c", "(main 500)")
     assert any("interpreted" in text and "guild compile" in text
                for text in report_json()["warnings"])
+
+
+def test_an_auto_compiled_script_has_its_procedures_on_the_first_run_and_the_next(tmp_path):
+    script = tmp_path / "app.scm"
+    script.write_text("(define (fib n) (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))\n(fib 34)\n")
+    for compiles in (True, False):
+        result = record("guile", "--auto-compile", script, env={"XDG_CACHE_HOME": str(tmp_path)})
+        assert (";;; compiling" in result.stderr) == compiles
+        assert "app.scm:1:fib" in report("cpu", "--top", "500")
+        assert "lambda@:" not in report("cpu", "--format", "folded")
+
+
+def test_an_anonymous_procedure_from_a_string_is_named_by_its_line():
+    source = r"\n\n(lambda (n) (let loop ((i 0)) (when (< i n) (loop (+ i 1)))))"
+    record(*GUILE, "-c", "(use-modules (system base compile))"
+           f"""((read-and-compile (open-input-string "{source}") #:to 'value) 50000000)""")
+    assert under(folded("cpu"), "lambda@line-3")
 
 
 def test_a_guile_that_is_loaded_late_is_detected(hosts, compiled):
