@@ -138,8 +138,9 @@ def footprint(options: argparse.Namespace) -> None:
 
 def startup(options: argparse.Namespace) -> None:
     """wall time added to a short program"""
-    recorders: list[tuple[str, Words, int]] = [("rtprof", RECORD, options.pairs),
-                                               ("perf", ["perf", "record", "-go", "out"], FEW_ROUNDS)]
+    recorders: list[tuple[str, Words, int]] = [
+        ("rtprof", RECORD, options.pairs),
+        ("perf", ["perf", "record", "-g", "-o", "out"], FEW_ROUNDS)]
     for work in (["true"], ["guile", "-c", "1"]):
         for name, prefix, count in recorders:
             rounds = alternating_rounds(count, Command(work), Command([*prefix, *work]))

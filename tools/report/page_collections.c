@@ -5,6 +5,7 @@
 
 #include "analysis/gc_statistics.h"
 #include "tools/report/gc_view.h"
+#include "tools/report/site_names.h"
 
 enum {
     SLICES = 1000,
