@@ -109,18 +109,20 @@ void recorder_warn(struct recorder *recorder, const char *format, ...)
     write_text(&recorder->writer, text);
 }
 
-bool recorder_drain(struct recorder *recorder)
+double recorder_drain(struct recorder *recorder)
 {
-    bool is_filling = false;
-    ARRAY_EACH(image, &recorder->images)
-        is_filling |= image_drain(*image, false) > (*image)->reader.ring.capacity / 32;
+    double fullest = 0;
+    ARRAY_EACH(image, &recorder->images) {
+        double filled = (double)image_drain(*image, false) / (double)(*image)->reader.ring.capacity;
+        fullest = filled > fullest ? filled : fullest;
+    }
     uint64_t duration_ns = recorder->settings.duration_ns;
     if (duration_ns && monotonic_ns() - recorder->start_ns >= duration_ns)
         recorder->has_reached_limit = true;
     ARRAY_EACH(image, &recorder->images)
         if (recorder->has_reached_limit)
             (*image)->reader.ring.header->wants_no_more = true;
-    return is_filling;
+    return fullest;
 }
 
 static void write_all_totals(struct recorder *recorder)

@@ -161,8 +161,8 @@ void recorder_begin_file(struct recorder *recorder, int fd);
 /* Makes the file whole. More may be recorded after it, and then it must be ended again. */
 bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
                        struct error *error);
-/* Returns whether some ring was filling fast. */
-bool recorder_drain(struct recorder *recorder);
+/* Returns how full the fullest ring was, from 0 to 1. */
+double recorder_drain(struct recorder *recorder);
 void recorder_flush(struct recorder *recorder);
 /* Writes a sentence for the report, once a file. */
 void recorder_warn(struct recorder *recorder, const char *format, ...)

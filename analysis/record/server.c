@@ -8,8 +8,9 @@
 
 #include "base/common.h"
 
-static const uint64_t idle_drain_ns = 50 * NS_PER_MS;
-static const uint64_t busy_drain_ns = NS_PER_MS;
+static const uint64_t shortest_pause_ns = 250 * NS_PER_US;
+static const uint64_t first_pause_ns = 4 * NS_PER_MS;
+static const uint64_t longest_pause_ns = 80 * NS_PER_MS;
 static const uint64_t flush_ns = 250 * NS_PER_MS;
 static const uint64_t silent_connection_ns = 60 * NS_PER_SECOND;
 
@@ -181,10 +182,16 @@ static bool wait_and_serve(struct server *server, int extra_fd, uint64_t timeout
     return server->watched.items[WATCH_EXTRA].revents != 0;
 }
 
-/* The exact modes make the host wait for room, so they are always drained promptly. */
-static bool must_keep_up(const struct settings *settings)
+/* Waking costs more than draining, so the pause grows until the fullest ring is a sixteenth full.
+ * The exact modes make the host wait for room, so they are always drained promptly. */
+static uint64_t next_pause_ns(const struct server *server, double fullest)
 {
-    return settings->alloc_interval == 1 || settings->calls;
+    const struct settings *settings = &server->recorder->settings;
+    bool must_keep_up = settings->alloc_interval == 1 || settings->calls;
+    double factor = fullest > 1.0 / 32 ? 1 / (16 * fullest) : 2;
+    uint64_t pause_ns = (uint64_t)((double)server->pause_ns * factor);
+    return max_u64(min_u64(pause_ns, must_keep_up ? NS_PER_MS : longest_pause_ns),
+                   shortest_pause_ns);
 }
 
 bool server_step(struct server *server, int extra_fd)
@@ -194,14 +201,13 @@ bool server_step(struct server *server, int extra_fd)
     bool is_ready = wait_and_serve(server, extra_fd, excess(server->next_drain_ns, monotonic_ns()));
     uint64_t now_ns = monotonic_ns();
     /* A new process is looked at soon: its files may be temporary, and its rate is unknown. */
-    if (recorder->images_seen != images_seen)
-        server->next_drain_ns = min_u64(server->next_drain_ns, now_ns + 5 * NS_PER_MS);
+    if (recorder->images_seen != images_seen) {
+        server->pause_ns = first_pause_ns;
+        server->next_drain_ns = min_u64(server->next_drain_ns, now_ns + first_pause_ns);
+    }
     if (now_ns >= server->next_drain_ns) {
-        bool is_filling = recorder_drain(recorder);
-        if (is_filling)
-            server->busy_until_ns = now_ns + flush_ns;
-        bool is_busy = now_ns < server->busy_until_ns || must_keep_up(&recorder->settings);
-        server->next_drain_ns = now_ns + (is_filling ? 0 : is_busy ? busy_drain_ns : idle_drain_ns);
+        server->pause_ns = next_pause_ns(server, recorder_drain(recorder));
+        server->next_drain_ns = now_ns + server->pause_ns;
     }
     if (now_ns >= server->next_flush_ns) {
         recorder_flush(recorder);

@@ -22,7 +22,7 @@ struct server {
     ARRAY(struct server_connection) connections;
     ARRAY(struct pollfd) watched;
     uint64_t next_drain_ns, next_flush_ns;
-    uint64_t busy_until_ns;
+    uint64_t pause_ns; /* between drains */
 };
 
 /* Waits for the next thing to do, at most some tens of milliseconds, and does it. Returns whether

@@ -15,7 +15,7 @@ struct stack_bounds {
     struct good_guess {
         uintptr_t sp, slot, return_address;
     } guesses[4];
-    uintptr_t shift;    /* when not 0, a copy from `verified` to `top` lies this far away */
+    uintptr_t shift; /* when not 0, a copy from `verified` to `top` lies this far away */
 };
 
 /* The part of one stack that may be read. On a fiber or a signal stack it grows page by page. */

@@ -93,7 +93,8 @@ static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
     if (!is_object(reader, all, t_vector, sizeof all->vector))
         return NULL;
     const cl_object *processes = all->vector.self.t;
-    for (size_t i = 0; i < all->vector.fillp && may_read(reader, processes + i, sizeof(void *)); i++) {
+    for (size_t i = 0; i < all->vector.fillp && may_read(reader, processes + i, sizeof(void *));
+         i++) {
         cl_object process = processes[i];
         if (is_object(reader, process, t_process, sizeof process->process) &&
             process->process.thread == thread)
@@ -158,9 +159,10 @@ const char *rtprof_plugin_init(void)
         get_option && core && dlopen(known, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) &&
         rtprof_plugin_add(&plugin))
         return NULL;
-    snprintf(problem, sizeof problem,
-             "The ECL in %s is not the threaded %s that rtprof was built for, so only native frames "
-             "are shown. Rebuild rtprof with its headers.",
-             module_name(boot), known);
+    snprintf(
+        problem, sizeof problem,
+        "The ECL in %s is not the threaded %s that rtprof was built for, so only native frames "
+        "are shown. Rebuild rtprof with its headers.",
+        module_name(boot), known);
     return problem;
 }

@@ -21,18 +21,27 @@ static const char *number_type(scm_t_bits tag)
 /* A pair has no tag: it is two words, of which the first is a value. */
 static const char *object_type(const void *object, size_t size)
 {
-    static const char *const by_tag[0x80] = {
-        [scm_tc7_symbol] = "symbol",         [scm_tc7_variable] = "variable",
-        [scm_tc7_vector] = "vector",         [scm_tc7_wvect] = "vector",
-        [scm_tc7_string] = "string",         [scm_tc7_stringbuf] = "string",
-        [scm_tc7_hashtable] = "hash-table",  [scm_tc7_weak_table] = "hash-table",
-        [scm_tc7_pointer] = "pointer",       [scm_tc7_fluid] = "fluid",
-        [scm_tc7_keyword] = "keyword",       [scm_tc7_atomic_box] = "atomic-box",
-        [scm_tc7_syntax] = "syntax",         [scm_tc7_values] = "values",
-        [scm_tc7_program] = "procedure",     [scm_tc7_vm_cont] = "continuation",
-        [scm_tc7_bytevector] = "bytevector", [scm_tc7_array] = "array",
-        [scm_tc7_bitvector] = "bitvector",   [scm_tc7_smob] = "smob",
-        [scm_tc7_port] = "port"};
+    static const char *const by_tag[0x80] = {[scm_tc7_symbol] = "symbol",
+                                             [scm_tc7_variable] = "variable",
+                                             [scm_tc7_vector] = "vector",
+                                             [scm_tc7_wvect] = "vector",
+                                             [scm_tc7_string] = "string",
+                                             [scm_tc7_stringbuf] = "string",
+                                             [scm_tc7_hashtable] = "hash-table",
+                                             [scm_tc7_weak_table] = "hash-table",
+                                             [scm_tc7_pointer] = "pointer",
+                                             [scm_tc7_fluid] = "fluid",
+                                             [scm_tc7_keyword] = "keyword",
+                                             [scm_tc7_atomic_box] = "atomic-box",
+                                             [scm_tc7_syntax] = "syntax",
+                                             [scm_tc7_values] = "values",
+                                             [scm_tc7_program] = "procedure",
+                                             [scm_tc7_vm_cont] = "continuation",
+                                             [scm_tc7_bytevector] = "bytevector",
+                                             [scm_tc7_array] = "array",
+                                             [scm_tc7_bitvector] = "bitvector",
+                                             [scm_tc7_smob] = "smob",
+                                             [scm_tc7_port] = "port"};
     scm_t_bits tag = *(const scm_t_bits *)object;
     if (!(tag & 1))
         return tag && size == 2 * sizeof(SCM) ? "pair" : "other";

@@ -98,7 +98,8 @@ static rtprof_frame stub_frame(const uint32_t *instruction)
     struct page_check check = {0};
     const uint32_t *code = instruction + 1;
     const uint32_t *end = NULL;
-    while (!end && --code > instruction - MAX_STUB_WORDS && can_read(&check, code, 2 * sizeof *code))
+    while (!end && --code > instruction - MAX_STUB_WORDS &&
+           can_read(&check, code, 2 * sizeof *code))
         end = stub_end(&check, code);
     if (!end || instruction >= end)
         return NOT_BYTECODE;
@@ -116,7 +117,8 @@ static const Elf64_Ehdr *header_before(uintptr_t address)
 {
     struct page_check check = {0};
     const char *start = (const char *)(address & ~(uintptr_t)7);
-    for (const char *at = start; start - at < MAX_IMAGE_CODE_BYTES && can_read(&check, at, 8); at -= 8)
+    for (const char *at = start; start - at < MAX_IMAGE_CODE_BYTES && can_read(&check, at, 8);
+         at -= 8)
         if (memcmp(at, ELFMAG, SELFMAG) == 0 && (uint8_t)at[EI_OSABI] == ELFOSABI_STANDALONE)
             return can_read(&check, at, sizeof(Elf64_Ehdr)) ? (const Elf64_Ehdr *)at : NULL;
     return NULL;
@@ -142,7 +144,8 @@ static bool read_layout(const Elf64_Ehdr *header, struct layout *layout)
         return false;
     layout->size = header->e_shoff + header->e_shnum * sizeof *sections;
     for (const Elf64_Shdr *each = sections; each < sections + header->e_shnum; each++) {
-        const char *name = each->sh_name < names->sh_size ? base + names->sh_offset + each->sh_name : "";
+        const char *name =
+            each->sh_name < names->sh_size ? base + names->sh_offset + each->sh_name : "";
         const char *bytes = base + each->sh_offset;
         if (each->sh_offset + each->sh_size > layout->size)
             layout->size = each->sh_offset + each->sh_size;
@@ -150,7 +153,8 @@ static bool read_layout(const Elf64_Ehdr *header, struct layout *layout)
             layout->code = (struct range){(uintptr_t)bytes, (uintptr_t)bytes + each->sh_size};
         if (strcmp(name, ".debug_line") == 0 && each->sh_size > FIRST_FILE_WITHIN_BYTES &&
             can_read(&check, bytes, FIRST_FILE_WITHIN_BYTES))
-            layout->is_evaluator = memmem(bytes, FIRST_FILE_WITHIN_BYTES, evaluator, sizeof evaluator);
+            layout->is_evaluator =
+                memmem(bytes, FIRST_FILE_WITHIN_BYTES, evaluator, sizeof evaluator);
     }
     return can_read(&check, base + layout->size - 1, 1);
 }

@@ -1,7 +1,7 @@
-/* Machine code from Guile's JIT, which has no unwind tables and no map back to bytecode. It keeps the
- * VM's `ip` current only around calls into C. But it holds bytecode addresses as constants: before
- * each such call, in each slow path, and as the return address of each Scheme call. The next one in
- * the code gives the procedure, and nearly the line. Signal-safe. */
+/* Machine code from Guile's JIT, which has no unwind tables and no map back to bytecode. It keeps
+ * the VM's `ip` current only around calls into C. But it holds bytecode addresses as constants:
+ * before each such call, in each slow path, and as the return address of each Scheme call. The next
+ * one in the code gives the procedure, and nearly the line. Signal-safe. */
 #include "runtime/hosts/guile.h"
 
 enum {
@@ -70,8 +70,9 @@ static uint64_t constant_at(const uint8_t *code)
     const uint8_t *opcode = code + (size == 8 || code[0] == 0x41);
     const uint8_t *store = opcode + 1 + size;
     unsigned destination = store[2] & 0xc7;
-    if ((*opcode & 0xf8) != 0xb8 || (store[0] & 0xfb) != 0x48 || store[1] != 0x89 || store[3] != 8 ||
-        (destination != 0x43 && destination != 0x41) || (store[2] >> 3 & 7) != (*opcode & 7))
+    if ((*opcode & 0xf8) != 0xb8 || (store[0] & 0xfb) != 0x48 || store[1] != 0x89 ||
+        store[3] != 8 || (destination != 0x43 && destination != 0x41) ||
+        (store[2] >> 3 & 7) != (*opcode & 7))
         return 0;
     uint64_t constant = 0;
     memcpy(&constant, opcode + 1, size);
@@ -85,7 +86,8 @@ static uint64_t constant_before(const uint8_t *pc, size_t limit)
 {
     struct page_check check = {0};
     uint64_t constant = 0;
-    for (const uint8_t *at = pc - 1; !constant && at >= pc - limit && can_read(&check, at, LONGEST_STORE); at--)
+    for (const uint8_t *at = pc - 1;
+         !constant && at >= pc - limit && can_read(&check, at, LONGEST_STORE); at--)
         constant = constant_at(at);
     return constant;
 }
@@ -115,7 +117,9 @@ static uint64_t find_next(uint64_t key)
     uint64_t constant = constant_before(pc, MAX_PUSH_BYTES - 1);
     if (constant & IS_RETURN_ADDRESS)
         return constant;
-    for (const uint8_t *at = pc; at < pc + MAX_SEARCH_BYTES && can_read(&check, at, LONGEST_STORE) && !is_last_jump(at); at++) {
+    for (const uint8_t *at = pc;
+         at < pc + MAX_SEARCH_BYTES && can_read(&check, at, LONGEST_STORE) && !is_last_jump(at);
+         at++) {
         constant = constant_at(at);
         constant = constant ? constant : constant_behind_branch(at);
         if (constant)

@@ -1,5 +1,6 @@
-/* Walks the VM's stack, and fits it to the native one. Each call from C into Scheme is an scm_call_n
- * among the native frames, and a stretch of the VM's stack that ends in a return to C. Signal-safe. */
+/* Walks the VM's stack, and fits it to the native one. Each call from C into Scheme is an
+ * scm_call_n among the native frames, and a stretch of the VM's stack that ends in a return to C.
+ * Signal-safe. */
 #include "runtime/hosts/guile.h"
 
 enum {
@@ -76,7 +77,8 @@ static bool is_in(const struct rtprof_walk *walk, size_t index, struct range ran
 
 static bool is_jit(const struct rtprof_walk *walk, size_t index)
 {
-    return index + 1 < walk->native_count && guile_is_return_from_jit(walk->addresses[index + 1] + 1);
+    return index + 1 < walk->native_count &&
+           guile_is_return_from_jit(walk->addresses[index + 1] + 1);
 }
 
 /* The first scm_call_n from `index` outwards, or the number of native frames. */
@@ -160,13 +162,14 @@ static rtprof_frame frame_of(uintptr_t ip, bool is_return_address)
     return guile_frame_at(ip);
 }
 
-/* Leaves in `runners` how many returns to C lie before each frame, and returns their total. Each page
- * is checked, because a growing stack is unmapped before the VM learns its new place. */
+/* Leaves in `runners` how many returns to C lie before each frame, and returns their total. Each
+ * page is checked, because a growing stack is unmapped before the VM learns its new place. */
 static uint32_t read_frames(struct rtprof_walk *walk, const struct scm_vm *vm,
                             struct guile_position at)
 {
     struct page_check check = {0};
-    const union scm_vm_stack_element *end = vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0);
+    const union scm_vm_stack_element *end =
+        vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0);
     uint32_t returns_to_c = 0;
     bool is_return_address = false;
     uintptr_t words[FRAME_WORDS];

@@ -67,7 +67,10 @@ static bool print_sites(const struct report *report, const struct live_summary *
         table_add(&table, "%.0f", site->objects);
         table_add(&table, "%.1f%%", 100 * site->bytes / site->allocated_bytes);
         table_add(&table, "%.1f", site->age);
-        table_add(&table, site->growth > 0 ? "+%s/s" : "", format_bytes(site->growth).text);
+        if (site->growth > 0)
+            table_add(&table, "+%s/s", format_bytes(site->growth).text);
+        else
+            table_add(&table, "%s", "");
         table_add_site(&table, report->profile, site->stack);
         table_add_site_position(&table, report->profile, site->stack);
     }
