@@ -108,6 +108,7 @@ static uint32_t search(struct frame *frame, struct stack_window *window, uintptr
     frame->function = function_around(frame);
     uintptr_t first = frame->sp + variables_size(frame) / sizeof first * sizeof first;
     bool has_known_size = frame->function && !may_have_grown(frame);
+    bool has_guess = false;
     uintptr_t word;
     for (uintptr_t at = first;
          at < first + MAX_SEARCHED_BYTES && stack_read(window, at + sizeof word, &word);
@@ -118,12 +119,17 @@ static uint32_t search(struct frame *frame, struct stack_window *window, uintptr
         bool is_called = target && target == frame->function;
         /* There the prologue vouches for it, even if a tail call led here. */
         bool is_expected = has_known_size && at <= first + SAVED_REGISTERS * sizeof word;
-        if (is_called || is_expected || !calls_another_function(frame, target)) {
+        if (is_called || is_expected) {
             *bp = at;
-            return is_called || is_expected ? 0 : SAMPLE_RECOVERED;
+            return has_guess ? SAMPLE_RECOVERED : 0;
+        }
+        /* An indirect call may be ours, but a direct call to us further up is likelier. */
+        if (!has_guess && !calls_another_function(frame, target) && !module_map_is_hidden(word)) {
+            *bp = at;
+            has_guess = true;
         }
     }
-    return 0;
+    return has_guess ? SAMPLE_RECOVERED : 0;
 }
 
 uint32_t frame_pointer_recover(struct registers *registers, struct stack_bounds *copy)
