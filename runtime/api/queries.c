@@ -167,7 +167,8 @@ int rtprof_stacks(const struct rtprof_profile *profile,
             break;
         }
         frames.count = 0;
-        for (const struct call_node *node = leaf; node != nodes; node = &nodes[node->parent])
+        for (const struct call_node *node = leaf; frames.count < leaf->depth;
+             node = &nodes[node->parent])
             frames.items[frames.count++] = &profile->functions[node->function];
         if (visit(frames.items, frames.count, leaf->self_samples, leaf->self * profile->unit,
                   state))

@@ -87,6 +87,7 @@ static int run_started(const struct run *run, void **result)
     own_guard = &guard;
     for (int i = 0; i < run->options.loop; i++)
         *result = rtprof_agent_control.call(run->function, run->argument);
+    own_guard = NULL;
     return end_run(number);
 }
 
