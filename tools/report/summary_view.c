@@ -45,12 +45,15 @@ static bool sum_sites(const struct report *report, enum measure_kind kind, site_
         if (profile->functions.items[site.leaf->function].roles & ROLE_COLLECTOR)
             site.caller = NULL;
         uint64_t key = map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
-        if (!map_get(&index, key))
+        size_t place = map_get(&index, key);
+        if (!place || !sites->count) {
             ok = ARRAY_PUSH(sites, (struct site_cost){.site = site}) &&
                  map_put(&index, key, sites->count);
+            place = sites->count;
+        }
         if (!ok)
             break;
-        struct site_cost *cost = &sites->items[map_get(&index, key) - 1];
+        struct site_cost *cost = &sites->items[place - 1];
         cost->value += row->value;
         if (kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack))
             cost->growing_value += row->value;
