@@ -93,13 +93,17 @@ static uint64_t read_head(struct ring_reader *reader)
 
 /* An empty ring starts again at its first byte, so that only a few pages are ever in use, and those
  * stay in the processor's cache. This fails if a producer has just claimed space. */
-static __attribute__((target("cx16"), noinline)) void rewind_if_empty(struct ring_reader *reader)
+static void rewind_if_empty(struct ring_reader *reader)
 {
-    typedef unsigned __int128 head_and_tail;
+    uint64_t head = reader->tail, tail = reader->tail;
     uint64_t start = round_up(reader->tail, reader->ring.capacity);
-    if (__sync_bool_compare_and_swap((head_and_tail *)reader->ring.header,
-                                     (head_and_tail)reader->tail << 64 | reader->tail,
-                                     (head_and_tail)start << 64 | start))
+    bool was_empty;
+    /* In assembly, because some builds emulate a 16-byte swap with a lock that producers lack. */
+    __asm__ volatile("lock cmpxchg16b (%[both])"
+                     : "=@ccz"(was_empty), "+a"(head), "+d"(tail)
+                     : [both] "r"(reader->ring.header), "b"(start), "c"(start)
+                     : "memory");
+    if (was_empty)
         reader->tail = start;
 }
 
