@@ -83,8 +83,8 @@ static int compare_edges(const void *left, const void *right)
     return order ? order : strcmp(a->callee, b->callee);
 }
 
-/* Running calls are read at slightly different moments, so callees can seem to outweigh a caller.
- */
+/* Running calls are read at slightly different moments, so callees can seem to outweigh
+ * a caller. */
 static void keep_called_functions(struct call_totals *totals, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

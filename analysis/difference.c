@@ -106,8 +106,8 @@ static int compare_changes(const void *left, const void *right)
     return order ? order : COMPARE(a->function, b->function);
 }
 
-/* Samples weigh about the same everywhere, so a function has its share of the measure's variance.
- */
+/* Samples weigh about the same everywhere, so a function has its share of the
+ * measure's variance. */
 static bool add_side(const struct difference *difference, enum side side,
                      struct function_change *by_function)
 {

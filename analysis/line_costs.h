@@ -16,8 +16,8 @@ struct line_cost {
 
 typedef ARRAY(struct line_cost) line_costs;
 
-/* The lines whose function or file matches, sorted by file and number. False when memory ran out.
- */
+/* The lines whose function or file matches, sorted by file and number. False when memory
+ * ran out. */
 bool line_costs_build(line_costs *costs, const struct profile *profile,
                       const struct pattern *pattern, bool native);
 

@@ -1,6 +1,6 @@
 /* Streams compact JSON, so that a report of any size needs no second copy in memory. Each function
- * takes the member's key, or NULL inside an array. Text is safe inside an HTML script element too.
- */
+ * takes the member's key, or NULL inside an array. Text is safe inside an HTML script
+ * element too. */
 #ifndef FORMATS_JSON_H
 #define FORMATS_JSON_H
 

@@ -22,8 +22,8 @@ struct reader {
 };
 
 /* Valid until the next read. Asking for a field that is missing, of the wrong type or out of range
- * gives 0 or an empty value and sets `is_malformed`, so a caller can read them all and check once.
- */
+ * gives 0 or an empty value and sets `is_malformed`, so a caller can read them all and
+ * check once. */
 struct record {
     uint64_t type;
     const struct record_schema *schema; /* NULL for an unknown type */

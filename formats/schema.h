@@ -60,8 +60,8 @@ enum context_flag {
 struct record_schema {
     unsigned type;
     const char *name;
-    /* Separated by spaces. A first field "dt" is microseconds since the last record that had one.
-     */
+    /* Separated by spaces. A first field "dt" is microseconds since the last record that
+     * had one. */
     const char *fields;
 };
 

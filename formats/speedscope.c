@@ -1,6 +1,6 @@
 /* speedscope's JSON: a sampled profile for the view's measure, or for each one that was recorded.
- * Equal stacks are merged, so the size follows the distinct stacks and not the length of the run.
- */
+ * Equal stacks are merged, so the size follows the distinct stacks and not the length of
+ * the run. */
 #include "analysis/call_tree.h"
 #include "analysis/report.h"
 #include "base/common.h"

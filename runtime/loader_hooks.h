@@ -1,8 +1,8 @@
 /* Keeps dlclose and the start of a collection apart.
  *
  * The collector lists the libraries' data before it stops the world, and crashes if one is unmapped
- * in between. That race is its own and normally rare, but our work at each dlsym makes it likely.
- */
+ * in between. That race is its own and normally rare, but our work at each dlsym makes
+ * it likely. */
 #ifndef RUNTIME_LOADER_HOOKS_H
 #define RUNTIME_LOADER_HOOKS_H
 

@@ -1,8 +1,8 @@
 /* Exact counts per line, as the agent and the recorder share them.
  *
  * Each recording has a table of counters in shared memory, so counts outlast _exit, exec and
- * SIGKILL. A counter belongs to a basic block or to a runtime's line, and a definition says which.
- */
+ * SIGKILL. A counter belongs to a basic block or to a runtime's line, and a definition
+ * says which. */
 #ifndef STATPROF_LINE_COUNTS_H
 #define STATPROF_LINE_COUNTS_H
 

@@ -121,8 +121,8 @@ static struct retainer *listed(const struct retainers *retainers, uint32_t numbe
                              : &retainers->dominators.items[number - holders - 1];
 }
 
-/* Gives each node the number of its nearest listed dominator, itself included, and counts objects.
- */
+/* Gives each node the number of its nearest listed dominator, itself included, and
+ * counts objects. */
 static void assign_owners(const struct tree *tree, struct retainers *retainers, uint32_t *owners)
 {
     const struct dominators *dominators = &tree->dominators;

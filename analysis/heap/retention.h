@@ -34,8 +34,8 @@ struct site_bytes {
 struct retainer {
     uint32_t node;
     uint64_t bytes, objects;
-    /* Whether more than one root leads to it, for an object. Otherwise the path's root has it all.
-     */
+    /* Whether more than one root leads to it, for an object. Otherwise the path's root has
+     * it all. */
     bool is_shared;
     ARRAY(struct site_bytes) sites; /* of what it retains, largest first */
     double sampled_bytes;

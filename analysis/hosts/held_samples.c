@@ -1,6 +1,6 @@
 /* An object's type arrives after its sample, and the file wants both in one record. Each thread has
- * at most one sample waiting. It goes without a type when something that depends on it comes first.
- */
+ * at most one sample waiting. It goes without a type when something that depends on it
+ * comes first. */
 #include "analysis/hosts/hosts.h"
 
 static const struct sample_head *head_of(const struct message *sample)

@@ -58,8 +58,8 @@ void live_objects_add(struct image *image, struct live_object object)
         size_t left = --image->free_live_slots.count;
         slot = free_slots[left];
         image->live.items[slot - 1] = object;
-        /* Free slots are scattered, and with every object recorded their misses are the main cost.
-         */
+        /* Free slots are scattered, and with every object recorded their misses are the
+         * main cost. */
         __builtin_prefetch(&image->live.items[free_slots[excess(left, PREFETCH_DISTANCE)] - 1], 1);
     } else if (ARRAY_PUSH(&image->live, object)) {
         slot = image->live.count;

@@ -73,8 +73,8 @@ static int go_between(void *argument)
     _exit(0);
 }
 
-/* Signals are blocked meanwhile, or the host's handlers would run in the children, on its memory.
- */
+/* Signals are blocked meanwhile, or the host's handlers would run in the children, on
+ * its memory. */
 static void launch_detached(struct launch *launch)
 {
     const size_t size = 2 * (size_t)STACK_BYTES;

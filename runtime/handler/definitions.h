@@ -9,8 +9,8 @@
 /* Returns a serial number above 0, or 0 when the log is full, which the report then says. */
 uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t part_count);
 
-/* An id for FRAME_NAMED and for object types, or 0. Each call makes a new one. `file` may be NULL.
- */
+/* An id for FRAME_NAMED and for object types, or 0. Each call makes a new one. `file` may
+ * be NULL. */
 uint32_t definitions_add_name(const char *name, const char *file, uint32_t line, uint32_t roles);
 
 /* False when the ring is too full. The recording must be entered. */

@@ -10,8 +10,8 @@ struct stack_bounds {
     uintptr_t top;
     uintptr_t verified; /* all from here to the top is mapped */
     uintptr_t floor;    /* the stack cannot reach below this */
-    /* Guesses that led to the root. Generated code often runs in one large frame for a long time.
-     */
+    /* Guesses that led to the root. Generated code often runs in one large frame for a
+     * long time. */
     struct good_guess {
         uintptr_t sp, slot, return_address;
     } guesses[4];

@@ -1,5 +1,5 @@
-/* The one recording path: unwind, cut, add the language's frames, write to the ring. Signal-safe.
- */
+/* The one recording path: unwind, cut, add the language's frames, write to the
+ * ring. Signal-safe. */
 #ifndef RUNTIME_HANDLER_SAMPLE_H
 #define RUNTIME_HANDLER_SAMPLE_H
 

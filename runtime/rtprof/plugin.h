@@ -113,14 +113,14 @@ struct rtprof_plugin {
      * object has most likely been filled in and before it can be collected. */
     const char *(*object_type)(const void *object, size_t size);
     /* If this heap object gives a name to another, as a module's variable does: writes the name
-     * with its NUL, sets `*named` and returns true. Runs in the child that takes a heap snapshot.
-     */
+     * with its NUL, sets `*named` and returns true. Runs in the child that takes a
+     * heap snapshot. */
     bool (*name_object)(const void *object, size_t size, char *name, size_t capacity,
                         const void **named);
 };
 
-/* Adds a plugin for good; the struct is copied. False when it has no name, or there are too many.
- */
+/* Adds a plugin for good; the struct is copied. False when it has no name, or there are
+ * too many. */
 bool rtprof_plugin_add(const struct rtprof_plugin *plugin);
 
 /* What a plugin's shared object defines. It runs once, with no lock held and maybe before the

@@ -64,8 +64,8 @@ struct block_chain {
     uint32_t count;
 };
 
-/* How a native call from one place was last counted. It holds while the function is at that level.
- */
+/* How a native call from one place was last counted. It holds while the function is at
+ * that level. */
 struct shortcut {
     _Alignas(64) uintptr_t hook_address;
     uintptr_t return_address, function;

@@ -115,8 +115,8 @@ static void read_tick_counts(struct thread_clock *clock, pid_t tid)
     clock->perf_ns = 0;
 }
 
-/* A tick that fell in the kernel is delivered on the way out, so this stack made the system call.
- */
+/* A tick that fell in the kernel is delivered on the way out, so this stack made the
+ * system call. */
 static void on_tick_beside_perf(const struct tick *tick)
 {
     struct thread_clock *clock = tick->clock;

@@ -1,5 +1,5 @@
-/* Spends CPU time in the way that its argument names, and prints the seconds that each part took.
- */
+/* Spends CPU time in the way that its argument names, and prints the seconds that each
+ * part took. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>

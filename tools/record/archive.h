@@ -1,6 +1,6 @@
 /* The finished files of a rotating recording. They lie beside the output, named after it and the
- * time at which they began, so that their names sort by age: profile.20240131T235959.999Z.msgpack.
- */
+ * time at which they began, so that their names sort by
+ * age: profile.20240131T235959.999Z.msgpack. */
 #ifndef TOOLS_RECORD_ARCHIVE_H
 #define TOOLS_RECORD_ARCHIVE_H
 

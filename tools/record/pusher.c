@@ -10,8 +10,8 @@
 #include "tools/push/variables.h"
 #include "tools/record/program.h"
 
-/* In a session of its own, so that Ctrl-C does not lose the last interval. Returns an errno value.
- */
+/* In a session of its own, so that Ctrl-C does not lose the last interval. Returns an
+ * errno value. */
 static int spawn(const struct pusher *pusher, const char *mode, const char *input, int messages,
                  pid_t *pid)
 {

@@ -25,8 +25,8 @@ struct rotation {
 bool rotation_open(struct rotation *rotation, const struct record_options *options,
                    struct recorder *recorder, struct output_file *output, struct error *error);
 
-/* Call often. When it is time, ends the file with `outcome` and begins the next, and returns true.
- */
+/* Call often. When it is time, ends the file with `outcome` and begins the next, and
+ * returns true. */
 bool rotation_step(struct rotation *rotation, const struct outcome *outcome);
 
 /* Makes the current file whole. More may be recorded after it, and then it must be ended again. */

@@ -4,8 +4,8 @@
 
 #include "analysis/report.h"
 
-/* A view's `json`: the part of the `gc` view's that the page shows, with a series of bounded size.
- */
+/* A view's `json`: the part of the `gc` view's that the page shows, with a series of
+ * bounded size. */
 bool page_collections_json(const struct report *report, struct json *json);
 
 #endif

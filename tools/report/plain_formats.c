@@ -1,5 +1,5 @@
-/* The two formats that every view has: text, and JSON. The keys of the JSON totals are a promise.
- */
+/* The two formats that every view has: text, and JSON. The keys of the JSON totals are
+ * a promise. */
 #include "analysis/report.h"
 
 static bool write_text(const struct report *report)

@@ -1,5 +1,5 @@
-/* The first screen: it fits 80 by 24, names the user's own code first, and ends with what to type.
- */
+/* The first screen: it fits 80 by 24, names the user's own code first, and ends with what
+ * to type. */
 #include <inttypes.h>
 #include <string.h>
 

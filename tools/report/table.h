@@ -1,6 +1,6 @@
 /* The one table printer. Columns take the width of their widest cell, and those that hold names
- * give way when the table would not fit the terminal. Cells must be clean text, as a profile's is.
- */
+ * give way when the table would not fit the terminal. Cells must be clean text, as a
+ * profile's is. */
 #ifndef TOOLS_REPORT_TABLE_H
 #define TOOLS_REPORT_TABLE_H
 

@@ -1,5 +1,5 @@
-/* Execs itself while being sampled, at last with an empty environment and every signal unblocked.
- */
+/* Execs itself while being sampled, at last with an empty environment and every
+ * signal unblocked. */
 #include "hostile.h"
 
 int main(int argc, char **argv)
