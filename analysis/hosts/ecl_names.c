@@ -43,8 +43,7 @@ static const char *compiled_name(const char *name)
 }
 
 /* A "_" at either end stood for something other than a dash, and stays. So does a pair, which is
- * the
- * "::" after a package. GCC's suffixes, as in ".part.0", go. */
+ * the "::" after a package. GCC's suffixes, as in ".part.0", go. */
 static const char *lisp_name(struct catalog *catalog, const char *package, const char *mangled)
 {
     static const char letters[] = "AEGLMNPX"; /* in ECL's own names, as in cl_GE */

@@ -90,9 +90,8 @@ static bool row_has(Dwarf_Lines *rows, size_t index, int (*get_flag)(Dwarf_Line 
 }
 
 /* Clang marks only the first statement of a line, such as the first clause of a `for`. Other
- * unmarked rows are instructions that the optimiser moved here, and do not mean that their line
- * ran.
- */
+ * unmarked rows are instructions that the optimiser moved here, and do not mean that their
+ * line ran. */
 static bool begins_statement(Dwarf_Lines *rows, size_t index)
 {
     size_t marked = index;
