@@ -60,7 +60,7 @@ def sample(options: argparse.Namespace) -> None:
     profiler: Words = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=out",
                        "CPUPROFILE_REALTIME=1", "CPUPROFILE_FREQUENCY=250"]
     perf: Words = ["perf", "record", "-e", "task-clock:u", "-F", 2000, "--call-graph", "dwarf",
-                   "-N", "-B", "-o", "out"]
+                   "-N", "-o", "out"]
     for depth in (30, 200):
         work = [program, depth]
         rounds = shared_rounds(options.pairs, Command(work),
@@ -132,7 +132,7 @@ def footprint(options: argparse.Namespace) -> None:
         return number_in(ours, r"resident (\d+)") - number_in(plain, r"resident (\d+)")
 
     base = added_bytes(0)
-    show("added to the host, with its ring full", f"{base / 1e6:.1f} MB")
+    show("added to the host", f"{base / 1e6:.1f} MB")
     show("added per thread", f"{(added_bytes(100) - base) / 100 / 1e3:.0f} kB")
 
 

@@ -8,7 +8,7 @@
 
 static pthread_barrier_t have_worked;
 
-/* Deep, so that the samples go all the way round the ring. */
+/* Deep, so that the samples take much of the ring. */
 SITE void work(double seconds, int depth)
 {
     if (depth > 0)
