@@ -205,11 +205,6 @@ static inline const struct line *location_outermost(const struct profile *profil
     return &profile->lines.items[entry->first_line + entry->line_count - 1];
 }
 
-static inline uint32_t context_process(const struct profile *profile, uint32_t context)
-{
-    return profile->threads.items[profile->contexts.items[context].thread].process;
-}
-
 /* load.c */
 /* Adds a file to an initialised profile. After a failure the profile can only be freed. */
 bool profile_load(struct profile *profile, const char *path, const struct selection *selection,

@@ -34,7 +34,6 @@ enum thread_extension {
     EXTENSION_CONTEXT,
     EXTENSION_WALL,
     EXTENSION_CALLS,
-    EXTENSION_LINES,
     EXTENSION_COUNT,
 };
 
