@@ -28,7 +28,7 @@ static void *do_nothing(void *argument)
     return argument;
 }
 
-static void *control_call(void *(*function)(void *), void *argument)
+static void *control_call(void *(*function)(void *), void *argument, uint64_t root)
 {
     if (!thread_self)
         return function(argument);
@@ -36,7 +36,7 @@ static void *control_call(void *(*function)(void *), void *argument)
     plugins_mark_cut(thread_self);
     /* The cut must be in place before the first sample can come. */
     thunk_call(NULL, do_nothing, &in->cut.position);
-    in->cut.root = FRAME(FRAME_NATIVE, (uintptr_t)function);
+    in->cut.root = root ? root : FRAME(FRAME_NATIVE, (uintptr_t)function);
     atomic_signal_fence(memory_order_seq_cst);
     in->is_muted = false;
     void *result = thunk_call(argument, function, &in->cut.position);

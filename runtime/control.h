@@ -17,8 +17,9 @@ struct agent_control {
     bool (*open)(const struct control_request *request, struct error *error);
     /* With `for_thunk`, the calling thread is sampled only inside `call`. */
     bool (*resume)(bool for_thunk, struct error *error);
-    /* Calls the function, and cuts the calling thread's stacks at it. */
-    void *(*call)(void *(*function)(void *), void *argument);
+    /* Calls the function, and cuts the calling thread's stacks at it. They start with `root`, or
+     * with the function itself when that is 0. */
+    void *(*call)(void *(*function)(void *), void *argument, uint64_t root);
     void (*pause)(void);
     void (*close)(void);
 };

@@ -6,6 +6,11 @@
 #include "base/common.h"
 #include "runtime/rtprof.h"
 
+/* Like rtprof_run with rtprof_cut_at(root), but the root is in place before the first sample can
+ * come, so that none starts at the binding's own `function`. */
+EXPORTED int rtprof_binding_run(void *(*function)(void *), void *argument, uint64_t root,
+                                const struct rtprof_options *options, void **result);
+
 /* Ends the calling thread's rtprof_run from inside its function, which is about to be left. A
  * runtime that overwrites the C stack to reinstate a continuation must call this first. */
 EXPORTED void rtprof_binding_leave_run(void);

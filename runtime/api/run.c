@@ -86,7 +86,7 @@ static int run_started(const struct run *run, void **result)
     _pthread_cleanup_push(&guard, end_abruptly, (void *)(uintptr_t)number);
     own_guard = &guard;
     for (int i = 0; i < run->options.loop; i++)
-        *result = rtprof_agent_control.call(run->function, run->argument);
+        *result = rtprof_agent_control.call(run->function, run->argument, run->root);
     own_guard = NULL;
     return end_run(number);
 }
@@ -120,12 +120,14 @@ static enum rtprof_measure main_measure(const struct rtprof_options *options)
     return options->wall ? RTPROF_WALL : RTPROF_CPU;
 }
 
-int rtprof_run(void *(*function)(void *), void *argument, const struct rtprof_options *options,
-               void **result)
+int rtprof_binding_run(void *(*function)(void *), void *argument, uint64_t root,
+                       const struct rtprof_options *options, void **result)
 {
     void *ignored;
-    struct run run = {
-        .function = function, .argument = argument, .default_name = "samples.msgpack"};
+    struct run run = {.function = function,
+                      .argument = argument,
+                      .root = root,
+                      .default_name = "samples.msgpack"};
     result = result ? result : &ignored;
     int status = options_complete(options, &run.options);
     run.tables[run.table_count++] = main_measure(&run.options);
@@ -138,4 +140,10 @@ int rtprof_run(void *(*function)(void *), void *argument, const struct rtprof_op
     *result = function ? function(argument) : NULL;
     *api_error() = reason;
     return status;
+}
+
+int rtprof_run(void *(*function)(void *), void *argument, const struct rtprof_options *options,
+               void **result)
+{
+    return rtprof_binding_run(function, argument, 0, options, result);
 }

@@ -7,6 +7,7 @@
 struct run {
     void *(*function)(void *);
     void *argument;
+    uint64_t root; /* the frame that stacks start with, when that is not `function` */
     struct rtprof_options options; /* complete */
     const char *default_name;
     enum rtprof_measure tables[2];

@@ -51,6 +51,14 @@ def test_returns_values_loops_and_cuts_at_the_thunk(guile):
     assert under(stacks, "light") == pytest.approx(0.2e9, abs=sampling_error(0.2e9, 4e6))
 
 
+@pytest.mark.parametrize("thunk, root", [("job", "job"), ("(make-parameter 1)", "[thunk]")])
+def test_samples_on_the_way_into_the_thunk_start_at_it_too(guile, thunk, root):
+    guile.run(f"(define (job) 1) (statprof {thunk} #:loop 300000 #:hz 10000)")
+    stacks = folded("cpu", "--thread", "guile", "samples.msgpack")
+    assert root in {frames[0] for frames in stacks}
+    assert not [frame for frames in stacks for frame in frames if PROFILER_FRAME.search(frame)]
+
+
 def test_with_statprof_takes_keywords_and_a_port(guile):
     output = guile.run("""
         (write (with-statprof #:hz 1000 #:port (current-error-port) #:display-style 'tree

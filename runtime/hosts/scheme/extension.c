@@ -59,8 +59,6 @@ static void *call_thunk(void *argument)
 {
     struct thunk_run *run = argument;
     bool is_profiled = !run->was_active && rtprof_active();
-    if (is_profiled && SCM_PROGRAM_P(run->thunk))
-        rtprof_cut_at(rtprof_frame_at((uintptr_t)SCM_PROGRAM_CODE(run->thunk)));
     SCM_VARIABLE_SET(run->is_profiled, scm_from_bool(is_profiled));
     if (is_profiled && run->must_begin_to_count)
         begin_to_count(run->settings);
@@ -86,6 +84,14 @@ static SCM list_of_values(SCM values)
     return list;
 }
 
+/* A parameter or an applicable struct has no code of its own to name it by. */
+static rtprof_frame root_of(SCM thunk)
+{
+    if (!SCM_PROGRAM_P(thunk))
+        return rtprof_frame_named(&(struct rtprof_procedure){.name = "[thunk]"});
+    return rtprof_frame_at((uintptr_t)SCM_PROGRAM_CODE(thunk));
+}
+
 /* Returns (problem . the thunk's values). */
 static SCM run_thunk(SCM thunk, SCM settings, SCM is_profiled)
 {
@@ -99,7 +105,7 @@ static SCM run_thunk(SCM thunk, SCM settings, SCM is_profiled)
     prepare_to_count(settings, &options);
     scm_dynwind_begin(SCM_F_DYNWIND_REWINDABLE);
     scm_dynwind_unwind_handler(leave_run, &run, 0);
-    SCM problem = problem_of(rtprof_run(call_thunk, &run, &options, NULL));
+    SCM problem = problem_of(rtprof_binding_run(call_thunk, &run, root_of(thunk), &options, NULL));
     scm_dynwind_end();
     counting_update();
     return scm_cons(problem, list_of_values(run.result));
