@@ -9,11 +9,6 @@
 #include "base/text.h"
 #include "gcprof/warnings.h"
 
-const struct record_schema collector_records[] = {
-    {RECORD_GC_WARNING, "gc_warning", "dt context stack format argument"},
-    {0, NULL, NULL},
-};
-
 struct site_bytes {
     uint32_t site;
     double bytes;

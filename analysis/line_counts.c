@@ -4,12 +4,6 @@
 #include "base/common.h"
 #include "statprof/line_counts.h"
 
-const struct record_schema line_records[] = {
-    {RECORD_BLOCK_COUNT, "block_count", "process location executions statements"},
-    {RECORD_INSTRUCTION_COUNT, "instruction_count", "process location instructions"},
-    {0, NULL, NULL},
-};
-
 struct block {
     uint64_t executions;
     uint32_t location;

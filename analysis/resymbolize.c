@@ -94,7 +94,7 @@ static bool replace_lines(struct profile *profile, uint32_t id, const struct sou
     struct location *location = &profile->locations.items[id];
     uint32_t first_line = (uint32_t)profile->lines.count;
     uint32_t roles = roles_at(profile, id) & ~(uint32_t)ROLE_UNNAMED;
-    if (starts_with(lines[count - 1].function, "GC_"))
+    if (is_collector_symbol(lines[count - 1].function))
         roles |= ROLE_COLLECTOR | ROLE_LIBRARY;
     for (size_t i = 0; i < count; i++)
         if (!add_line(profile, &lines[i], location->module, roles))

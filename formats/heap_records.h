@@ -45,7 +45,7 @@ enum {
 };
 
 /* An edge is the number of its target, counted from 0, above one flag. */
-static inline uint32_t edge_to(uint32_t target, _Bool is_interior)
+static inline uint32_t edge_to(uint32_t target, bool is_interior)
 {
     return target << 1 | is_interior;
 }
@@ -55,7 +55,7 @@ static inline uint32_t edge_target(uint32_t edge)
     return edge >> 1;
 }
 
-static inline _Bool edge_is_interior(uint32_t edge)
+static inline bool edge_is_interior(uint32_t edge)
 {
     return edge & 1;
 }

@@ -5,7 +5,9 @@
 #ifndef FORMATS_SCHEMA_H
 #define FORMATS_SCHEMA_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define FORMAT_MAGIC "rtprof"
 
@@ -49,6 +51,12 @@ enum function_role {
     ROLE_PHASE = 64,    /* stands for the collector's unnamed code, except with --native */
 };
 
+/* A collector that is linked statically has no module of its own, so its names give it away. */
+static inline bool is_collector_symbol(const char *name)
+{
+    return strncmp(name, "GC_", 3) == 0;
+}
+
 enum context_flag {
     CONTEXT_UNWIND_FAILED = 1,
     CONTEXT_RECOVERED = 2,
@@ -58,7 +66,6 @@ enum context_flag {
 };
 
 struct record_schema {
-    unsigned type;
     const char *name;
     /* Separated by spaces. A first field "dt" is microseconds since the last record that
      * had one. */

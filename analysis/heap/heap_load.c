@@ -6,15 +6,6 @@
 #include "analysis/loader.h"
 #include "base/common.h"
 
-const struct record_schema heap_records[] = {
-    {RECORD_SNAPSHOT, "snapshot", "process time_us collection cause objects marked_bytes gaps"},
-    {RECORD_HEAP_OBJECTS, "heap_objects", "bytes"},
-    {RECORD_HEAP_ROOT, "heap_root", "kind name module address edges"},
-    {RECORD_HEAP_SAMPLE, "heap_sample", "address stack size_bytes interval_bytes"},
-    {RECORD_SNAPSHOT_END, "snapshot_end", "process"},
-    {0, NULL, NULL},
-};
-
 struct heap_part {
     struct heap *chosen;
     uint64_t peak_bytes; /* of the chosen one's process */
