@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "gcprof/warnings.h"
 
-struct site_bytes {
+struct cycle_site {
     uint32_t site;
     double bytes;
 };
@@ -17,7 +17,7 @@ struct site_bytes {
 /* What one process has allocated since its last collection. */
 struct cycle {
     double bytes; /* selected or not */
-    ARRAY(struct site_bytes) sites;
+    ARRAY(struct cycle_site) sites;
     struct map positions; /* site to index + 1 */
 };
 
@@ -30,10 +30,7 @@ struct gc_part {
 
 static struct gc_part *part_of(struct loader *loader)
 {
-    void **part = &loader->profile->parts[PART_GC];
-    if (!*part)
-        *part = calloc(1, sizeof(struct gc_part));
-    return *part;
+    return loader_part(loader, PART_GC, sizeof(struct gc_part));
 }
 
 /* NULL when memory ran out. */
@@ -72,7 +69,7 @@ static bool on_object(struct loader *loader, const struct loaded_sample *object,
         cycle->sites.items[position - 1].bytes += object->bytes;
         return true;
     }
-    return site && ARRAY_PUSH(&cycle->sites, (struct site_bytes){site, object->bytes}) &&
+    return site && ARRAY_PUSH(&cycle->sites, (struct cycle_site){site, object->bytes}) &&
            map_put(&cycle->positions, site, cycle->sites.count);
 }
 
@@ -123,9 +120,8 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     struct cycle *cycle = cycle_of(loader, sample->process);
     if (!cycle)
         return false;
-    const struct process *process = &loader->profile->processes.items[sample->process];
-    bool is_kept = sample->is_in_time && selection_has_process(loader->selection, process);
-    bool ok = !is_kept || account_for(loader, sample, cycle, collection);
+    bool ok =
+        !collection_is_selected(loader, sample) || account_for(loader, sample, cycle, collection);
     clear_cycle(cycle);
     return ok;
 }

@@ -18,14 +18,6 @@ struct lines_part {
     bool is_partly_selected;
 };
 
-static struct lines_part *part_of(struct loader *loader)
-{
-    void **part = &loader->profile->parts[PART_LINES];
-    if (!*part)
-        *part = calloc(1, sizeof(struct lines_part));
-    return *part;
-}
-
 static bool add_block(struct loader *loader, struct lines_part *part, struct record *record,
                       uint32_t location)
 {
@@ -54,22 +46,16 @@ static bool load_block(struct loader *loader, struct lines_part *part, struct re
     return true;
 }
 
-static bool selects_within_processes(const struct selection *selection)
-{
-    return selection->thread.text || selection->focus.text || selection->ignore.text ||
-           selection->labels.count || selection->from_ns || selection->to_ns;
-}
-
 static bool on_record(struct loader *loader, struct record *record)
 {
     if (record->type != RECORD_BLOCK_COUNT && record->type != RECORD_INSTRUCTION_COUNT)
         return true;
-    struct lines_part *part = part_of(loader);
+    struct lines_part *part = loader_part(loader, PART_LINES, sizeof *part);
     uint32_t process = loaded_process(loader, record, 0);
     uint32_t location = loaded_location(loader, record, 1);
     uint64_t count = record_uint(record, 2);
     if (!part || record->is_malformed ||
-        !selection_has_process(loader->selection, &loader->profile->processes.items[process]))
+        !selection_has_process(loader->selection, loader->profile, process))
         return part != NULL;
     part->is_partly_selected = selects_within_processes(loader->selection);
     if (record->type == RECORD_BLOCK_COUNT)
@@ -108,14 +94,8 @@ static void free_part(void *argument)
 const struct part_loader lines_loader = {
     .on_record = on_record, .add_doubts = add_doubts, .free = free_part};
 
-bool profile_has_line_counts(const struct profile *profile)
-{
-    return profile->parts[PART_LINES] != NULL;
-}
-
-/* Each inlined copy of a line has its own entry, whose index from `first` is its id in `copies`
- * less one. */
-static bool raise_line(line_count_list *counts, size_t first, struct intern_table *copies,
+/* Each inlined copy of a line has its own entry, whose index is its id in `copies` less one. */
+static bool raise_line(line_count_list *counts, struct intern_table *copies,
                        const struct profile *profile, const struct location *location,
                        uint64_t executions)
 {
@@ -128,9 +108,9 @@ static bool raise_line(line_count_list *counts, size_t first, struct intern_tabl
     }
     uint32_t id;
     if (!intern_bytes(copies, key, length * sizeof *key, &id) ||
-        (first + id > counts->count && !ARRAY_PUSH(counts, (struct line_count){.line = *lines})))
+        (id > counts->count && !ARRAY_PUSH(counts, (struct line_count){.line = *lines})))
         return false;
-    struct line_count *count = &counts->items[first + id - 1];
+    struct line_count *count = &counts->items[id - 1];
     count->executions = max_u64(count->executions, executions);
     return true;
 }
@@ -141,12 +121,12 @@ bool line_counts_build(line_count_list *counts, const struct profile *profile)
     if (!part)
         return true;
     struct intern_table copies = {0};
-    size_t first = counts->count;
+
     bool ok = true;
     ARRAY_EACH(block, &part->blocks) {
         for (size_t i = 0; ok && i < block->statement_count; i++) {
             uint32_t location = part->statements.items[block->first_statement + i];
-            ok = raise_line(counts, first, &copies, profile, &profile->locations.items[location],
+            ok = raise_line(counts, &copies, profile, &profile->locations.items[location],
                             block->executions);
         }
     }

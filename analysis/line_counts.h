@@ -13,8 +13,7 @@ struct line_count {
 
 typedef ARRAY(struct line_count) line_count_list;
 
-/* Adds to `counts`. False when memory ran out. */
+/* `counts` starts empty. False when memory ran out. */
 bool line_counts_build(line_count_list *counts, const struct profile *profile);
-bool profile_has_line_counts(const struct profile *profile);
 
 #endif

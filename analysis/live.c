@@ -4,10 +4,7 @@
 
 static struct live_part *part_of(struct loader *loader)
 {
-    void **part = &loader->profile->parts[PART_LIVE];
-    if (!*part)
-        *part = calloc(1, sizeof(struct live_part));
-    return *part;
+    return loader_part(loader, PART_LIVE, sizeof(struct live_part));
 }
 
 /* NULL when memory ran out. */
@@ -215,8 +212,7 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     stretch->collected_bytes = 0;
     stretch->collections++;
     collection->live_bytes = stretch->all_bytes >= 1 ? stretch->all_bytes : 0;
-    if (!sample->is_in_time ||
-        !selection_has_process(loader->selection, &profile->processes.items[sample->process]))
+    if (!collection_is_selected(loader, sample))
         return true;
     /* Half a byte, so that rounding does not move the peak along a plateau. */
     if (!loader->selection->at_peak || !stretch->is_described ||

@@ -16,6 +16,14 @@ const struct part_loader *const part_loaders[PART_COUNT] = {
     [PART_LINES] = &lines_loader, [PART_GC] = &gc_loader,
 };
 
+void *loader_part(struct loader *loader, enum profile_part part, size_t size)
+{
+    void **state = &loader->profile->parts[part];
+    if (!*state)
+        *state = calloc(1, size);
+    return *state;
+}
+
 static bool load_header(struct loader *loader, msgpack_object header)
 {
     struct profile *profile = loader->profile;
@@ -60,8 +68,6 @@ static void load_end(struct loader *loader, struct record *record)
         .attempted_records = object_uint(outcome, "attempted_records"),
         .lost_records = object_uint(outcome, "lost_records"),
         .program_cpu_ns = object_uint(outcome, "program_cpu_ns"),
-        .recorder_cpu_ns = object_uint(outcome, "recorder_cpu_ns"),
-        .naming_cpu_ns = object_uint(outcome, "naming_cpu_ns"),
     };
 }
 

@@ -21,13 +21,6 @@ struct calls_part {
     struct map traces;             /* thread to struct trace_state * */
 };
 
-static struct calls_part *part_of(struct profile *profile)
-{
-    if (!profile->parts[PART_CALLS])
-        profile->parts[PART_CALLS] = calloc(1, sizeof(struct calls_part));
-    return profile->parts[PART_CALLS];
-}
-
 static uint32_t function_at(const struct profile *profile, uint32_t location)
 {
     return location_outermost(profile, location)->function;
@@ -153,7 +146,7 @@ static bool load_trace(struct loader *loader, struct record *record, struct call
 {
     uint32_t thread = loaded_thread(loader, record, 0);
     msgpack_object_array events = record_field(record, 1, MSGPACK_OBJECT_ARRAY).via.array;
-    if (!(loader->selection->wanted_parts & 1U << PART_CALLS) || !thread_is_chosen(loader, thread))
+    if (!selection_wants_part(loader->selection, PART_CALLS) || !thread_is_chosen(loader, thread))
         return true;
     struct trace_state *trace = trace_of(part, thread);
     if (!trace)
@@ -190,7 +183,7 @@ static bool load_trace(struct loader *loader, struct record *record, struct call
 static void load_losses(struct loader *loader, struct record *record, struct calls *calls)
 {
     uint32_t process = loaded_process(loader, record, 0);
-    if (selection_has_process(loader->selection, &loader->profile->processes.items[process]))
+    if (selection_has_process(loader->selection, loader->profile, process))
         for (uint32_t loss = 0; loss < LOSS_COUNT; loss++)
             calls->losses[loss] += record_uint(record, 1 + loss);
 }
@@ -199,7 +192,7 @@ static bool on_record(struct loader *loader, struct record *record)
 {
     if (record->type < RECORD_CALLS || record->type > RECORD_CALL_LOSSES)
         return true;
-    struct calls_part *part = part_of(loader->profile);
+    struct calls_part *part = loader_part(loader, PART_CALLS, sizeof *part);
     if (!part)
         return false;
     if (record->type == RECORD_CALLS)

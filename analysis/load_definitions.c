@@ -35,7 +35,7 @@ static uint32_t rebased(struct record *record, uint32_t index, uint32_t base, si
     return id ? base + id : 0;
 }
 
-const char *loaded_string(struct loader *loader, struct record *record, uint32_t index)
+static const char *loaded_string(struct loader *loader, struct record *record, uint32_t index)
 {
     return loader->strings.items[record_id(record, index, loader->strings.count)];
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/loader.h"
+#include "base/common.h"
 
 struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index)
 {
@@ -52,14 +53,10 @@ static bool load_time(struct loader *loader, struct record *record)
             add(loader, MEASURE_WALL, &sample, weight_ns, variance));
 }
 
-/* An object is sampled with probability p, so it stands for 1/p objects like it. */
-static void weigh_object(struct loaded_sample *sample, uint64_t interval_bytes)
+double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes)
 {
-    double size = (double)sample->size_bytes;
-    double p = interval_bytes > 1 && size > 0 ? -expm1(-size / (double)interval_bytes) : 1;
-    sample->objects = 1 / p;
-    sample->bytes = size / p;
-    sample->variance = sample->bytes * sample->bytes * (1 - p);
+    return interval_bytes > 1 && size_bytes ? -expm1(-(double)size_bytes / (double)interval_bytes)
+                                            : 1;
 }
 
 static bool load_object(struct loader *loader, struct record *record)
@@ -68,15 +65,24 @@ static bool load_object(struct loader *loader, struct record *record)
     uint32_t first = is_carried ? 0 : 1;
     struct loaded_sample sample = loaded_sample(loader, record, first);
     sample.object_id = ++loader->last_object_id;
-    sample.size_bytes = record_uint(record, first + 2);
-    weigh_object(&sample, record_uint(record, first + 3));
+    uint64_t size_bytes = record_uint(record, first + 2);
+    double chance = sampling_chance(size_bytes, record_uint(record, first + 3));
+    sample.objects = 1 / chance;
+    sample.bytes = (double)size_bytes / chance;
     if (is_carried)
         sample.collections_survived = (uint32_t)record_uint(record, 4);
     if (record->is_malformed)
         return true;
-    bool ok = is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, sample.variance);
+    double variance = sample.bytes * sample.bytes * (1 - chance);
+    bool ok = is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance);
     CALL_PARTS(ok, on_object, loader, &sample, is_carried);
     return ok;
+}
+
+bool collection_is_selected(const struct loader *loader, const struct loaded_sample *collection)
+{
+    return collection->is_in_time &&
+           selection_has_process(loader->selection, loader->profile, collection->process);
 }
 
 static bool load_collection(struct loader *loader, struct record *record)
@@ -91,17 +97,14 @@ static bool load_collection(struct loader *loader, struct record *record)
                           &gc.sweep_ns,       &gc.heap_bytes,      &gc.free_bytes,
                           &gc.unmapped_bytes, &gc.allocated_bytes, &gc.reclaimed_bytes,
                           &gc.resident_bytes};
-    for (uint32_t i = 0; i < sizeof fields / sizeof *fields; i++)
+    for (uint32_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = record_uint(record, 3 + i);
     if (record->is_malformed)
         return true;
     bool ok = add(loader, MEASURE_COLLECTIONS, &sample, 1, 0);
     CALL_PARTS(ok, on_collection, loader, &sample, &gc);
-    /* A pause holds up the whole process, whatever triggered it. */
-    bool is_wanted =
-        sample.is_in_time &&
-        selection_has_process(loader->selection, &loader->profile->processes.items[gc.process]);
-    return ok && (!is_wanted || ARRAY_PUSH(&loader->profile->collections, gc));
+    return ok && (!collection_is_selected(loader, &sample) ||
+                  ARRAY_PUSH(&loader->profile->collections, gc));
 }
 
 bool load_sample(struct loader *loader, struct record *record)

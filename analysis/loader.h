@@ -3,15 +3,8 @@
 #ifndef ANALYSIS_LOADER_H
 #define ANALYSIS_LOADER_H
 
-#include "analysis/profile.h"
+#include "analysis/selection.h"
 #include "formats/reader.h"
-
-enum {
-    MAX_TABLE_ENTRIES = 1 << 28,
-    MAX_STACK_FRAMES = 1 << 20, /* inlined ones included */
-    MAX_LOCATION_LINES = 256,
-    MAX_CONTEXT_LABELS = 256,
-};
 
 struct loaded_stack {
     uint32_t depth : 30;
@@ -53,9 +46,9 @@ struct loaded_sample {
     bool is_selected; /* by thread, process, labels and stack */
     bool is_in_time;
     /* For objects. */
-    uint64_t object_id, size_bytes;
+    uint64_t object_id;
     uint32_t collections_survived; /* in earlier files, for a carried one */
-    double bytes, objects, variance;
+    double bytes, objects;         /* that it stands for */
 };
 
 /* A feature's part in loading. Each call but `free` is optional, and returns false when memory ran
@@ -76,13 +69,16 @@ struct part_loader {
 
 extern const struct part_loader *const part_loaders[PART_COUNT];
 
+/* load.c */
+/* The part's state, which starts as `size` zeroed bytes. NULL when memory ran out. */
+void *loader_part(struct loader *loader, enum profile_part part, size_t size);
+
 /* load_definitions.c */
 bool loader_init_tables(struct loader *loader);
 void loader_free_tables(struct loader *loader);
 bool load_definition(struct loader *loader, struct record *record);
 
-/* The field at `index`, as the profile's own text or id. A bad field marks the record malformed. */
-const char *loaded_string(struct loader *loader, struct record *record, uint32_t index);
+/* The field at `index`, as the profile's own id. A bad field marks the record malformed. */
 uint32_t loaded_location(struct loader *loader, struct record *record, uint32_t index);
 uint32_t loaded_stack(struct loader *loader, struct record *record, uint32_t index);
 uint32_t loaded_process(struct loader *loader, struct record *record, uint32_t index);
@@ -90,25 +86,16 @@ uint32_t loaded_thread(struct loader *loader, struct record *record, uint32_t in
 /* Text that is written out in the record. NULL when memory ran out. */
 const char *loaded_text(struct loader *loader, struct record *record, uint32_t index);
 
-/* selection.c */
-enum stack_match {
-    MATCHES_FOCUS = 1,
-    MATCHES_IGNORE = 2,
-};
-
-unsigned selection_match_function(const struct selection *selection, const char *name);
-bool selection_has_stack(const struct selection *selection, unsigned matches);
-bool selection_has_process(const struct selection *selection, const struct process *process);
-bool selection_has_thread(const struct selection *selection, const struct profile *profile,
-                          uint32_t thread);
-bool selection_has_labels(const struct selection *selection, const struct context *context);
-bool selection_has_time(const struct selection *selection, uint64_t time_ns);
-
 /* load_samples.c */
 /* Reads a context at `index` and a stack after it. */
 struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index);
 bool load_sample(struct loader *loader, struct record *record);
+/* The probability that an object is sampled. One that was stands for the inverse. */
+double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes);
+/* A pause holds up the whole process, so only the process and the time decide. */
+bool collection_is_selected(const struct loader *loader, const struct loaded_sample *collection);
 
+/* Passes an event to each part that takes it, for as long as `ok` stays true. */
 #define CALL_PARTS(ok, event, ...)                                                                 \
     for (int part_ = 0; (ok) && part_ < PART_COUNT; part_++)                                       \
         if (part_loaders[part_]->event)                                                            \

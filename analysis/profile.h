@@ -13,6 +13,14 @@
 #include "runtime/counters.h"
 #include "runtime/settings.h"
 
+/* Loading refuses a file that goes beyond these. */
+enum {
+    MAX_TABLE_ENTRIES = 1 << 28,
+    MAX_STACK_FRAMES = 1 << 20, /* inlined ones included */
+    MAX_LOCATION_LINES = 256,
+    MAX_CONTEXT_LABELS = 256,
+};
+
 struct module {
     const char *path, *build_id;
     bool is_program;
@@ -139,7 +147,7 @@ struct ending {
     bool has_status, reached_limit;
     uint64_t exit_status, signal, write_errno;
     uint64_t attempted_records, lost_records;
-    uint64_t program_cpu_ns, recorder_cpu_ns, naming_cpu_ns;
+    uint64_t program_cpu_ns;
 };
 
 struct profile {

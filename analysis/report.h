@@ -21,7 +21,7 @@ struct report_options {
     uint64_t top; /* 0 when not given */
     struct pattern callers;
     const char *group_by;
-    const char *base, *fail_if;
+    const char *base;
     const char *debug_directory, *source_directory;
     bool tree, native, collapse, follow, help, version;
 };

@@ -1,7 +1,7 @@
-/* Decides which samples a report is about. */
-#include <stdio.h>
+#include "analysis/selection.h"
 
-#include "analysis/loader.h"
+#include <stdio.h>
+#include <string.h>
 
 unsigned selection_match_function(const struct selection *selection, const char *name)
 {
@@ -30,9 +30,11 @@ static bool matches_name_or_id(const struct pattern *pattern, const char *name, 
     return pattern_matches(pattern, name) || is_number(pattern->text, id);
 }
 
-bool selection_has_process(const struct selection *selection, const struct process *process)
+bool selection_has_process(const struct selection *selection, const struct profile *profile,
+                           uint32_t process)
 {
-    return matches_name_or_id(&selection->process, process->command, process->pid);
+    const struct process *entry = &profile->processes.items[process];
+    return matches_name_or_id(&selection->process, entry->command, entry->pid);
 }
 
 bool selection_has_thread(const struct selection *selection, const struct profile *profile,
@@ -40,7 +42,7 @@ bool selection_has_thread(const struct selection *selection, const struct profil
 {
     const struct profile_thread *entry = &profile->threads.items[thread];
     return matches_name_or_id(&selection->thread, entry->name, entry->tid) &&
-           selection_has_process(selection, &profile->processes.items[entry->process]);
+           selection_has_process(selection, profile, entry->process);
 }
 
 static bool has_label(const struct context *context, const struct label *wanted)

@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
-#include "analysis/loader.h"
 #include "analysis/report.h"
 #include "base/common.h"
 #include "formats/pprof_stream.h"

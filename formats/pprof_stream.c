@@ -1,7 +1,8 @@
 /* The compression and the definitions of a pprof file: strings, mappings, functions, locations. */
 #include "formats/pprof_stream.h"
 
-#include "analysis/loader.h"
+#include <string.h>
+
 #include "base/common.h"
 
 enum {

@@ -1,6 +1,5 @@
 /* Loads one of a profile's snapshots: the latest, or with --at peak the largest, of the process
  * that has the largest, since the last to end is often a small helper. */
-#include <math.h>
 
 #include "analysis/heap/heap.h"
 #include "analysis/loader.h"
@@ -25,7 +24,6 @@ static void stop_loading(struct heap_part *part)
     heap_free(part->loading);
     part->loading = NULL;
     intern_table_free(&part->root_ids);
-    part->root_ids = (struct intern_table){0};
     ARRAY_FREE(&part->root_edges);
 }
 
@@ -34,7 +32,7 @@ static bool is_preferred(const struct loader *loader, struct heap_part *part,
 {
     const struct process *processes = loader->profile->processes.items;
     const struct heap *chosen = part->chosen;
-    if (!selection_has_process(loader->selection, &processes[heap->process]) ||
+    if (!selection_has_process(loader->selection, loader->profile, heap->process) ||
         !selection_has_time(loader->selection, heap->time_ns - loader->time_offset_ns))
         return false;
     if (!chosen)
@@ -101,10 +99,10 @@ static bool load_root(struct loader *loader, struct heap_part *part, struct reco
 /* A sampled object that is not in the graph died in this very collection. */
 static bool load_heap_sample(struct loader *loader, struct heap *heap, struct record *record)
 {
-    double size = (double)record_uint(record, 2), interval = (double)record_uint(record, 3);
-    struct heap_sample sample = {heap_find_object(heap, record_uint(record, 0)),
-                                 loaded_stack(loader, record, 1),
-                                 interval > 1 && size > 0 ? size / -expm1(-size / interval) : size};
+    uint64_t size_bytes = record_uint(record, 2);
+    struct heap_sample sample = {
+        heap_find_object(heap, record_uint(record, 0)), loaded_stack(loader, record, 1),
+        (double)size_bytes / sampling_chance(size_bytes, record_uint(record, 3))};
     return sample.object == NO_NODE || ARRAY_PUSH(&heap->samples, sample);
 }
 
@@ -168,10 +166,9 @@ static bool end_snapshot(struct heap_part *part, struct record *record)
 static bool on_record(struct loader *loader, struct record *record)
 {
     if (record->type < RECORD_SNAPSHOT || record->type > RECORD_SNAPSHOT_END ||
-        !(loader->selection->wanted_parts & 1U << PART_HEAP))
+        !selection_wants_part(loader->selection, PART_HEAP))
         return true;
-    void **slot = &loader->profile->parts[PART_HEAP];
-    struct heap_part *part = *slot = *slot ? *slot : calloc(1, sizeof *part);
+    struct heap_part *part = loader_part(loader, PART_HEAP, sizeof *part);
     if (!part)
         return false;
     if (record->type == RECORD_SNAPSHOT)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/call_totals.h"
-#include "analysis/loader.h"
+#include "analysis/selection.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/flat_table.h"
+#include "analysis/selection.h"
 #include "base/common.h"
 #include "tools/report/catalogue.h"
 #include "tools/report/measure_views.h"
@@ -43,11 +44,11 @@ bool filters_miss_calls(const struct report_options *options)
     bool has_columns = writes_table(options) && is_measure_view(options->view) &&
                        !measure_is_bytes(options->view->kind) && !options->tree &&
                        !options->callers.text && !options->base;
-    bool by_sample = selection->focus.text || selection->ignore.text || selection->labels.count;
+    bool by_sample = selects_by_stack(selection) || selection->labels.count;
     if (is_format(options, "chrome"))
         return by_sample;
     return (has_columns || is_format(options, "callgrind")) &&
-           (by_sample || selection->from_ns || selection->to_ns);
+           (by_sample || selects_by_time(selection));
 }
 
 bool refuse_conflicts(const struct command *command, struct error *error)
@@ -56,10 +57,8 @@ bool refuse_conflicts(const struct command *command, struct error *error)
     const struct selection *selection = &options->selection;
     const struct view *view = options->view;
     bool is_table = writes_table(options);
-    bool by_stack = selection->focus.text || selection->ignore.text;
-    bool by_thread = selection->thread.text, by_label = selection->labels.count;
-    bool by_time = selection->from_ns || selection->to_ns;
-    bool has_filter = by_stack || by_thread || by_label || by_time || selection->process.text;
+    bool by_stack = selects_by_stack(selection), by_label = selection->labels.count;
+    bool has_filter = selects_within_processes(selection) || selection->process.text;
     bool is_by_function = is_measure_view(view), has_callers = options->callers.text;
     const struct {
         bool applies;
@@ -81,14 +80,14 @@ bool refuse_conflicts(const struct command *command, struct error *error)
          "--callers is for the cpu, wall, alloc, live, gcprof and calls views"},
         {is_view(options, "why") && !is_table && !is_format(options, "html"),
          "why is for the text, json and html formats; the live view exports stacks"},
-        {is_view(options, "why") && is_table && (by_stack || by_thread || by_label),
+        {is_view(options, "why") && is_table && (by_stack || selection->thread.text || by_label),
          "why describes a whole heap, so --focus, --ignore, --thread and --label do not apply; "
          "use why PATTERN, or filter the live view"},
         {is_view_of_calls(options) &&
              (is_format(options, "folded") || is_format(options, "pprof") ||
               is_format(options, "speedscope")),
          "exact calls have no stacks; export them as xhprof, callgrind or chrome"},
-        {writes_only_calls(options) && (by_label || by_time),
+        {writes_only_calls(options) && (by_label || selects_by_time(selection)),
          "exact calls carry no labels or times; drop --label, --from and --to"},
         {is_xhprof(options) && by_stack,
          "XHProf needs every caller and callee; drop --focus and --ignore, or use the calls view"},

@@ -94,8 +94,7 @@ static bool print_summary(const struct report *report, const struct live_summary
     if (!report->profile->measures[MEASURE_LIVE].samples)
         return true;
     /* These ask about stacks rather than sites. */
-    if (options->tree || options->callers.text || options->group_by || options->native ||
-        report->base)
+    if (options->tree || options->group_by || options->native)
         return measure_view_text(report);
     return print_sites(report, summary);
 }

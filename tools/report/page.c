@@ -58,6 +58,5 @@ static bool write_page(const struct report *report)
 
 const struct exporter html_exporter = {.name = "html",
                                        .extensions = ".html .htm",
-                                       .wanted_parts =
-                                           1 << PART_LIVE | 1 << PART_GC | 1 << PART_HEAP,
+                                       .wanted_parts = 1U << PART_HEAP,
                                        .write = write_page};
