@@ -37,7 +37,7 @@ static void add_to_functions(struct call_totals *totals, const struct call_pair 
 static bool intern_name(struct call_totals *totals, const struct profile *profile,
                         uint32_t function, uint32_t level, uint32_t *id)
 {
-    const char *name = function ? profile->functions.items[function].name : ROOT_CALL_NAME;
+    const char *name = function ? function_name(profile, function) : ROOT_CALL_NAME;
     char *text = NULL;
     if (level && asprintf(&text, "%s@%u", name, level) < 0)
         return false;

@@ -4,14 +4,6 @@
 
 #include "base/common.h"
 #include "base/text.h"
-#include "base/units.h"
-
-double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind)
-{
-    if (kind != MEASURE_COLLECTIONS)
-        return 1e-9;
-    return profile_cpu_ns(profile) * 1e-9 / (double)max_u64(profile->collections.count, 1);
-}
 
 struct function_title function_title(const struct function *function)
 {
@@ -117,7 +109,7 @@ static const char **find_named_callers(const struct table_request *request)
             continue;
         const struct line *caller = stack_site(profile, request->style, row->stack).caller;
         heaviest[leaf] = row->value;
-        callers[leaf] = caller ? profile->functions.items[caller->function].name : NULL;
+        callers[leaf] = caller ? function_name(profile, caller->function) : NULL;
     }
     free(heaviest);
     return callers;
@@ -180,23 +172,14 @@ static bool find_threshold(const struct call_tree *tree, size_t top, double *thr
     return true;
 }
 
-static struct short_text format_value(enum measure_kind kind, double value)
-{
-    struct short_text count;
-    snprintf(count.text, sizeof count.text, "%.0f", value);
-    return kind == MEASURE_COLLECTIONS ? count
-           : measure_is_bytes(kind)    ? format_bytes(value)
-                                       : format_duration(value);
-}
-
 static void print_node(FILE *out, const struct table_request *request, const struct call_node *node)
 {
     enum {
         DEEPEST_INDENT = 32
     };
     int used = fprintf(out, "%6.2f %9s %9s  %*s", percent(request, node->total),
-                       format_value(request->kind, node->total).text,
-                       node->self_samples ? format_value(request->kind, node->self).text : "",
+                       measure_format(request->kind, node->total).text,
+                       node->self_samples ? measure_format(request->kind, node->self).text : "",
                        (int)min_u64(node->depth - 1, DEEPEST_INDENT), "");
     if (node->depth - 1 > DEEPEST_INDENT)
         used += fprintf(out, "[%" PRIu32 "] ", node->depth);

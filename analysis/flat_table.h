@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "analysis/call_tree.h"
+#include "analysis/measures.h"
 
 struct table_request {
     const struct profile *profile;
@@ -19,15 +20,6 @@ struct table_request {
 /* These return false when memory ran out. */
 bool print_flat_table(FILE *out, const struct table_request *request);
 bool print_call_tree(FILE *out, const struct table_request *request);
-
-/* What one unit of a measure of time or collections is worth. Each collection weighs an equal share
- * of the CPU time. */
-double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind);
-
-static inline bool measure_is_bytes(enum measure_kind kind)
-{
-    return kind == MEASURE_ALLOCATED || kind == MEASURE_LIVE;
-}
 
 /* "parser.c:85:parse_item", or the bare name without a source position. */
 struct function_title {

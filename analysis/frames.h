@@ -32,4 +32,16 @@ struct site {
 
 struct site stack_site(const struct profile *profile, struct frame_style style, uint32_t stack);
 
+/* Where the user's own code is, as far as it was found. */
+static inline const struct line *site_own_line(struct site site)
+{
+    return site.caller ? site.caller : site.leaf;
+}
+
+/* Equal for sites that name the same functions. */
+static inline uint64_t site_functions(struct site site)
+{
+    return map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
+}
+
 #endif

@@ -28,7 +28,7 @@ static bool matches(struct builder *builder, const char *name)
 /* NULL for a line that is not wanted, and after a failure. */
 static struct line_cost *cost_of(struct builder *builder, const struct line *line)
 {
-    const char *function = builder->profile->functions.items[line->function].name;
+    const char *function = function_name(builder->profile, line->function);
     if (!*line->file || !line->number ||
         !(matches(builder, function) || matches(builder, line->file)))
         return NULL;

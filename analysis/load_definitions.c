@@ -108,8 +108,7 @@ static uint8_t match_location(const struct loader *loader, const struct location
     unsigned matches = 0;
     for (uint32_t i = 0; i < location->line_count; i++) {
         uint32_t function = profile->lines.items[location->first_line + i].function;
-        matches |=
-            selection_match_function(loader->selection, profile->functions.items[function].name);
+        matches |= selection_match_function(loader->selection, function_name(profile, function));
     }
     return (uint8_t)matches;
 }

@@ -1,8 +1,9 @@
 #include "analysis/measures.h"
 
 #include <math.h>
+#include <stdio.h>
 
-#include "analysis/flat_table.h"
+#include "base/common.h"
 
 const char *measure_name(enum measure_kind kind)
 {
@@ -37,6 +38,13 @@ struct short_text measure_format_change(enum measure_kind kind, double change)
         snprintf(result.text, sizeof result.text, "%c%.30s", change > 0 ? '+' : '-',
                  measure_format(kind, fabs(change)).text);
     return result;
+}
+
+double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind)
+{
+    if (kind != MEASURE_COLLECTIONS)
+        return 1e-9;
+    return profile_cpu_ns(profile) * 1e-9 / (double)max_u64(profile->collections.count, 1);
 }
 
 const char *measure_absence(const struct profile *profile, enum measure_kind kind)

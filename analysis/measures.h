@@ -13,6 +13,15 @@ struct short_text measure_format(enum measure_kind kind, double value);
 /* The same, with a sign. */
 struct short_text measure_format_change(enum measure_kind kind, double change);
 
+/* What one unit of a measure of time or collections is worth. Each collection weighs an equal share
+ * of the CPU time. */
+double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind);
+
+static inline bool measure_is_bytes(enum measure_kind kind)
+{
+    return kind == MEASURE_ALLOCATED || kind == MEASURE_LIVE;
+}
+
 /* NULL when the profile has the measure; otherwise a clause with the reason and the remedy. */
 const char *measure_absence(const struct profile *profile, enum measure_kind kind);
 /* Whether both recorded the measure, and at least one has samples of it. */

@@ -206,6 +206,11 @@ double profile_cpu_ns(const struct profile *profile);
 /* The CPU samples whose context has `flag`. */
 uint64_t profile_flagged_samples(const struct profile *profile, enum context_flag flag);
 
+static inline const char *function_name(const struct profile *profile, uint32_t function)
+{
+    return profile->functions.items[function].name;
+}
+
 static inline const struct line *location_outermost(const struct profile *profile,
                                                     uint32_t location)
 {

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/flat_table.h"
 #include "analysis/measures.h"
 #include "base/common.h"
 

@@ -5,18 +5,12 @@ struct site allocation_site(const struct profile *profile, uint32_t stack)
     return stack_site(profile, frame_style_for(MEASURE_ALLOCATED, false, false), stack);
 }
 
-static uint64_t functions_of(const struct profile *profile, uint32_t stack)
-{
-    struct site site = allocation_site(profile, stack);
-    return map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
-}
-
 uint32_t site_index_add(struct site_index *index, const struct profile *profile, uint32_t stack)
 {
     uint64_t number = map_get(&index->by_stack, stack);
     if (number)
         return (uint32_t)number;
-    uint64_t functions = functions_of(profile, stack);
+    uint64_t functions = site_functions(allocation_site(profile, stack));
     number = map_get(&index->by_functions, functions);
     if (!number) {
         number = index->stacks.count + 1;
@@ -29,7 +23,7 @@ uint32_t site_index_add(struct site_index *index, const struct profile *profile,
 uint32_t site_index_find(const struct site_index *index, const struct profile *profile,
                          uint32_t stack)
 {
-    return (uint32_t)map_get(&index->by_functions, functions_of(profile, stack));
+    return (uint32_t)map_get(&index->by_functions, site_functions(allocation_site(profile, stack)));
 }
 
 void site_index_free(struct site_index *index)

@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/timeline.h"
 #include "base/common.h"
+#include "formats/json_profile.h"
 
 /* A track is a thread id. Those that are not threads are offset beyond Linux's largest. */
 enum {
@@ -60,11 +61,6 @@ static struct track start_thread_track(struct trace *trace, uint32_t thread, uin
     return track;
 }
 
-static const char *name_of(const struct trace *trace, uint32_t function)
-{
-    return trace->profile->functions.items[function].name;
-}
-
 /* The slices that are open on a thread's track of samples. */
 struct sampled_track {
     struct track track;
@@ -75,7 +71,8 @@ struct sampled_track {
 static void close_slices(struct trace *trace, struct sampled_track *open, size_t kept)
 {
     while (open->functions.count > kept)
-        write_end(trace, name_of(trace, open->functions.items[--open->functions.count]),
+        write_end(trace,
+                  function_name(trace->profile, open->functions.items[--open->functions.count]),
                   open->track, open->last->end_ns);
 }
 
@@ -97,14 +94,6 @@ static size_t count_continued(const struct trace *trace, const struct sampled_tr
     return count;
 }
 
-static void write_labels(struct json *json, const struct context *context)
-{
-    json_open_object(json, "args");
-    for (uint32_t i = 0; i < context->label_count; i++)
-        json_text(json, context->labels[i].key, context->labels[i].value);
-    json_close_object(json);
-}
-
 static bool open_slices(struct trace *trace, struct sampled_track *open, const frame_list *frames)
 {
     const struct context *context = &trace->profile->contexts.items[open->last->context];
@@ -113,10 +102,11 @@ static bool open_slices(struct trace *trace, struct sampled_track *open, const f
         bool is_wait = i + 1 == frames->count && context_is_blocked(context);
         if (!ARRAY_PUSH(&open->functions, function))
             return false;
-        start_event(trace, "B", name_of(trace, function), open->track, open->last->start_ns);
+        start_event(trace, "B", function_name(trace->profile, function), open->track,
+                    open->last->start_ns);
         json_text(&trace->json, "cat", is_wait ? "blocked" : "sample");
         if (context->label_count)
-            write_labels(&trace->json, context);
+            json_labels(&trace->json, "args", context);
         json_close_object(&trace->json);
     }
     return true;
@@ -159,7 +149,7 @@ static void close_calls(struct trace *trace, span_list *open, struct track track
         if (next && next->thread == last->thread && next->end_ns <= last->end_ns &&
             next->start_ns < last->end_ns)
             return;
-        write_end(trace, name_of(trace, last->function), track, last->end_ns);
+        write_end(trace, function_name(trace->profile, last->function), track, last->end_ns);
     }
 }
 
@@ -173,7 +163,8 @@ static bool write_calls(struct trace *trace, const struct calls *calls)
         close_calls(trace, &open, track, span);
         if (i == 0 || span[-1].thread != span->thread)
             track = start_thread_track(trace, span->thread, 0);
-        start_event(trace, "B", name_of(trace, span->function), track, span->start_ns);
+        start_event(trace, "B", function_name(trace->profile, span->function), track,
+                    span->start_ns);
         json_text(&trace->json, "cat",
                   span->is_cut         ? "call,cut"
                   : span->was_repaired ? "call,repaired"

@@ -20,7 +20,7 @@ static bool write_folded(const struct report *report)
     for (uint32_t id = 0; ok && (id = call_tree_next(&tree, id, true));) {
         const struct call_node *node = &tree.nodes.items[id];
         path.count = min_u64(path.count, node->depth - 1);
-        ok = ARRAY_PUSH(&path, report->profile->functions.items[node->function].name);
+        ok = ARRAY_PUSH(&path, function_name(report->profile, node->function));
         if (!ok || !node->self_samples)
             continue;
         for (size_t i = 0; i < path.count; i++) {

@@ -119,6 +119,11 @@ void json_whole(struct json *json, const char *key, double value)
     write_double(json, key, value, true);
 }
 
+void json_seconds(struct json *json, const char *key, uint64_t ns)
+{
+    json_number(json, key, (double)ns / 1e9);
+}
+
 void json_bool(struct json *json, const char *key, bool value)
 {
     begin_value(json, key);

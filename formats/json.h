@@ -29,6 +29,7 @@ void json_uint(struct json *json, const char *key, uint64_t value);
 void json_number(struct json *json, const char *key, double value);
 /* Rounded to a whole number. */
 void json_whole(struct json *json, const char *key, double value);
+void json_seconds(struct json *json, const char *key, uint64_t ns);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/measures.h"
 #include "analysis/report.h"
 #include "base/common.h"
 #include "formats/pprof_stream.h"
@@ -53,15 +54,10 @@ struct part {
     size_t label_count;
 };
 
-static bool is_heap(enum measure_kind kind)
-{
-    return kind == MEASURE_ALLOCATED || kind == MEASURE_LIVE;
-}
-
 size_t pprof_rows_left(const struct pprof_export *export)
 {
     const struct measure *measures = export->profile->measures;
-    size_t rows = is_heap(export->kind)
+    size_t rows = measure_is_bytes(export->kind)
                       ? measures[MEASURE_ALLOCATED].rows.count + measures[MEASURE_LIVE].rows.count
                       : measures[export->kind].rows.count;
     return rows - export->rows_written;
@@ -72,7 +68,7 @@ static const struct weight *take_row(struct pprof_export *export, int64_t values
 {
     const struct measure *measures = export->profile->measures;
     const struct measure *measure =
-        &measures[is_heap(export->kind) ? MEASURE_ALLOCATED : export->kind];
+        &measures[measure_is_bytes(export->kind) ? MEASURE_ALLOCATED : export->kind];
     size_t index = export->rows_written++;
     size_t first = 0;
     if (index >= measure->rows.count) {
@@ -81,7 +77,7 @@ static const struct weight *take_row(struct pprof_export *export, int64_t values
         first = 2;
     }
     const struct weight *row = &measure->rows.items[index];
-    double count = is_heap(export->kind) ? row->objects : (double)row->samples;
+    double count = measure_is_bytes(export->kind) ? row->objects : (double)row->samples;
     values[first] = next_whole_number(&export->remainders[first], count);
     values[first + 1] = next_whole_number(&export->remainders[first + 1], row->value);
     return row;
@@ -100,7 +96,7 @@ static uint64_t period_of(const struct pprof_export *export)
     const struct settings *settings = &export->profile->settings;
     if (export->kind == MEASURE_COLLECTIONS)
         return 1;
-    if (is_heap(export->kind))
+    if (measure_is_bytes(export->kind))
         return settings->alloc_interval;
     return settings->hz ? NS_PER_SECOND / settings->hz : 0;
 }

@@ -129,7 +129,7 @@ static bool *match_stacks(const struct profile *profile, const struct pattern *p
         matches[id] = matches[stack->parent];
         for (uint32_t i = 0; !matches[id] && i < location->line_count; i++) {
             uint32_t function = profile->lines.items[location->first_line + i].function;
-            matches[id] = pattern_matches(pattern, profile->functions.items[function].name);
+            matches[id] = pattern_matches(pattern, function_name(profile, function));
         }
     }
     return matches;

@@ -75,10 +75,4 @@ bool retention_path_to(const struct heap *heap, uint32_t node, struct retention_
 bool path_groups_find(const struct profile *profile, struct frame_style style,
                       const struct pattern *pattern, path_groups *groups);
 
-/* Equal for sites that name the same functions. */
-static inline uint64_t site_functions(struct site site)
-{
-    return map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
-}
-
 #endif

@@ -5,7 +5,7 @@
 #include "analysis/flat_table.h"
 #include "analysis/measures.h"
 #include "base/common.h"
-#include "tools/report/measure_views.h"
+#include "formats/json_profile.h"
 #include "tools/report/table.h"
 
 enum {
@@ -77,7 +77,7 @@ static void keep_matching(function_costs *costs, const struct report *report, bo
 {
     size_t kept = 0;
     ARRAY_EACH(cost, costs) {
-        const char *name = report->profile->functions.items[cost->function].name;
+        const char *name = function_name(report->profile, cost->function);
         is_callee[cost->function] =
             cost->total > 0 && pattern_matches(&report->options->callers, name);
         if (is_callee[cost->function])

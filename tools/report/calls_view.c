@@ -27,7 +27,7 @@ static const struct {
 
 static const char *name_of(const struct report *report, uint32_t function)
 {
-    return function ? report->profile->functions.items[function].name : ROOT_CALL_NAME;
+    return function ? function_name(report->profile, function) : ROOT_CALL_NAME;
 }
 
 /* A pair is in focus, or ignored, when either of its functions is. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/flat_table.h"
+#include "analysis/measures.h"
 #include "analysis/selection.h"
 #include "base/common.h"
 #include "tools/report/catalogue.h"

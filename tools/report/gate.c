@@ -1,6 +1,5 @@
 #include "tools/report/gate.h"
 
-#include "analysis/flat_table.h"
 #include "analysis/measures.h"
 
 bool gate_check(const growth_rules *rules, const struct report *report)

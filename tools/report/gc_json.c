@@ -1,12 +1,8 @@
 /* The `gc` view as JSON. Its keys are a promise; null stands for what is not known. */
 #include "analysis/gc_statistics.h"
+#include "formats/json_profile.h"
 #include "tools/report/gc_view.h"
 #include "tools/report/site_names.h"
-
-static void json_seconds(struct json *json, const char *key, uint64_t ns)
-{
-    json_number(json, key, (double)ns / 1e9);
-}
 
 static void write_pauses(const struct gc_statistics *statistics, struct json *json)
 {
@@ -34,16 +30,22 @@ static void write_memory(const struct gc_memory *memory, struct json *json)
     json_whole(json, "resident_outside_bytes", memory->resident_outside_bytes);
 }
 
+void gc_collection_json(struct json *json, const struct profile *profile,
+                        const struct collection *collection)
+{
+    json_uint(json, "pid", profile->processes.items[collection->process].pid);
+    json_uint(json, "number", collection->number);
+    json_seconds(json, "seconds", collection->time_ns);
+    json_seconds(json, "pause_seconds", collection->pause_ns);
+}
+
 static void write_collection(const struct profile *profile, size_t index, struct json *json)
 {
     const struct collection *collection = &profile->collections.items[index];
     const struct gc_cause *cause = &gc_account_of(profile)->causes.items[index];
     struct gc_memory memory = gc_memory_after(profile, index);
     json_open_object(json, NULL);
-    json_uint(json, "pid", profile->processes.items[collection->process].pid);
-    json_uint(json, "number", collection->number);
-    json_seconds(json, "seconds", collection->time_ns);
-    json_seconds(json, "pause_seconds", collection->pause_ns);
+    gc_collection_json(json, profile, collection);
     json_seconds(json, "longest_pause_seconds", collection->longest_pause_ns);
     json_uint(json, "allocated_bytes", collection->allocated_bytes);
     write_memory(&memory, json);
@@ -83,22 +85,16 @@ void gc_blame_json(const struct report *report, const struct gc_statistics *stat
 static bool write_warnings(const struct report *report, struct json *json)
 {
     const struct profile *profile = report->profile;
-    frame_list frames = {0};
     bool ok = true;
     json_open_array(json, "collector_warnings");
     ARRAY_EACH(warning, &gc_account_of(profile)->warnings) {
-        ok = ok && stack_frames(profile, report->style, warning->stack, &frames);
         json_open_object(json, NULL);
         json_text(json, "text", gc_warning_text(warning).text);
         json_uint(json, "count", warning->count);
-        json_open_array(json, "stack");
-        ARRAY_EACH(line, &frames)
-            json_text(json, NULL, profile->functions.items[(*line)->function].name);
-        json_close_array(json);
+        ok = ok && json_stack(json, profile, report->style, warning->stack);
         json_close_object(json);
     }
     json_close_array(json);
-    ARRAY_FREE(&frames);
     return ok;
 }
 

@@ -152,7 +152,7 @@ static void print_stack(const struct report *report, const frame_list *frames)
 {
     for (size_t i = 0; i < min_u64(frames->count, WARNING_FRAMES); i++) {
         const struct line *line = frames->items[frames->count - 1 - i];
-        fprintf(report->out, "    %s", report->profile->functions.items[line->function].name);
+        fprintf(report->out, "    %s", function_name(report->profile, line->function));
         if (*line->file)
             fprintf(report->out, "  %s", position_text(line).text);
         fputc('\n', report->out);

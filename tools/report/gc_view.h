@@ -6,7 +6,10 @@
 #include "analysis/report.h"
 
 bool gc_view_json(const struct report *report, struct json *json);
-/* The part of it that the page shares. */
+
+/* The parts of it that the page shares: which collection, when and how long; and the blame. */
+void gc_collection_json(struct json *json, const struct profile *profile,
+                        const struct collection *collection);
 void gc_blame_json(const struct report *report, const struct gc_statistics *statistics,
                    struct json *json);
 

@@ -40,7 +40,7 @@ static bool name_stripped_code(struct profile *profile, const struct report_opti
 static bool names_a_function(const struct profile *profile, const struct pattern *pattern)
 {
     for (size_t id = 1; id < profile->functions.count; id++)
-        if (pattern_matches(pattern, profile->functions.items[id].name))
+        if (pattern_matches(pattern, function_name(profile, id)))
             return true;
     return false;
 }

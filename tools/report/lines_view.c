@@ -222,7 +222,7 @@ static bool print_lines(const struct listing *listing, const struct listed_file 
         add_figures(&table, listing, cost);
         table_add(&table, "%" PRIu32, cost->number);
         table_add(&table, text ? "%s" : "in %s",
-                  text ? text : listing->report->profile->functions.items[cost->function].name);
+                  text ? text : function_name(listing->report->profile, cost->function));
         previous = cost->number;
     }
     add_context(&table, listing, source, previous + 1, previous + 1 + CONTEXT_LINES);
@@ -279,7 +279,7 @@ static void write_line(const struct profile *profile, const struct line_cost *co
     json_open_object(json, NULL);
     json_text(json, "file", cost->file);
     json_uint(json, "line", cost->number);
-    json_text(json, "function", profile->functions.items[cost->function].name);
+    json_text(json, "function", function_name(profile, cost->function));
     json_text(json, "source", source_file_line(source, cost->number));
     json_uint(json, "executions", cost->executions);
     json_uint(json, "instructions", cost->instructions);

@@ -125,7 +125,7 @@ static void write_history(const struct report *report, const struct live_summary
     json_open_object(json, "history");
     json_open_array(json, "seconds");
     ARRAY_EACH(time_ns, &history->times_ns)
-        json_number(json, NULL, (double)*time_ns / 1e9);
+        json_seconds(json, NULL, *time_ns);
     json_close_array(json);
     write_bytes_series(json, totals, count);
     json_open_array(json, "sites");

@@ -5,6 +5,7 @@
 
 #include "analysis/flat_table.h"
 #include "analysis/measures.h"
+#include "formats/json_profile.h"
 
 enum {
     USUAL_ROWS = 40,
@@ -29,15 +30,6 @@ bool measure_view_text(const struct report *report)
                                     .width = report->width};
     return (is_tree ? print_call_tree : print_flat_table)(report->out, &request) ||
            FAIL_NO_MEMORY(report->error);
-}
-
-void json_function(struct json *json, const struct profile *profile, uint32_t function)
-{
-    const struct function *entry = &profile->functions.items[function];
-    json_text(json, "name", entry->name);
-    json_text(json, "file", *entry->file ? entry->file : NULL);
-    json_uint(json, "line", entry->line);
-    json_text(json, "module", entry->module ? profile->modules.items[entry->module].path : NULL);
 }
 
 static void write_functions(const struct report *report, const function_costs *costs,

@@ -10,7 +10,4 @@ bool is_measure_view(const struct view *view);
 bool measure_view_text(const struct report *report);
 bool measure_view_json(const struct report *report, struct json *json);
 
-/* The members "name", "file", "line" and "module". */
-void json_function(struct json *json, const struct profile *profile, uint32_t function);
-
 #endif

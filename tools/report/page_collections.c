@@ -22,10 +22,7 @@ static void write_collection(const struct profile *profile, size_t index, struct
     const struct collection *collection = &profile->collections.items[index];
     struct gc_memory memory = gc_memory_after(profile, index);
     json_open_object(json, NULL);
-    json_uint(json, "pid", profile->processes.items[collection->process].pid);
-    json_uint(json, "number", collection->number);
-    json_number(json, "seconds", (double)collection->time_ns / 1e9);
-    json_number(json, "pause_seconds", (double)collection->pause_ns / 1e9);
+    gc_collection_json(json, profile, collection);
     json_whole(json, "heap_bytes", memory.heap_bytes);
     json_whole(json, "live_bytes", memory.live_bytes);
     json_whole(json, "resident_bytes", memory.resident_bytes);
@@ -86,8 +83,8 @@ static bool write_series(const struct profile *profile, struct json *json)
 static void write_statistics(const struct report *report, const struct gc_statistics *statistics,
                              struct json *json)
 {
-    json_number(json, "median_pause_seconds", (double)statistics->median_ns / 1e9);
-    json_number(json, "percentile_99_pause_seconds", (double)statistics->percentile_99_ns / 1e9);
+    json_seconds(json, "median_pause_seconds", statistics->median_ns);
+    json_seconds(json, "percentile_99_pause_seconds", statistics->percentile_99_ns);
     gc_blame_json(report, statistics, json);
 }
 

@@ -16,7 +16,7 @@ static void write_totals(const struct profile *profile, struct json *json)
         json_uint(json, "exit_status", profile->ending.exit_status);
     else
         json_null(json, "exit_status");
-    json_number(json, "wall_seconds", (double)profile->duration_ns / 1e9);
+    json_seconds(json, "wall_seconds", profile->duration_ns);
     json_number(json, "cpu_seconds", measures[MEASURE_CPU].total / 1e9);
     json_uint(json, "cpu_samples", measures[MEASURE_CPU].samples);
     json_uint(json, "truncated_stacks", profile_flagged_samples(profile, CONTEXT_UNWIND_FAILED));
@@ -33,8 +33,8 @@ static void write_totals(const struct profile *profile, struct json *json)
     else
         json_null(json, "live_bytes");
     json_uint(json, "collections", profile->collections.count);
-    json_number(json, "pause_seconds", (double)profile_pause_ns(profile) / 1e9);
-    json_number(json, "longest_pause_seconds", (double)profile_longest_pause_ns(profile) / 1e9);
+    json_seconds(json, "pause_seconds", profile_pause_ns(profile));
+    json_seconds(json, "longest_pause_seconds", profile_longest_pause_ns(profile));
     json_uint(json, "processes", profile->processes.count - 1);
     if (profile_counter(profile, COUNTER_STACKS_COMPARED)) {
         json_open_object(json, "unwinder_comparison");

@@ -5,23 +5,14 @@
 #include "analysis/sites.h"
 #include "base/text.h"
 
-static const char *name_of(const struct profile *profile, const struct line *line)
-{
-    return profile->functions.items[line->function].name;
-}
-
-static const struct line *position_of(struct site site)
-{
-    return site.caller ? site.caller : site.leaf;
-}
-
 void table_add_site(struct table *table, const struct profile *profile, uint32_t stack)
 {
     struct site site = allocation_site(profile, stack);
     if (site.caller)
-        table_add(table, "%s <- %s", name_of(profile, site.leaf), name_of(profile, site.caller));
+        table_add(table, "%s <- %s", function_name(profile, site.leaf->function),
+                  function_name(profile, site.caller->function));
     else
-        table_add(table, "%s", name_of(profile, site.leaf));
+        table_add(table, "%s", function_name(profile, site.leaf->function));
 }
 
 struct position_text position_text(const struct line *line)
@@ -35,15 +26,15 @@ struct position_text position_text(const struct line *line)
 
 void table_add_site_position(struct table *table, const struct profile *profile, uint32_t stack)
 {
-    table_add(table, "%s", position_text(position_of(allocation_site(profile, stack))).text);
+    table_add(table, "%s", position_text(site_own_line(allocation_site(profile, stack))).text);
 }
 
 void json_site(struct json *json, const struct profile *profile, uint32_t stack)
 {
     struct site site = allocation_site(profile, stack);
-    const struct line *line = position_of(site);
-    json_text(json, "name", name_of(profile, site.leaf));
-    json_text(json, "caller", site.caller ? name_of(profile, site.caller) : NULL);
+    const struct line *line = site_own_line(site);
+    json_text(json, "name", function_name(profile, site.leaf->function));
+    json_text(json, "caller", site.caller ? function_name(profile, site.caller->function) : NULL);
     json_text(json, "file", *line->file ? line->file : NULL);
     json_uint(json, "line", line->number);
 }

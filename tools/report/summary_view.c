@@ -9,7 +9,7 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "tools/report/measure_views.h"
+#include "formats/json_profile.h"
 
 enum {
     WIDTH = 80,
@@ -44,7 +44,7 @@ static bool sum_sites(const struct report *report, enum measure_kind kind, site_
         struct site site = stack_site(profile, style, row->stack);
         if (profile->functions.items[site.leaf->function].roles & ROLE_COLLECTOR)
             site.caller = NULL;
-        uint64_t key = map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
+        uint64_t key = site_functions(site);
         size_t place = map_get(&index, key);
         if (!place || !sites->count) {
             ok = ARRAY_PUSH(sites, (struct site_cost){.site = site}) &&
@@ -67,7 +67,7 @@ static void print_names(const struct report *report, const struct site_cost *cos
 {
     const struct function *functions = report->profile->functions.items;
     const struct function *leaf = &functions[cost->site.leaf->function];
-    const struct function *own = cost->site.caller ? &functions[cost->site.caller->function] : leaf;
+    const struct function *own = &functions[site_own_line(cost->site)->function];
     bool is_growing = cost->growing_value > cost->value / 2;
     size_t width = *own->file || is_growing ? NAME_WIDTH : NAME_WIDTH + POSITION_WIDTH;
     if (own != leaf) {

@@ -2,6 +2,7 @@
 #include "analysis/timeline.h"
 #include "base/common.h"
 #include "base/units.h"
+#include "formats/json_profile.h"
 #include "tools/report/table.h"
 
 enum {
@@ -27,7 +28,7 @@ static char *describe(const struct report *report, const struct stretch *stretch
     for (uint32_t i = 0; out && i < context->label_count; i++)
         fprintf(out, "{%s=%s} ", context->labels[i].key, context->labels[i].value);
     for (size_t i = frames.count; out && i > 0; i--)
-        fprintf(out, "%s%s", profile->functions.items[frames.items[i - 1]->function].name,
+        fprintf(out, "%s%s", function_name(profile, frames.items[i - 1]->function),
                 i > 1 ? " <- " : "");
     if (out)
         fclose(out);
@@ -90,8 +91,6 @@ static bool write_stretch(const struct report *report, const struct stretch *str
 {
     const struct profile *profile = report->profile;
     const struct context *context = &profile->contexts.items[stretch->context];
-    frame_list frames = {0};
-    bool ok = stack_frames(profile, report->style, stretch->stack, &frames);
     json_open_object(json, NULL);
     json_uint(json, "start_ns", stretch->start_ns);
     json_uint(json, "end_ns", stretch->end_ns);
@@ -102,16 +101,9 @@ static bool write_stretch(const struct report *report, const struct stretch *str
         json_int(json, "cpu", context->cpu);
     else
         json_null(json, "cpu");
-    json_open_object(json, "labels");
-    for (uint32_t i = 0; i < context->label_count; i++)
-        json_text(json, context->labels[i].key, context->labels[i].value);
+    json_labels(json, "labels", context);
+    bool ok = json_stack(json, profile, report->style, stretch->stack);
     json_close_object(json);
-    json_open_array(json, "stack");
-    ARRAY_EACH(frame, &frames)
-        json_text(json, NULL, profile->functions.items[(*frame)->function].name);
-    json_close_array(json);
-    json_close_object(json);
-    ARRAY_FREE(&frames);
     return ok;
 }
 

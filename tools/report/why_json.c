@@ -12,7 +12,7 @@ static void write_snapshot(const struct profile *profile, struct json *json)
     const struct heap *heap = profile_heap(profile);
     json_open_object(json, "snapshot");
     json_uint(json, "pid", profile->processes.items[heap->process].pid);
-    json_number(json, "seconds", (double)heap->time_ns / 1e9);
+    json_seconds(json, "seconds", heap->time_ns);
     json_uint(json, "collection", heap->collection);
     json_text(json, "cause", causes[heap->cause]);
     json_uint(json, "objects", heap_object_count(heap));
@@ -61,7 +61,7 @@ static void write_site(const struct profile *profile, const struct site_bytes *s
                        struct json *json)
 {
     json_text(json, "site", site_phrase(profile, site->site).text);
-    json_text(json, "function", profile->functions.items[site->site.leaf->function].name);
+    json_text(json, "function", function_name(profile, site->site.leaf->function));
     json_whole(json, "bytes", site->bytes);
     json_uint(json, "samples", site->samples);
 }

@@ -67,13 +67,13 @@ struct phrase retainer_phrase(const struct heap *heap, const struct retainer *re
 
 struct phrase site_phrase(const struct profile *profile, struct site site)
 {
-    const struct line *own = site.caller ? site.caller : site.leaf;
+    const struct line *own = site_own_line(site);
     struct phrase position = {""};
     if (*own->file && own->number)
         position = phrase_of(" %s:%" PRIu32, path_basename(own->file), own->number);
-    return phrase_of(
-        "%s%s%s%s", site.caller ? profile->functions.items[site.leaf->function].name : "",
-        site.caller ? " <- " : "", profile->functions.items[own->function].name, position.text);
+    return phrase_of("%s%s%s%s", site.caller ? function_name(profile, site.leaf->function) : "",
+                     site.caller ? " <- " : "", function_name(profile, own->function),
+                     position.text);
 }
 
 struct phrase hop_phrase(const struct hop *hop)
