@@ -5,18 +5,12 @@
 #include "base/common.h"
 #include "base/text.h"
 
-struct function_title function_title(const struct function *function)
+struct phrase function_title(const struct function *function)
 {
-    struct function_title title;
-    size_t size = sizeof title.text;
-    int length = *function->file && function->line
-                     ? snprintf(title.text, size, "%s:%" PRIu32 ":%s",
-                                path_basename(function->file), function->line, function->name)
-                     : snprintf(title.text, size, "%s", function->name);
-    /* A cut must not leave half a character. */
-    for (size_t at = size - 2; (size_t)length >= size && at && (title.text[at] & 0x80); at--)
-        title.text[at] = '\0';
-    return title;
+    if (!*function->file || !function->line)
+        return phrase_of("%s", function->name);
+    return phrase_of("%s:%" PRIu32 ":%s", path_basename(function->file), function->line,
+                     function->name);
 }
 
 static void print_name(FILE *out, const struct table_request *request, int column, const char *name)
@@ -121,8 +115,7 @@ static void print_rows(FILE *out, const struct table_request *request, const fun
     size_t shown = request->top ? min_u64(request->top, costs->count) : costs->count;
     print_heading(out, request);
     for (const struct function_cost *cost = costs->items; cost < costs->items + shown; cost++) {
-        struct function_title title =
-            function_title(&request->profile->functions.items[cost->function]);
+        struct phrase title = function_title(&request->profile->functions.items[cost->function]);
         const char *caller = callers[cost->function];
         char *joined = NULL;
         if (caller && asprintf(&joined, "%s <- %s", title.text, caller) < 0)

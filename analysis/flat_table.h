@@ -7,6 +7,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/measures.h"
+#include "analysis/phrase.h"
 
 struct table_request {
     const struct profile *profile;
@@ -22,10 +23,6 @@ bool print_flat_table(FILE *out, const struct table_request *request);
 bool print_call_tree(FILE *out, const struct table_request *request);
 
 /* "parser.c:85:parse_item", or the bare name without a source position. */
-struct function_title {
-    char text[1024];
-};
-
-struct function_title function_title(const struct function *function);
+struct phrase function_title(const struct function *function);
 
 #endif

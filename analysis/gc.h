@@ -38,11 +38,4 @@ struct gc_account {
 /* Never NULL. */
 const struct gc_account *gc_account_of(const struct profile *profile);
 
-struct gc_warning_text {
-    char text[256];
-};
-
-/* The sentence, with the largest argument filled in. */
-struct gc_warning_text gc_warning_text(const struct gc_warning *warning);
-
 #endif

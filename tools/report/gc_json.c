@@ -89,7 +89,7 @@ static bool write_warnings(const struct report *report, struct json *json)
     json_open_array(json, "collector_warnings");
     ARRAY_EACH(warning, &gc_account_of(profile)->warnings) {
         json_open_object(json, NULL);
-        json_text(json, "text", gc_warning_text(warning).text);
+        json_text(json, "text", gc_warning_phrase(warning).text);
         json_uint(json, "count", warning->count);
         ok = ok && json_stack(json, profile, report->style, warning->stack);
         json_close_object(json);

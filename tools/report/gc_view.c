@@ -154,7 +154,7 @@ static void print_stack(const struct report *report, const frame_list *frames)
         const struct line *line = frames->items[frames->count - 1 - i];
         fprintf(report->out, "    %s", function_name(report->profile, line->function));
         if (*line->file)
-            fprintf(report->out, "  %s", position_text(line).text);
+            fprintf(report->out, "  %s", position_phrase(line).text);
         fputc('\n', report->out);
     }
     if (frames->count > WARNING_FRAMES)
@@ -167,7 +167,7 @@ static bool print_warnings(const struct report *report)
     bool ok = true;
     ARRAY_EACH(warning, &gc_account_of(report->profile)->warnings) {
         fprintf(report->out, "\nThe collector warned %" PRIu64 " time%s: %s\n", warning->count,
-                warning->count == 1 ? "" : "s", gc_warning_text(warning).text);
+                warning->count == 1 ? "" : "s", gc_warning_phrase(warning).text);
         ok = ok && stack_frames(report->profile, report->style, warning->stack, &frames);
         if (ok)
             print_stack(report, &frames);

@@ -3,8 +3,14 @@
 #define TOOLS_REPORT_GC_VIEW_H
 
 #include "analysis/gc_statistics.h"
+#include "analysis/phrase.h"
 #include "analysis/report.h"
 
+/* gc_warning.c */
+/* The sentence, with the largest argument filled in. */
+struct phrase gc_warning_phrase(const struct gc_warning *warning);
+
+/* gc_json.c */
 bool gc_view_json(const struct report *report, struct json *json);
 
 /* The parts of it that the page shares: which collection, when and how long; and the blame. */

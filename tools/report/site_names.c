@@ -15,18 +15,15 @@ void table_add_site(struct table *table, const struct profile *profile, uint32_t
         table_add(table, "%s", function_name(profile, site.leaf->function));
 }
 
-struct position_text position_text(const struct line *line)
+struct phrase position_phrase(const struct line *line)
 {
-    struct position_text position;
-    snprintf(position.text, sizeof position.text,
-             *line->file && line->number ? "%s:%" PRIu32 : "%s", path_basename(line->file),
-             line->number);
-    return position;
+    return phrase_of(*line->file && line->number ? "%s:%" PRIu32 : "%s", path_basename(line->file),
+                     line->number);
 }
 
 void table_add_site_position(struct table *table, const struct profile *profile, uint32_t stack)
 {
-    table_add(table, "%s", position_text(site_own_line(allocation_site(profile, stack))).text);
+    table_add(table, "%s", position_phrase(site_own_line(allocation_site(profile, stack))).text);
 }
 
 void json_site(struct json *json, const struct profile *profile, uint32_t stack)

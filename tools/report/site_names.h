@@ -2,16 +2,11 @@
 #ifndef TOOLS_REPORT_SITE_NAMES_H
 #define TOOLS_REPORT_SITE_NAMES_H
 
-#include <limits.h>
-
+#include "analysis/phrase.h"
 #include "tools/report/table.h"
 
-struct position_text {
-    char text[NAME_MAX + sizeof ":4294967295"];
-};
-
 /* "file:line", or as much of that as is known. */
-struct position_text position_text(const struct line *line);
+struct phrase position_phrase(const struct line *line);
 
 /* One cell: "leaf <- caller", or the leaf alone. */
 void table_add_site(struct table *table, const struct profile *profile, uint32_t stack);

@@ -3,17 +3,13 @@
 #define TOOLS_REPORT_WHY_VIEW_H
 
 #include "analysis/heap/retention.h"
+#include "analysis/phrase.h"
 #include "analysis/report.h"
-
-/* Returned by value, like struct short_text. */
-struct phrase {
-    char text[1024];
-};
 
 /* why_words.c */
 struct phrase root_phrase(const struct heap_root *root);
-/* A root, or an object by its size and address. */
-/* `path` leads to the retainer. An object that roots share goes by the nearest root's name. */
+/* A root, or an object by its size and the root that `path` starts at. The value of a root that
+ * others share goes by that root's name. */
 struct phrase retainer_phrase(const struct heap *heap, const struct retainer *retainer,
                               const struct retention_path *path);
 struct phrase site_phrase(const struct profile *profile, struct site site);

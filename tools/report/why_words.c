@@ -1,26 +1,9 @@
 /* Roots, objects and sites in words. */
 #include <inttypes.h>
-#include <stdarg.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "base/units.h"
+#include "tools/report/site_names.h"
 #include "tools/report/why_view.h"
-
-static __attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...)
-{
-    struct phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
-    /* A name that is too long must not end in half a character. */
-    size_t length = strlen(phrase.text), end = 0;
-    for (size_t step; end < length && (step = utf8_length(phrase.text + end, length - end));)
-        end += step;
-    phrase.text[end] = '\0';
-    return phrase;
-}
 
 struct phrase root_phrase(const struct heap_root *root)
 {
@@ -68,12 +51,11 @@ struct phrase retainer_phrase(const struct heap *heap, const struct retainer *re
 struct phrase site_phrase(const struct profile *profile, struct site site)
 {
     const struct line *own = site_own_line(site);
-    struct phrase position = {""};
-    if (*own->file && own->number)
-        position = phrase_of(" %s:%" PRIu32, path_basename(own->file), own->number);
-    return phrase_of("%s%s%s%s", site.caller ? function_name(profile, site.leaf->function) : "",
-                     site.caller ? " <- " : "", function_name(profile, own->function),
-                     position.text);
+    struct phrase names = phrase_of("%s", function_name(profile, site.leaf->function));
+    if (site.caller)
+        names = phrase_of("%s <- %s", names.text, function_name(profile, own->function));
+    return *own->file && own->number ? phrase_of("%s %s", names.text, position_phrase(own).text)
+                                     : names;
 }
 
 struct phrase hop_phrase(const struct hop *hop)
