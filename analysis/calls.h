@@ -34,9 +34,6 @@ struct calls {
 };
 
 /* NULL when the profile has no records of calls. */
-static inline const struct calls *profile_calls(const struct profile *profile)
-{
-    return profile->parts[PART_CALLS];
-}
+const struct calls *profile_calls(const struct profile *profile);
 
 #endif

@@ -6,6 +6,7 @@
 #include "analysis/live.h"
 #include "analysis/measures.h"
 #include "analysis/report.h"
+#include "analysis/site_costs.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -14,61 +15,19 @@
 enum {
     WIDTH = 80,
     LINES = 24,
+    FIXED_LINES = 10, /* all but the sites and the notes */
+    MOST_NOTE_LINES = 10,
     MOST_SITES = 4,
     NAME_WIDTH = 38,
     POSITION_WIDTH = 20
 };
-
-struct site_cost {
-    struct site site;
-    double value;
-    double growing_value;
-};
-
-typedef ARRAY(struct site_cost) site_costs;
-
-static int compare_sites(const void *a, const void *b)
-{
-    return COMPARE(((const struct site_cost *)b)->value, ((const struct site_cost *)a)->value);
-}
-
-/* The collector's time has its own line, so its rows are not split by caller. */
-static bool sum_sites(const struct report *report, enum measure_kind kind, site_costs *sites)
-{
-    const struct profile *profile = report->profile;
-    struct frame_style style = frame_style_for(kind, report->options->native, false);
-    struct map index = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < profile->measures[kind].rows.count; i++) {
-        const struct weight *row = &profile->measures[kind].rows.items[i];
-        struct site site = stack_site(profile, style, row->stack);
-        if (profile->functions.items[site.leaf->function].roles & ROLE_COLLECTOR)
-            site.caller = NULL;
-        uint64_t key = site_functions(site);
-        size_t place = map_get(&index, key);
-        if (!place || !sites->count) {
-            ok = ARRAY_PUSH(sites, (struct site_cost){.site = site}) &&
-                 map_put(&index, key, sites->count);
-            place = sites->count;
-        }
-        if (!ok)
-            break;
-        struct site_cost *cost = &sites->items[place - 1];
-        cost->value += row->value;
-        if (kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack))
-            cost->growing_value += row->value;
-    }
-    map_free(&index);
-    ARRAY_SORT(sites, compare_sites);
-    return ok;
-}
 
 static void print_names(const struct report *report, const struct site_cost *cost)
 {
     const struct function *functions = report->profile->functions.items;
     const struct function *leaf = &functions[cost->site.leaf->function];
     const struct function *own = &functions[site_own_line(cost->site)->function];
-    bool is_growing = cost->growing_value > cost->value / 2;
+    bool is_growing = site_is_growing(cost);
     size_t width = *own->file || is_growing ? NAME_WIDTH : NAME_WIDTH + POSITION_WIDTH;
     if (own != leaf) {
         size_t leaf_width =
@@ -95,7 +54,7 @@ static bool print_sites(const struct report *report, const char *title, enum mea
                         size_t most)
 {
     site_costs sites = {0};
-    bool ok = sum_sites(report, kind, &sites);
+    bool ok = site_costs_build(&sites, report->profile, kind, report->options->native);
     double total = report->profile->measures[kind].total;
     for (size_t i = 0; ok && i < min_u64(sites.count, most) && total > 0; i++) {
         struct short_text figure = format_bytes(sites.items[i].value);
@@ -167,6 +126,29 @@ static size_t print_wrapped(FILE *out, const char *text)
     return lines;
 }
 
+static size_t count_fitting_notes(const struct profile *profile, size_t *lines)
+{
+    size_t notes = 0;
+    for (*lines = 0; notes < profile->warnings.count; notes++) {
+        size_t more = print_wrapped(NULL, profile->warnings.items[notes]);
+        if (*lines + more > MOST_NOTE_LINES)
+            break;
+        *lines += more;
+    }
+    return notes;
+}
+
+static void print_notes(const struct report *report, size_t notes)
+{
+    const struct profile *profile = report->profile;
+    fputs(profile->warnings.count ? "\n" : "", report->out);
+    for (size_t i = 0; i < notes; i++)
+        print_wrapped(report->out, profile->warnings.items[i]);
+    if (notes < profile->warnings.count)
+        fprintf(report->out, "Note: %zu more, which every other view prints.\n",
+                profile->warnings.count - notes);
+}
+
 static void print_next(const struct report *report)
 {
     const path_list *files = &report->options->files;
@@ -185,10 +167,6 @@ static void print_next(const struct report *report)
 
 static bool summary_text(const struct report *report)
 {
-    enum {
-        FIXED_LINES = 9,
-        MOST_NOTE_LINES = 10
-    };
     static const struct {
         const char *title;
         enum measure_kind kind;
@@ -197,16 +175,10 @@ static bool summary_text(const struct report *report)
                     {"Allocates", MEASURE_ALLOCATED},
                     {"Live", MEASURE_LIVE}};
     const struct profile *profile = report->profile;
-    size_t note_lines = 0, notes = 0, section_count = 0;
-    for (; notes < profile->warnings.count; notes++) {
-        size_t lines = print_wrapped(NULL, profile->warnings.items[notes]);
-        if (note_lines + lines > MOST_NOTE_LINES)
-            break;
-        note_lines += lines;
-    }
+    size_t note_lines, notes = count_fitting_notes(profile, &note_lines), section_count = 0;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         section_count += profile->measures[sections[i].kind].samples > 0;
-    size_t room = (LINES - FIXED_LINES - 1 - note_lines) / max_u64(section_count, 1);
+    size_t room = (LINES - FIXED_LINES - note_lines) / max_u64(section_count, 1);
     print_headline(report);
     print_collector(report);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
@@ -215,12 +187,7 @@ static bool summary_text(const struct report *report)
             return FAIL_NO_MEMORY(report->error);
     if (!section_count)
         fputs("No samples recorded.\n", report->out);
-    fputs(profile->warnings.count ? "\n" : "", report->out);
-    for (size_t i = 0; i < notes; i++)
-        print_wrapped(report->out, profile->warnings.items[i]);
-    if (notes < profile->warnings.count)
-        fprintf(report->out, "Note: %zu more, which every other view prints.\n",
-                profile->warnings.count - notes);
+    print_notes(report, notes);
     print_next(report);
     return true;
 }
@@ -231,7 +198,7 @@ static void write_site(const struct profile *profile, const struct site_cost *co
     json_open_object(json, NULL);
     json_function(json, profile, cost->site.leaf->function);
     json_whole(json, "self", cost->value);
-    json_bool(json, "growing", cost->growing_value > cost->value / 2);
+    json_bool(json, "growing", site_is_growing(cost));
     if (cost->site.caller) {
         json_open_object(json, "caller");
         json_function(json, profile, cost->site.caller->function);
@@ -247,7 +214,7 @@ static bool summary_json(const struct report *report, struct json *json)
     json_open_object(json, "sites");
     for (int kind = 0; ok && kind < MEASURE_COUNT; kind++) {
         site_costs sites = {0};
-        ok = sum_sites(report, kind, &sites);
+        ok = site_costs_build(&sites, report->profile, kind, report->options->native);
         json_open_array(json, measure_name(kind));
         for (size_t i = 0; i < min_u64(sites.count, report_rows(report, MOST_SITES)); i++)
             write_site(report->profile, &sites.items[i], json);
