@@ -181,7 +181,7 @@ static bool explain_all(struct profile *profile)
     return ok;
 }
 
-bool profile_resymbolize(struct profile *profile, const char *debug_directory, struct error *error)
+bool resymbolize_finish(struct profile *profile, const char *debug_directory, struct error *error)
 {
     DIR *directory = debug_directory ? opendir(debug_directory) : NULL;
     if (debug_directory && !directory)
@@ -189,12 +189,9 @@ bool profile_resymbolize(struct profile *profile, const char *debug_directory, s
                     debug_directory, strerror(errno));
     if (directory)
         closedir(directory);
-    bool ok = true;
-    for (uint32_t id = 1; ok && id < profile->locations.count; id++)
-        ok = resymbolize_location((void *)debug_directory, profile, id);
     drop_phases(profile);
-    ok = ok && (!debug_directory || explain_all(profile)) &&
-         (!*cache.server_trouble.message ||
-          profile_warn(profile, "%s", cache.server_trouble.message));
+    bool ok = (!debug_directory || explain_all(profile)) &&
+              (!*cache.server_trouble.message ||
+               profile_warn(profile, "%s", cache.server_trouble.message));
     return ok || FAIL_NO_MEMORY(error);
 }

@@ -4,13 +4,13 @@
 
 #include "analysis/profile.h"
 
-/* Call it after loading and before profile_add_doubts, also when `debug_directory` is NULL: code
- * without a name is still sought in the system's debug files, and through debuginfod if
- * DEBUGINFOD_URLS is set. Fails when the directory cannot be read. */
-bool profile_resymbolize(struct profile *profile, const char *debug_directory, struct error *error);
-
-/* The same for one location, as a selection's `rename` with the directory as its `renamer`. Then
- * --focus, --ignore and exact counts see the new names too. */
+/* A selection's `rename`, with the directory as its `renamer`, so that filters and exact counts see
+ * the new names too. Also without a directory, code that has no name is sought in the system's
+ * debug files, and through debuginfod if DEBUGINFOD_URLS is set. */
 bool resymbolize_location(void *debug_directory, struct profile *profile, uint32_t id);
+
+/* After loading and before profile_add_doubts: drops the frames that stood in for code that now has
+ * a name, and warns of what was not found. Fails when the directory cannot be read. */
+bool resymbolize_finish(struct profile *profile, const char *debug_directory, struct error *error);
 
 #endif

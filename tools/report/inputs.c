@@ -27,16 +27,6 @@ static bool load_file(struct profile *profile, const char *path,
     return ok;
 }
 
-static bool name_stripped_code(struct profile *profile, const struct report_options *options,
-                               struct error *error)
-{
-    struct progress progress;
-    progress_start(&progress, "Looking for debug files", -1);
-    bool ok = profile_resymbolize(profile, options->debug_directory, error);
-    progress_stop(&progress);
-    return ok;
-}
-
 static bool names_a_function(const struct profile *profile, const struct pattern *pattern)
 {
     for (size_t id = 1; id < profile->functions.count; id++)
@@ -95,7 +85,7 @@ static bool load(struct profile *profile, const char *const *paths, size_t count
     for (size_t i = 0; i < count; i++)
         if (!load_file(profile, paths[i], options, error))
             return false;
-    if (!name_stripped_code(profile, options, error))
+    if (!resymbolize_finish(profile, options->debug_directory, error))
         return false;
     if (!explain_emptiness(profile, options) || !explain_unfiltered_calls(profile, options) ||
         !profile_add_doubts(profile))
