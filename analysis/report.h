@@ -36,6 +36,7 @@ struct report {
     FILE *out;
     size_t width; /* of the terminal; 0 when the output is not one */
     bool colour;
+    bool is_panel; /* of the page, where what was not recorded is no error */
     struct error *error;
 };
 

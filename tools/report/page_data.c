@@ -140,13 +140,11 @@ static bool write_view(const struct report *report, const char *name, const stru
     struct report panel = *report;
     options.pattern = view == options.view ? options.pattern : NULL;
     options.view = view;
-    /* JSON, but with the page's needs: a view tells by them that it is only one panel of many. */
-    struct exporter exporter = *exporter_named("json");
-    exporter.wanted_parts = options.exporter->wanted_parts;
-    options.exporter = &exporter;
+    options.exporter = exporter_named("json");
     options.top = report_rows(report, rows);
     panel.options = &options;
     panel.base = base;
+    panel.is_panel = true;
     panel.kind = view->has_measure ? view->kind : report->kind;
     panel.style = frame_style_for(panel.kind, options.native, options.collapse);
     open_element(report->out, name);

@@ -135,9 +135,7 @@ bool why_json(const struct report *report, struct json *json)
 {
     if (!profile_heap(report->profile)) {
         json_null(json, "snapshot");
-        /* Inside another view's report, as in the page, the lack of a snapshot is no error. */
-        return report->options->view->json != why_json || report->options->exporter->wanted_parts ||
-               why_require_snapshot(report);
+        return report->is_panel || why_require_snapshot(report);
     }
     write_snapshot(report->profile, json);
     return report->options->pattern ? write_paths(report, json) : write_overview(report, json);

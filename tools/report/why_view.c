@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/common.h"
 #include "base/units.h"
 #include "tools/report/table.h"
 
@@ -94,7 +95,7 @@ static bool print_retainers(const struct report *report, const char *title,
                                      {"objects", false},
                                      {title, true},
                                      {"allocated by", true}};
-    struct table table = {.columns = columns, .column_count = sizeof columns / sizeof *columns};
+    struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     if (!list->count)
         return true;
     ARRAY_EACH(retainer, list) {
