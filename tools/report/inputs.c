@@ -6,7 +6,6 @@
 #include "analysis/grouping.h"
 #include "analysis/measures.h"
 #include "analysis/resymbolize.h"
-#include "base/common.h"
 #include "formats/reader.h"
 #include "tools/report/conflicts.h"
 #include "tools/report/measure_views.h"
