@@ -1,17 +1,11 @@
 /* Properties of the file format, on records drawn from fixed seeds: what is written is read back,
  * and a file cut at any byte gives exactly the whole records before the cut. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/common.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
+#include "tests/unit/unit.h"
 
 enum {
     MAX_FIELDS = 20,
@@ -40,21 +34,16 @@ struct file {
     ARRAY(uint64_t) ends; /* of the header, and then of each record */
 };
 
-static uint64_t draw(uint64_t *state)
-{
-    return mix_bits(*state += UINT64_C(0x9e3779b97f4a7c15));
-}
-
 /* Numbers of every width, and text on both sides of msgpack's changes of length field. */
 static struct field draw_field(uint64_t *state)
 {
     static const char *const pieces[] = {"a", " ", "\"", "\\", ";", "é", "☃", "𝄞"};
-    struct field field = {.kind = draw(state) % FIELD_KINDS, .number = draw(state)};
-    field.number >>= draw(state) % 64;
-    uint64_t length = draw(state) % (MAX_TEXT_BYTES - 4);
-    length >>= draw(state) % 6;
+    struct field field = {.kind = random_below(state, FIELD_KINDS), .number = random_bits(state)};
+    field.number >>= random_below(state, 64);
+    uint64_t length = random_below(state, MAX_TEXT_BYTES - 4);
+    length >>= random_below(state, 6);
     for (char *end = field.text; end < field.text + length;)
-        end = stpcpy(end, pieces[draw(state) % COUNT_OF(pieces)]);
+        end = stpcpy(end, pieces[random_below(state, COUNT_OF(pieces))]);
     return field;
 }
 
@@ -101,9 +90,9 @@ struct shape {
 
 static struct shape draw_shape(uint64_t *state)
 {
-    struct shape shape = {.has_time = draw(state) % 2};
-    shape.field_count = draw(state) % MAX_FIELDS;
-    shape.time_ns = (draw(state) >> 24) * NS_PER_US;
+    struct shape shape = {.has_time = random_below(state, 2)};
+    shape.field_count = random_below(state, MAX_FIELDS);
+    shape.time_ns = (random_bits(state) >> 24) * NS_PER_US;
     return shape;
 }
 

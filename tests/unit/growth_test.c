@@ -1,13 +1,8 @@
 /* Telling steady growth from start-up, sawteeth and sampling noise. */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 #include "analysis/growth.h"
-#include "base/common.h"
+#include "tests/unit/unit.h"
 
 enum {
     INTERVAL = 1000,

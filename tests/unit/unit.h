@@ -11,9 +11,14 @@
 
 #include "base/common.h"
 
+static inline uint64_t random_bits(uint64_t *seed)
+{
+    return mix_bits(*seed += UINT64_C(0x9e3779b97f4a7c15));
+}
+
 static inline uint64_t random_below(uint64_t *seed, uint64_t limit)
 {
-    return mix_bits(*seed += UINT64_C(0x9e3779b97f4a7c15)) % limit;
+    return random_bits(seed) % limit;
 }
 
 #endif

@@ -1,15 +1,11 @@
 /* The instruction decoder, against objdump's reading of the C library. */
 #include <dlfcn.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "analysis/record/x86_length.h"
+#include "tests/unit/unit.h"
 
 static bool names_a_jump(const char *text)
 {
