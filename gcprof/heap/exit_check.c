@@ -1,13 +1,23 @@
 /* A program may call exit from a signal handler or a callback while its thread is inside the
- * collector, with the lock held or the heap half changed. The lock cannot be tried, so the stack
- * has to tell. */
+ * collector, with the lock held or the heap half changed. The stack tells most of that at once.
+ * What it cannot show is found by trying the lock. */
 #include <dlfcn.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "gcprof/collector.h"
 #include "gcprof/heap/snapshot.h"
 #include "runtime/handler/unwind.h"
+
+enum {
+    TRIAL_STACK_BYTES = 64 << 10
+};
+
+/* Long enough for another thread to finish a collection. */
+static const uint64_t lock_patience_ns = 2 * NS_PER_SECOND;
 
 /* The collector would scan from there to the base of the ordinary stack. */
 static bool is_on_alternate_stack(void)
@@ -66,7 +76,7 @@ static bool is_inside_collector(struct thread *thread)
     return stack.flags & SAMPLE_FAILED && may_be_in_handler();
 }
 
-bool exit_allows_collection(void)
+static bool stack_allows_collection(void)
 {
     struct thread *thread = thread_current();
     if (is_on_alternate_stack())
@@ -75,4 +85,56 @@ bool exit_allows_collection(void)
     if (!thread || !collector.end || !unwind_prepare())
         return !may_be_in_handler();
     return !thread->is_sampling && !is_inside_collector(thread);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static int pass_through_lock(void *has_passed)
+{
+    collector.call_with_alloc_lock(do_nothing, NULL);
+    *(_Atomic bool *)has_passed = true;
+    return 0;
+}
+
+/* A bare thread, since pthread_create allocates and this may be a signal handler. It shares our
+ * thread-local data, so it must get no signal. Its stack is left for the exit to free. */
+static bool start_trial(_Atomic bool *has_passed)
+{
+    const int as_thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
+    char *stack = agent_map(TRIAL_STACK_BYTES);
+    if (!stack)
+        return false;
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pid_t tid = clone(pass_through_lock, stack + TRIAL_STACK_BYTES, as_thread, (void *)has_passed);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return tid > 0;
+}
+
+/* The collector has no call that gives up on its lock, so another thread does the waiting. */
+static bool lock_can_be_had(void)
+{
+    static _Atomic bool has_passed;
+    if (!start_trial(&has_passed))
+        return false;
+    /* Not nanosleep, which is a cancellation point. */
+    for (uint64_t start_ns = monotonic_ns();
+         !has_passed && monotonic_ns() - start_ns < lock_patience_ns;)
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
+    return has_passed;
+}
+
+const char *exit_obstacle(void)
+{
+    if (!stack_allows_collection())
+        return NO_COLLECTION_AT_EXIT("exit was called inside the collector, or in a signal handler "
+                                     "where collecting is unsafe");
+    if (!lock_can_be_had())
+        return NO_COLLECTION_AT_EXIT("the collector's lock could not be had; the program may have "
+                                     "called exit while it held that lock");
+    return NULL;
 }

@@ -227,10 +227,9 @@ static void collect_at_exit(void)
     if (!recording_accepts(outer) || !outer->settings.collect_at_exit || !collector.is_found ||
         !collector.is_init_called())
         return;
-    if (!exit_allows_collection()) {
-        agent_warn(
-            "There was no collection at exit: exit was called inside the collector, or in a "
-            "signal handler where collecting is unsafe. Live data describes an earlier one.");
+    const char *obstacle = exit_obstacle();
+    if (obstacle) {
+        agent_warn(obstacle);
         return;
     }
     GC_word before = collector.get_gc_no();
@@ -241,8 +240,8 @@ static void collect_at_exit(void)
         collect_for(SNAPSHOT_AT_EXIT);
     }
     if (collector.get_gc_no() == before)
-        agent_warn("There was no collection at exit: the collector was disabled, or did not know "
-                   "the exiting thread. Live data describes an earlier one.");
+        agent_warn(NO_COLLECTION_AT_EXIT(
+            "the collector was disabled, or did not know the exiting thread"));
 }
 
 static void modules_changed(void)

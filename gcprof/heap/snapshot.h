@@ -9,8 +9,12 @@
 EXPORTED int rtprof_agent_take_snapshot(struct error *error);
 
 /* exit_check.c */
-/* Whether the calling thread, which is exiting, can collect without a deadlock or a crash. */
-bool exit_allows_collection(void);
+#define NO_COLLECTION_AT_EXIT(reason)                                                              \
+    "There was no collection at exit: " reason ". Live data describes an earlier one."
+
+/* NULL when the calling thread, which is exiting, can collect without a deadlock or a crash.
+ * Otherwise a warning that says why not. */
+const char *exit_obstacle(void);
 
 /* process.c: these need the collector's lock. */
 struct snapshot_process {
