@@ -63,15 +63,28 @@ static void forget(void)
     session.path[0] = '\0';
 }
 
+/* Who else holds the file is seldom plain to see: a profile keeps it after its stop. */
+static int open_named_output(struct output_file *file)
+{
+    errno = 0;
+    if (output_file_open(file, session.path, api_error()))
+        return RTPROF_OK;
+    if (errno != EWOULDBLOCK)
+        return RTPROF_ERROR_SYSTEM;
+    return API_FAIL(RTPROF_ERROR_SYSTEM,
+                    "another recording is writing %s, such as a parent process's that is stopped "
+                    "but not reset; call rtprof_reset there, or put %%p in the output's name or "
+                    "in RTPROF_OUTPUT",
+                    session.path);
+}
+
 static int open_output(const struct rtprof_options *options, const char *default_name,
                        struct output_file *file)
 {
     session.is_temporary = options->output && !*options->output;
     if (!session.is_temporary) {
         int status = options_output_path(options, default_name, session.path);
-        if (status != RTPROF_OK)
-            return status;
-        return output_file_open(file, session.path, api_error()) ? RTPROF_OK : RTPROF_ERROR_SYSTEM;
+        return status == RTPROF_OK ? open_named_output(file) : status;
     }
     const char *directory = secure_getenv("TMPDIR");
     snprintf(session.path, sizeof session.path, "%s/rtprof-XXXXXX",

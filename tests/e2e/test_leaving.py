@@ -1,7 +1,7 @@
 """Programs that exit or fork at an awkward moment."""
 import pytest
 
-from harness import record, report_json
+from harness import facts, record, report_json, run
 from test_collectors import static_libs
 
 
@@ -14,3 +14,17 @@ def test_collecting_at_exit_does_not_wait_for_a_held_lock(hosts, scenario, is_st
     skips = [text for text in report_json()["warnings"] if "no collection at exit" in text]
     assert len(skips) == (scenario != "unlocked")
     assert skips or report_json("why")["snapshot"]["cause"] == "exit"
+
+
+def test_a_child_is_told_why_its_parents_file_is_taken(hosts):
+    child = run(hosts.build("fork_after_stop.c", api=True))
+    assert facts(child.stdout) == {"worked": 1}
+    for words in ("not profiling", "samples.msgpack", "parent process", "rtprof_reset", "%p"):
+        assert words in child.stderr
+
+
+@pytest.mark.parametrize("arguments, output", [(["reset"], ""), ([], "%p.msgpack")])
+def test_either_remedy_lets_the_child_profile(hosts, arguments, output):
+    child = run(hosts.build("fork_after_stop.c", api=True), *arguments,
+                env={"RTPROF_OUTPUT": output})
+    assert child.stderr == "" and "Sample count" in child.stdout
