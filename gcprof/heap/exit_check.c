@@ -79,7 +79,7 @@ static bool is_inside_collector(struct thread *thread)
 static bool stack_allows_collection(void)
 {
     struct thread *thread = thread_current();
-    if (is_on_alternate_stack())
+    if (is_on_alternate_stack() || (thread && thread->gc_phase))
         return false;
     /* A static collector's frames cannot be told from the program's. */
     if (!thread || !collector.end || !unwind_prepare())

@@ -7,7 +7,8 @@ from test_collectors import static_libs
 
 @pytest.mark.parametrize("scenario, is_static", [
     ("unlocked", False), ("unlocked", True), ("under_lock", True), ("in_callback", False),
-    ("in_callback", True), ("locked_by_hand", False), ("locked_by_another", False)])
+    ("in_callback", True), ("locked_by_hand", False), ("locked_by_another", False),
+    ("unthreaded_in_sweep", True)])
 def test_collecting_at_exit_does_not_wait_for_a_held_lock(hosts, scenario, is_static):
     host = hosts.build("lock_at_exit.c", libs=static_libs() if is_static else ("-lgc",))
     record("--heap", "--collect-at-exit", host, scenario, timeout=30)

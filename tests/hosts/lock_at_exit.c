@@ -41,6 +41,18 @@ static void in_callback(void)
     KEEP(GC_MALLOC(64 << 20));
 }
 
+static void exit_on_sweep(GC_EventType event)
+{
+    if (event == GC_EVENT_RECLAIM_START)
+        exit(0);
+}
+
+static void unthreaded_in_sweep(void)
+{
+    GC_set_on_collection_event(exit_on_sweep);
+    GC_gcollect();
+}
+
 static void locked_by_hand(void)
 {
     GC_alloc_lock();
@@ -71,14 +83,20 @@ static void locked_by_another(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(unlocked),       SCENARIO(under_lock),        SCENARIO(in_callback),
-        SCENARIO(locked_by_hand), SCENARIO(locked_by_another), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(unlocked),
+                                                SCENARIO(under_lock),
+                                                SCENARIO(in_callback),
+                                                SCENARIO(locked_by_hand),
+                                                SCENARIO(locked_by_another),
+                                                SCENARIO(unthreaded_in_sweep),
+                                                {0}};
     pthread_t thread;
     GC_INIT();
     /* The collector locks only once there has been a second thread. */
-    CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == 0);
-    CHECK(pthread_join(thread, NULL) == 0);
+    if (argc == 2 && strcmp(argv[1], "unthreaded_in_sweep") != 0) {
+        CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == 0);
+        CHECK(pthread_join(thread, NULL) == 0);
+    }
     run_scenario(scenarios, argc, argv);
     return 1;
 }
