@@ -1,10 +1,8 @@
 /* Gives each recording that counts lines a table in shared memory. Nothing here allocates, since it
  * also runs in a freshly forked child. */
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "runtime/sealed_memory.h"
 #include "statprof/handler/count_lines.h"
 
 enum {
@@ -16,28 +14,12 @@ static struct {
     uint32_t serial; /* of the recording whose recorder has it */
 } shared[RECORDING_SLOTS];
 
-/* Passing `ulimit -f` would kill the host with SIGXFSZ. */
-static int open_table(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(struct line_counts))
-        return -1;
-    int fd = memfd_create("rtprof-lines", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd < 0 || (ftruncate(fd, sizeof(struct line_counts)) == 0 &&
-                   fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0))
-        return fd;
-    close(fd);
-    return -1;
-}
-
-/* Over the previous one, where a slow thread may still be counting. */
 static bool map_table(struct line_counts **table, int fd)
 {
-    void *memory = mmap(*table, sizeof **table, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | (*table ? MAP_FIXED : 0), fd, 0);
-    if (memory != MAP_FAILED)
+    struct line_counts *memory = sealed_memory_map(fd, sizeof *memory, *table);
+    if (memory)
         *table = memory;
-    return memory != MAP_FAILED;
+    return memory != NULL;
 }
 
 /* It waits for the answer, or a short-lived process could end before the recorder has the table. */
@@ -47,7 +29,8 @@ static bool share_table(const struct recording *recording)
     struct reply reply = {""};
     if (!line_counting.blocks)
         line_counting.blocks = agent_map(BLOCK_COUNTERS * sizeof *line_counting.blocks);
-    int fd = line_counting.blocks ? open_table() : -1;
+    int fd = line_counting.blocks ? sealed_memory_create("rtprof-lines", sizeof(struct line_counts))
+                                  : -1;
     bool ok = fd >= 0 && map_table(&shared[recording->slot].table, fd) &&
               channel_send(recording->recorder, &request, &fd, 1, &reply, REPLY_TIMEOUT_MS) &&
               !*reply.problem;

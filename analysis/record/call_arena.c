@@ -1,8 +1,8 @@
 #include "analysis/record/call_arena.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+
+#include "runtime/sealed_memory.h"
 
 enum {
     MAX_READ_ATTEMPTS = 1000
@@ -21,18 +21,12 @@ struct lane_reading {
 
 struct arena_view *arena_view_open(struct image *image, int fd)
 {
-    struct stat status;
-    int seals = fcntl(fd, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0)
-        return NULL;
-    uint32_t count = (uint32_t)min_u64((uint64_t)status.st_size / BLOCK_BYTES, MAX_BLOCKS);
+    uint32_t count = (uint32_t)min_u64(sealed_memory_size(fd) / BLOCK_BYTES, MAX_BLOCKS);
     struct arena_view *view = count > FIRST_BLOCK ? calloc(1, sizeof *view) : NULL;
     if (!view)
         return NULL;
-    void *memory =
-        mmap(NULL, (size_t)count * BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     *view = (struct arena_view){.image = image,
-                                .arena = memory == MAP_FAILED ? NULL : memory,
+                                .arena = sealed_memory_map(fd, (size_t)count * BLOCK_BYTES, NULL),
                                 .block_count = count,
                                 .blocks = calloc(count, sizeof *view->blocks)};
     if (!view->arena || !view->blocks) {

@@ -1,14 +1,12 @@
 /* Reads each process's table of counts per line, and writes how far they have risen. */
 #include "statprof/line_counts.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/record/basic_blocks.h"
 #include "analysis/record/recorder.h"
 #include "base/common.h"
+#include "runtime/sealed_memory.h"
 
 /* Counts are also written when a process or a file ends, so this only bounds what a dead recorder
  * loses and how far --follow lags. */
@@ -119,13 +117,9 @@ static bool on_message(struct image *image, const struct message *message)
     return true;
 }
 
-/* The seal keeps the host from shrinking the table under us. */
 static const struct line_counts *map_table(int fd)
 {
-    struct stat status;
-    int seals = fcntl(fd, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0 ||
-        status.st_size != sizeof(struct line_counts))
+    if (sealed_memory_size(fd) != sizeof(struct line_counts))
         return NULL;
     void *memory = mmap(NULL, sizeof(struct line_counts), PROT_READ, MAP_SHARED, fd, 0);
     return memory == MAP_FAILED ? NULL : memory;

@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/handler/modules.h"
+#include "runtime/sealed_memory.h"
 #include "statprof/calls/state.h"
 
 enum {
@@ -31,25 +30,11 @@ static bool tsc_is_stable(void)
             __get_cpuid(power_leaf, &eax, &ebx, &ecx, &edx) && (edx & invariant_tsc));
 }
 
-/* The arena counts against `ulimit -f`, and passing that would kill the host with SIGXFSZ. */
-static uint32_t allowed_blocks(void)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_FSIZE, &limit);
-    return (uint32_t)min_u64(MAX_BLOCKS, limit.rlim_cur / BLOCK_BYTES);
-}
-
 static bool map_arena(struct call_recording *shared, int fd)
 {
-    shared->block_count = allowed_blocks();
-    if (shared->block_count <= FIRST_BLOCK ||
-        ftruncate(fd, (off_t)shared->block_count * BLOCK_BYTES) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
-        return false;
     struct call_arena *arena =
-        mmap(shared->arena, (size_t)MAX_BLOCKS * BLOCK_BYTES, PROT_READ | PROT_WRITE,
-             MAP_SHARED | (shared->arena ? MAP_FIXED : 0), fd, 0);
-    if (arena == MAP_FAILED)
+        sealed_memory_map(fd, (size_t)MAX_BLOCKS * BLOCK_BYTES, shared->arena);
+    if (!arena)
         return false;
     shared->arena = arena;
     arena->uses_tsc = shared->uses_tsc = tsc_is_stable();
@@ -69,7 +54,9 @@ static bool hand_over(const struct call_recording *shared, int fd)
 
 bool arena_open(struct call_recording *shared)
 {
-    int fd = memfd_create("rtprof-calls", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    shared->block_count = (uint32_t)min_u64(MAX_BLOCKS, sealed_memory_limit() / BLOCK_BYTES);
+    uint64_t size = (uint64_t)shared->block_count * BLOCK_BYTES;
+    int fd = shared->block_count > FIRST_BLOCK ? sealed_memory_create("rtprof-calls", size) : -1;
     bool ok = fd >= 0 && map_arena(shared, fd) && hand_over(shared, fd);
     if (fd >= 0)
         close(fd);
@@ -173,18 +160,12 @@ bool counter_restart(struct call_counter *counter)
     return counter->epoch != 0;
 }
 
-/* The kernel's id for a thread's CPU clock, as pthread_getcpuclockid makes it. */
-static clockid_t cpu_clock_of(pid_t tid)
-{
-    const unsigned scheduler_time_of_thread = 6;
-    return (clockid_t)(~(unsigned)tid << 3 | scheduler_time_of_thread);
-}
-
 void counter_read_more_meters(struct call_counter *counter, const struct thread *thread)
 {
     uint64_t *meters = counter->lane->meters;
     if (counter->options & RTPROF_CALLS_CPU)
-        meters[COST_CPU_NS] = max_u64(meters[COST_CPU_NS], clock_ns(cpu_clock_of(thread->tid)));
+        meters[COST_CPU_NS] =
+            max_u64(meters[COST_CPU_NS], clock_ns(thread_clock_id(thread->tid, THREAD_CPU)));
     if (counter->options & RTPROF_CALLS_MEMORY) {
         meters[COST_FREED_BYTES] = call_thread_of(thread)->freed_bytes;
         meters[COST_HEAP_BYTES] = heap_use_bytes(&meters[COST_PEAK_BYTES]);
