@@ -6,6 +6,7 @@
 
 #include "analysis/symbols/symbols.h"
 #include "base/intern.h"
+#include "runtime/handler/eh_frame_header.h"
 
 struct symbol {
     uint64_t start, size;
@@ -29,9 +30,9 @@ struct symbols {
     Dwfl *session;
     Dwfl_Module *module;
     symbol_list functions, variables;
-    const int32_t *unwind_table; /* pairs of offsets from unwind_base, by function start */
+    const struct eh_frame_entry *unwind_table;
     size_t unwind_count;
-    uint64_t unwind_base;
+    uint64_t unwind_base; /* the address of the table's header */
     ARRAY(struct unit_range) units;
     Dwarf_Addr dwarf_bias;
     struct intern_table text;

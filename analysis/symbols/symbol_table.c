@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/symbols/internal.h"
+#include "base/common.h"
 
 /* Among aliases the best comes last, where the search finds it. */
 static int compare_symbols(const void *left, const void *right)
@@ -19,11 +20,6 @@ static int compare_symbols(const void *left, const void *right)
 
 static void load_unwind_table(struct symbols *symbols)
 {
-    /* Version 1, with the encodings that every current linker uses. */
-    static const uint8_t usual_start[] = {1, 0x1b, 0x03, 0x3b};
-    enum {
-        HEADER_WORDS = 3
-    };
     Dwarf_Addr bias;
     Elf *elf = dwfl_module_getelf(symbols->module, &bias);
     GElf_Phdr segment;
@@ -32,11 +28,11 @@ static void load_unwind_table(struct symbols *symbols)
             continue;
         Elf_Data *data =
             elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_WORD);
-        if (!data || data->d_size < HEADER_WORDS * sizeof(int32_t) ||
-            memcmp(data->d_buf, usual_start, sizeof usual_start) != 0)
+        const struct eh_frame_header *header = data ? data->d_buf : NULL;
+        if (!header || data->d_size < sizeof *header || !eh_frame_header_is_usual(header))
             return;
-        symbols->unwind_table = (const int32_t *)data->d_buf + HEADER_WORDS;
-        symbols->unwind_count = (data->d_size / sizeof(int32_t) - HEADER_WORDS) / 2;
+        symbols->unwind_table = (const struct eh_frame_entry *)(header + 1);
+        symbols->unwind_count = (data->d_size - sizeof *header) / sizeof *symbols->unwind_table;
         symbols->unwind_base = segment.p_vaddr;
     }
 }
@@ -72,7 +68,7 @@ const struct symbol *symbol_find(const symbol_list *list, uint64_t address)
 
 static uint64_t unwind_entry_start(const struct symbols *symbols, size_t index)
 {
-    return symbols->unwind_base + (uint64_t)(int64_t)symbols->unwind_table[2 * index];
+    return symbols->unwind_base + (uint64_t)symbols->unwind_table[index].function;
 }
 
 uint64_t function_start(const struct symbols *symbols, uint64_t address)
@@ -86,7 +82,7 @@ static void cut_suffixes(char *name)
 {
     static const char *const suffixes[] = {".cold",     ".part.", ".isra.", ".constprop.",
                                            ".lto_priv", ".llvm.", "@@",     "@GLIBC"};
-    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *suffix = strstr(name, suffixes[i]);
         if (suffix && suffix != name)
             *suffix = '\0';

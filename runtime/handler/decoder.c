@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/handler/eh_frame_header.h"
 #include "runtime/handler/modules.h"
 
 /* No real address has these top bits. */
@@ -28,28 +29,14 @@ struct job {
     uint32_t max_depth;
 };
 
-struct eh_frame_header {
-    uint8_t version, pointer_encoding, count_encoding, table_encoding;
-    int32_t eh_frame;
-    uint32_t count;
-};
-
 static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *job)
 {
-    enum {
-        FORMAT = 0x0f,
-        UDATA4 = 0x03,
-        SDATA4 = 0x0b,
-        DATAREL = 0x30
-    };
     struct code_module module;
     if (!module_map_find(address, &module) || !module.eh_frame_header)
         return -UNW_EINVAL;
     const struct eh_frame_header *header = module.eh_frame_header;
-    if (!memory_is_readable((uintptr_t)header) || header->version != 1 ||
-        (header->pointer_encoding & FORMAT) != SDATA4 || header->count_encoding != UDATA4 ||
-        header->table_encoding != (DATAREL | SDATA4))
+    if (!memory_is_readable((uintptr_t)header) || !eh_frame_header_is_usual(header))
         return -UNW_EINVAL;
     unw_dyn_info_t table = {.start_ip = module.start,
                             .end_ip = module.end,

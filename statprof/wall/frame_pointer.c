@@ -3,14 +3,16 @@
  * variables may hold stale return addresses, so the search starts above them, by the prologue. */
 #include <string.h>
 
+#include "base/array.h"
+#include "runtime/handler/eh_frame_header.h"
 #include "runtime/handler/modules.h"
+#include "runtime/handler/x86_call.h"
 #include "statprof/wall/wall.h"
 
 enum {
     PROLOGUE_BYTES = 64,
     SAVED_REGISTERS = 5, /* that a prologue can push after bp */
     MAX_SEARCHED_BYTES = 256 << 10,
-    DIRECT_CALL = 0xe8,
 };
 
 struct frame {
@@ -19,32 +21,27 @@ struct frame {
     uintptr_t function; /* its start, or 0 */
 };
 
-/* By the sorted table of .eh_frame_hdr, whose encodings the decoder has checked. */
+/* UINTPTR_MAX when the entry cannot be read. */
+static uintptr_t function_at_index(const struct eh_frame_header *header, size_t index)
+{
+    const struct eh_frame_entry *entries = (const void *)(header + 1);
+    struct eh_frame_entry entry;
+    if (inspect_memory(&entry, (uintptr_t)&entries[index], sizeof entry) != sizeof entry)
+        return UINTPTR_MAX;
+    return (uintptr_t)header + (uintptr_t)entry.function;
+}
+
+/* The frame has a rule, so the decoder has checked the header's layout. */
 static uintptr_t function_around(const struct frame *frame)
 {
-    struct {
-        uint32_t encodings, eh_frame, count;
-    } header;
-    struct {
-        int32_t function, description;
-    } entry;
-    uintptr_t base = (uintptr_t)frame->module.eh_frame_header;
-    uintptr_t found = 0;
-    if (inspect_memory(&header, base, sizeof header) != sizeof header)
+    const struct eh_frame_header *header = frame->module.eh_frame_header;
+    struct eh_frame_header copy;
+    size_t after;
+    if (inspect_memory(&copy, (uintptr_t)header, sizeof copy) != sizeof copy)
         return 0;
-    for (uint32_t low = 0, high = header.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (inspect_memory(&entry, base + sizeof header + middle * sizeof entry, sizeof entry) !=
-            sizeof entry)
-            return 0;
-        if (base + (uintptr_t)entry.function <= frame->address) {
-            found = base + (uintptr_t)entry.function;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return found;
+    PARTITION_POINT(after, copy.count, function_at_index(header, after) <= frame->address);
+    uintptr_t start = after ? function_at_index(header, after - 1) : 0;
+    return start <= frame->address ? start : 0;
 }
 
 /* What the prologue's first `sub $N, %rsp` reserves. */
@@ -86,13 +83,10 @@ static bool may_have_grown(const struct frame *frame)
 /* 0 when the call before `return_address` is indirect. */
 static uintptr_t call_target(uintptr_t return_address)
 {
-    uint8_t call[1 + sizeof(int32_t)];
-    int32_t distance;
-    if (inspect_memory(call, return_address - sizeof call, sizeof call) != sizeof call ||
-        call[0] != DIRECT_CALL)
+    uint8_t call[DIRECT_CALL_LENGTH];
+    if (inspect_memory(call, return_address - sizeof call, sizeof call) != sizeof call)
         return 0;
-    memcpy(&distance, call + 1, sizeof distance);
-    return return_address + (uintptr_t)distance;
+    return direct_call_target(call, return_address);
 }
 
 /* A call from another module goes through a stub, which tells nothing. */
