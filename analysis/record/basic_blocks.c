@@ -103,24 +103,18 @@ static bool begins_statement(Dwarf_Lines *rows, size_t index)
 
 static size_t find_rows(struct symbols *symbols, uint64_t address, Dwarf_Lines **rows)
 {
-    size_t after, count = 0;
-    address -= symbols->dwarf_bias;
-    PARTITION_POINT(after, symbols->units.count, symbols->units.items[after].start <= address);
-    if (!after || address >= symbols->units.items[after - 1].end ||
-        dwarf_getsrclines(&symbols->units.items[after - 1].unit, rows, &count) != 0)
-        return 0;
-    return count;
+    size_t count = 0;
+    Dwarf_Die *unit = source_lines_unit_at(symbols, address);
+    return unit && dwarf_getsrclines(unit, rows, &count) == 0 ? count : 0;
 }
 
 size_t block_statements(struct symbols *symbols, uint64_t return_address, uint64_t *addresses,
                         size_t most)
 {
-    struct source_line lines[MAX_INLINE_DEPTH];
     struct code code;
     Dwarf_Lines *rows = NULL;
     uint64_t inside = return_address - 1;
-    /* The first lookup loads the file. */
-    symbols_find_code(symbols, inside, lines);
+    symbols_load(symbols);
     size_t row_count = find_rows(symbols, inside, &rows);
     if (!row_count || !find_code(symbols, inside, &code))
         return 0;

@@ -14,6 +14,28 @@
 #include "base/common.h"
 #include "base/text.h"
 
+static Elf *read_elf(int fd)
+{
+    elf_version(EV_CURRENT);
+    return elf_begin(fd, ELF_C_READ, NULL);
+}
+
+void build_id_format(const uint8_t *bytes, size_t size, char text[BUILD_ID_TEXT_SIZE])
+{
+    text[0] = '\0';
+    for (size_t i = 0; i < size && 2 * i + 2 < BUILD_ID_TEXT_SIZE; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+}
+
+void build_id_of_file(int fd, char text[BUILD_ID_TEXT_SIZE])
+{
+    Elf *elf = read_elf(fd);
+    const void *bytes = NULL;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    build_id_format(bytes, size > 0 ? (size_t)size : 0, text);
+    elf_end(elf);
+}
+
 bool build_id_is_valid(const char *build_id)
 {
     size_t length = strspn(build_id, "0123456789abcdef");
@@ -55,12 +77,6 @@ static int open_with_checksum(const char *path, uint32_t wanted)
     for (ssize_t size; (size = read(fd, block, sizeof block)) > 0;)
         checksum = crc32(checksum, block, (uInt)size);
     return keep_if(fd, checksum == wanted);
-}
-
-static Elf *read_elf(int fd)
-{
-    elf_version(EV_CURRENT);
-    return elf_begin(fd, ELF_C_READ, NULL);
 }
 
 enum debug_content debug_content_of(int fd)

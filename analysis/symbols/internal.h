@@ -1,4 +1,4 @@
-/* Shared by the files of this folder. */
+/* Shared by the files of this folder, and by analysis/record/basic_blocks.c. */
 #ifndef ANALYSIS_SYMBOLS_INTERNAL_H
 #define ANALYSIS_SYMBOLS_INTERNAL_H
 
@@ -38,6 +38,10 @@ struct symbols {
     struct intern_table text;
 };
 
+/* symbols.c */
+/* Reads the file, unless that has been done. */
+void symbols_load(struct symbols *symbols);
+
 /* symbol_table.c */
 void symbol_table_load(struct symbols *symbols);
 const struct symbol *symbol_find(const symbol_list *list, uint64_t address);
@@ -48,6 +52,8 @@ const char *readable_name(struct symbols *symbols, const char *name);
 
 /* source_lines.c */
 void source_lines_load(struct symbols *symbols);
+/* The compilation unit that holds `address`, or NULL. */
+Dwarf_Die *source_lines_unit_at(struct symbols *symbols, uint64_t address);
 /* 0 when there is no debug information for the address. */
 size_t source_lines_find(struct symbols *symbols, uint64_t address,
                          struct source_line lines[MAX_INLINE_DEPTH]);

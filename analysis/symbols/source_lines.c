@@ -35,6 +35,15 @@ void source_lines_load(struct symbols *symbols)
     ARRAY_SORT(&symbols->units, compare_ranges);
 }
 
+Dwarf_Die *source_lines_unit_at(struct symbols *symbols, uint64_t address)
+{
+    size_t after;
+    address -= symbols->dwarf_bias;
+    PARTITION_POINT(after, symbols->units.count, symbols->units.items[after].start <= address);
+    struct unit_range *range = after ? &symbols->units.items[after - 1] : NULL;
+    return range && address < range->end ? &range->unit : NULL;
+}
+
 static bool is_container(int tag)
 {
     return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
@@ -113,12 +122,10 @@ static void describe_function(struct symbols *symbols, Dwarf_Die *die, struct so
 size_t source_lines_find(struct symbols *symbols, uint64_t address,
                          struct source_line lines[MAX_INLINE_DEPTH])
 {
-    address -= symbols->dwarf_bias;
-    size_t after;
-    PARTITION_POINT(after, symbols->units.count, symbols->units.items[after].start <= address);
-    if (!after || address >= symbols->units.items[after - 1].end)
+    Dwarf_Die *unit = source_lines_unit_at(symbols, address);
+    if (!unit)
         return 0;
-    Dwarf_Die *unit = &symbols->units.items[after - 1].unit;
+    address -= symbols->dwarf_bias;
     struct scopes scopes = {.count = 0};
     find_scopes(unit, address, &scopes, 0);
 

@@ -11,23 +11,6 @@
 #include "base/text.h"
 #include "formats/schema.h"
 
-void build_id_format(const uint8_t *bytes, size_t size, char text[BUILD_ID_TEXT_SIZE])
-{
-    text[0] = '\0';
-    for (size_t i = 0; i < size && 2 * i + 2 < BUILD_ID_TEXT_SIZE; i++)
-        snprintf(text + 2 * i, 3, "%02x", bytes[i]);
-}
-
-void build_id_of_file(int fd, char text[BUILD_ID_TEXT_SIZE])
-{
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    const void *bytes = NULL;
-    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-    build_id_format(bytes, size > 0 ? (size_t)size : 0, text);
-    elf_end(elf);
-}
-
 struct symbols *symbols_open(int fd, const char *path, const char *debug_directory)
 {
     struct symbols *symbols = calloc(1, sizeof *symbols);
@@ -98,7 +81,7 @@ static bool wants_lines(const struct symbols *symbols)
            debug_content_of(symbols->fd) == DEBUG_DWARF;
 }
 
-static void load(struct symbols *symbols)
+void symbols_load(struct symbols *symbols)
 {
     if (symbols->is_loaded)
         return;
@@ -135,7 +118,7 @@ static void name_by_address(struct symbols *symbols, uint64_t address, struct so
 size_t symbols_find_code(struct symbols *symbols, uint64_t address,
                          struct source_line lines[MAX_INLINE_DEPTH])
 {
-    load(symbols);
+    symbols_load(symbols);
     lines[0] = (struct source_line){0};
     size_t count = source_lines_find(symbols, address, lines);
     struct source_line *outermost = &lines[count ? count - 1 : 0];
@@ -152,7 +135,7 @@ size_t symbols_find_code(struct symbols *symbols, uint64_t address,
 
 const char *symbols_find_variable(struct symbols *symbols, uint64_t address, uint64_t *offset)
 {
-    load(symbols);
+    symbols_load(symbols);
     const struct symbol *symbol = symbol_find(&symbols->variables, address);
     if (!symbol)
         return NULL;

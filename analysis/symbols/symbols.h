@@ -39,7 +39,7 @@ size_t symbols_find_code(struct symbols *symbols, uint64_t address,
 /* The variable that holds `address`, or NULL. */
 const char *symbols_find_variable(struct symbols *symbols, uint64_t address, uint64_t *offset);
 
-/* In hex; empty when the file has none. */
+/* debug_files.c: in hex; empty when the file has none. */
 void build_id_of_file(int fd, char text[BUILD_ID_TEXT_SIZE]);
 void build_id_format(const uint8_t *bytes, size_t size, char text[BUILD_ID_TEXT_SIZE]);
 
