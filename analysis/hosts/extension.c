@@ -1,4 +1,5 @@
 /* Follows each process's registered code, and names the frames that lie in it. */
+#include "analysis/record/extension.h"
 #include "analysis/hosts/hosts.h"
 #include "base/common.h"
 
@@ -12,11 +13,8 @@ struct host_state {
 
 static struct host_state *state_of(struct image *image)
 {
-    void **slot = &image->extensions[RECORDS_PLUGINS];
-    if (!*slot)
-        *slot = calloc(1, sizeof(struct host_state));
-    catalog_check(&image->recorder->catalog, *slot != NULL);
-    return *slot;
+    return extension_state(image->recorder, &image->extensions[RECORDS_PLUGINS],
+                           sizeof(struct host_state));
 }
 
 static void note_code_changed(struct image *image, struct host_state *state)

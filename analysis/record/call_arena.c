@@ -209,6 +209,26 @@ static const struct pair_view *pair_at(const struct arena_view *view, uint64_t o
                : NULL;
 }
 
+/* Advances the cursor's time, which never goes back, to the event's. Returns the time since
+ * `previous_ns`. */
+static uint64_t advance_time(const struct arena_view *view, struct block_view *cursor,
+                             uint64_t ticks, uint64_t previous_ns)
+{
+    uint64_t ns = view->origin.ns + ticks_to_ns(view, excess(ticks, view->origin.ticks));
+    cursor->event_ns = max_u64(max_u64(min_u64(ns, largest_figure), cursor->event_ns), previous_ns);
+    return cursor->event_ns - previous_ns;
+}
+
+static void write_events(struct writer *writer, uint32_t thread, const uint64_t *words,
+                         size_t count)
+{
+    write_record(writer, RECORD_CALL_TRACE, 2);
+    write_uint(writer, thread);
+    write_array(writer, count);
+    for (size_t i = 0; i < count; i++)
+        write_uint(writer, words[i]);
+}
+
 /* Writes the block's new events, up to the first whose pair has no name yet. */
 static void read_events(const struct lane_reading *reading, struct block_view *cursor)
 {
@@ -224,11 +244,8 @@ static void read_events(const struct lane_reading *reading, struct block_view *c
         const struct pair_view *pair = pair_at(view, event.pair);
         if (!pair || event.kind >= TRACE_KIND_COUNT)
             break;
-        uint64_t ns = view->origin.ns + ticks_to_ns(view, excess(event.ticks, view->origin.ticks));
         bool is_first = !cursor->event_ns;
-        cursor->event_ns =
-            max_u64(max_u64(min_u64(ns, largest_figure), cursor->event_ns), previous_ns);
-        words[count++] = cursor->event_ns - previous_ns;
+        words[count++] = advance_time(view, cursor, event.ticks, previous_ns);
         /* The thread may have left calls open when it last stopped; a word of 0 ends them. */
         if (is_first) {
             words[count++] = 0; /* in the place of a location */
@@ -239,13 +256,8 @@ static void read_events(const struct lane_reading *reading, struct block_view *c
         previous_ns = cursor->event_ns;
         cursor->event_index++;
     }
-    if (!count)
-        return;
-    write_record(writer, RECORD_CALL_TRACE, 2);
-    write_uint(writer, thread);
-    write_array(writer, count);
-    for (size_t i = 0; i < count; i++)
-        write_uint(writer, words[i]);
+    if (count)
+        write_events(writer, thread, words, count);
 }
 
 static void read_trace(const struct lane_reading *reading)

@@ -1,8 +1,7 @@
 /* The recorder's part in counting calls: it takes each process's arena, decides when to read it,
  * and tells the agent the names of native functions. */
-#include <stdio.h>
-
 #include "analysis/record/call_arena.h"
+#include "analysis/record/extension.h"
 
 static const uint64_t reading_period_ns = NS_PER_SECOND;
 
@@ -54,12 +53,12 @@ static void take_arena(struct image *image, int fd)
                       image->pid);
 }
 
-static void name_function(struct image *image, uint64_t address, struct reply *reply)
+static const char *name_function(struct image *image, uint64_t address)
 {
     image_drain(image, false);
     uint32_t place = image_place(image, FRAME_VALUE(address));
     const char *name = catalog_function_at(&image->recorder->catalog, place).function;
-    snprintf(reply->problem, sizeof reply->problem, "%s", name ? name : "");
+    return name ? name : "";
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the signature of every extension
@@ -67,14 +66,14 @@ static bool on_request(struct recorder *recorder, struct image *image,
                        const struct request *request, int *fds, int *connection)
 {
     (void)recorder;
-    struct reply reply = {""};
+    const char *answer = "";
     if (request->type != REQUEST_CALL_ARENA && request->type != REQUEST_FUNCTION_NAME)
         return false;
     if (image && request->type == REQUEST_CALL_ARENA)
         take_arena(image, fds[0]);
     else if (image)
-        name_function(image, request->values[0], &reply);
-    send(*connection, &reply, sizeof reply, MSG_NOSIGNAL);
+        answer = name_function(image, request->values[0]);
+    extension_reply(*connection, answer);
     return true;
 }
 // NOLINTEND(readability-non-const-parameter)

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "analysis/record/basic_blocks.h"
-#include "analysis/record/recorder.h"
+#include "analysis/record/extension.h"
 #include "base/common.h"
 #include "runtime/sealed_memory.h"
 
@@ -32,22 +32,16 @@ struct recorder_lines {
     uint64_t written_ns;
 };
 
-static void *state_in(void **slot, size_t size, struct recorder *recorder)
-{
-    if (!*slot)
-        *slot = calloc(1, size);
-    catalog_check(&recorder->catalog, *slot != NULL);
-    return *slot;
-}
-
 static struct image_lines *lines_of_image(struct image *image)
 {
-    return state_in(&image->extensions[RECORDS_LINES], sizeof(struct image_lines), image->recorder);
+    return extension_state(image->recorder, &image->extensions[RECORDS_LINES],
+                           sizeof(struct image_lines));
 }
 
 static struct recorder_lines *lines_of_recorder(struct recorder *recorder)
 {
-    return state_in(&recorder->extensions[RECORDS_LINES], sizeof(struct recorder_lines), recorder);
+    return extension_state(recorder, &recorder->extensions[RECORDS_LINES],
+                           sizeof(struct recorder_lines));
 }
 
 /* Now, since the module may be unloaded by the time the counts are read. */
@@ -135,12 +129,9 @@ static bool on_request(struct recorder *recorder, struct image *image,
         return false;
     struct image_lines *lines = image ? lines_of_image(image) : NULL;
     const struct line_counts *table = lines && !lines->table ? map_table(fds[0]) : NULL;
-    struct reply reply = {"the table is unusable"};
-    if (table) {
+    if (table)
         lines->table = table;
-        reply.problem[0] = '\0';
-    }
-    send(*connection, &reply, sizeof reply, MSG_NOSIGNAL);
+    extension_reply(*connection, table ? "" : "the table is unusable");
     return true;
 }
 
@@ -182,9 +173,10 @@ static void write_counts(struct image *image)
     ARRAY_EACH(meaning, &lines->meanings) {
         uint64_t rise = excess(lines->table->counters[meaning->counter], meaning->written);
         meaning->written += rise;
-        if (rise)
-            (meaning->counter < BLOCK_COUNTERS ? write_block : write_line)(image, meaning->place,
-                                                                           rise);
+        if (rise && meaning->counter < BLOCK_COUNTERS)
+            write_block(image, meaning->place, rise);
+        else if (rise)
+            write_line(image, meaning->place, rise);
     }
     if (lines->table->overflows)
         recorder_warn(recorder, "The table of counts per line is full, so some lines have none.");

@@ -1,12 +1,13 @@
-/* Follows each heap snapshot from its announcement to the file, and passes on requests for one.
+/* Follows each heap snapshot from its announcement to the file.
  * Those that growth causes are kept back, so that only each process's last takes up disk. */
 #include "analysis/record/snapshots.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/record/extension.h"
+#include "analysis/record/snapshot_clients.h"
 #include "base/common.h"
 
 enum {
@@ -16,23 +17,14 @@ enum {
 /* For the half of an announcement that has not come. */
 static const uint64_t announcement_patience_ns = 10 * NS_PER_SECOND;
 
-/* `rt-record --snapshot`, until its snapshot begins. */
-struct client {
-    const struct image *image;
-    int fd;
-};
-
 struct snapshots {
     ARRAY(struct snapshot) list;
-    ARRAY(struct client) clients;
+    snapshot_clients clients;
 };
 
 static struct snapshots *state_of(struct recorder *recorder)
 {
-    void **state = &recorder->extensions[RECORDS_HEAP];
-    if (!*state)
-        *state = calloc(1, sizeof(struct snapshots));
-    return *state;
+    return extension_state(recorder, &recorder->extensions[RECORDS_HEAP], sizeof(struct snapshots));
 }
 
 static void close_if_open(int *fd)
@@ -40,15 +32,6 @@ static void close_if_open(int *fd)
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
-}
-
-static void answer(int *fd, const char *problem)
-{
-    struct reply reply = {""};
-    snprintf(reply.problem, sizeof reply.problem, "%s", problem);
-    if (*fd >= 0)
-        send(*fd, &reply, sizeof reply, MSG_NOSIGNAL);
-    close_if_open(fd);
 }
 
 static void release(struct snapshot *snapshot)
@@ -66,33 +49,26 @@ static void release(struct snapshot *snapshot)
 static struct snapshot *find_or_add(struct recorder *recorder, uint64_t key)
 {
     struct snapshots *state = state_of(recorder);
-    if (state)
-        ARRAY_EACH(snapshot, &state->list)
-            if (snapshot->message.key == key)
-                return snapshot;
+    if (!state)
+        return NULL;
+    ARRAY_EACH(snapshot, &state->list)
+        if (snapshot->message.key == key)
+            return snapshot;
     struct snapshot added = {.message.key = key,
                              .heard_ns = monotonic_ns(),
                              .graph_fd = -1,
                              .hangup_fd = -1,
                              .client_fd = -1};
-    if (state && state->list.count < MAX_SNAPSHOTS && ARRAY_PUSH(&state->list, added))
+    if (state->list.count < MAX_SNAPSHOTS && ARRAY_PUSH(&state->list, added))
         return &state->list.items[state->list.count - 1];
     recorder_warn(recorder, "A heap snapshot was dropped: too many were waiting to be written.");
     return NULL;
 }
 
-/* The connection of the client that waits on the image, or -1. */
 static int take_client(const struct image *image)
 {
     struct snapshots *state = image->recorder->extensions[RECORDS_HEAP];
-    for (size_t i = 0; state && i < state->clients.count; i++) {
-        struct client client = state->clients.items[i];
-        if (client.image == image) {
-            state->clients.items[i] = state->clients.items[--state->clients.count];
-            return client.fd;
-        }
-    }
-    return -1;
+    return state ? snapshot_clients_take(&state->clients, image) : -1;
 }
 
 static bool copy_from_image(struct snapshot *snapshot, const struct image *image)
@@ -151,19 +127,8 @@ static void accept_graph(struct recorder *recorder, const struct request *reques
 static void accept_client(struct recorder *recorder, pid_t pid, int *connection)
 {
     struct snapshots *state = state_of(recorder);
-    struct image *image = image_find(recorder, pid);
-    if (!image || recorder->has_reached_limit) {
-        answer(connection, "its recording has ended");
-    } else if (!image->reader.ring.header->counters[COUNTER_COLLECTOR_VERSION]) {
-        answer(connection, "it has not loaded libgc");
-    } else {
-        int earlier = take_client(image);
-        answer(&earlier, "a later request took the place of this one");
-        if (!state || !ARRAY_PUSH(&state->clients, (struct client){image, *connection}))
-            return;
-        *connection = -1;
-        image->reader.ring.header->snapshots_wanted++;
-    }
+    if (state)
+        snapshot_clients_add(&state->clients, recorder, pid, connection);
 }
 
 static bool on_request(struct recorder *recorder, struct image *image,
@@ -224,7 +189,8 @@ static bool advance(struct recorder *recorder, struct snapshot *snapshot, bool i
     if (*error.message || !snapshot_write(recorder, snapshot, &error))
         recorder_warn(recorder, "A heap snapshot of process %d failed: %s.", snapshot->pid,
                       error.message);
-    answer(&snapshot->client_fd, error.message);
+    snapshot_client_answer(snapshot->client_fd, error.message);
+    snapshot->client_fd = -1;
     return true;
 }
 
@@ -274,8 +240,7 @@ static void on_file_end(struct recorder *recorder)
 static void on_image_end(struct image *image)
 {
     struct snapshots *state = image->recorder->extensions[RECORDS_HEAP];
-    int client = take_client(image);
-    answer(&client, "it ended before it collected again");
+    snapshot_client_answer(take_client(image), "it ended before it collected again");
     if (state)
         ARRAY_EACH(snapshot, &state->list)
             if (snapshot->image == image)
