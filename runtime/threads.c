@@ -1,11 +1,8 @@
 /* The list of threads. New ones are met through pthread_create, and those that were there before or
  * came another way are found in /proc. */
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,6 +10,7 @@
 
 #include "gcprof/collector.h"
 #include "runtime/got.h"
+#include "runtime/tasks.h"
 #include "runtime/thread.h"
 #include "runtime/thunk.h"
 #include "statprof/signals.h"
@@ -242,25 +240,12 @@ int thread_start_hidden(pthread_t *handle, void *(*routine)(void *), void *argum
     return status;
 }
 
-static void read_name(pid_t tid, char name[16])
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    ssize_t length = read(fd, name, 16);
-    if (length > 0)
-        name[length - 1] = '\0';
-    close(fd);
-}
-
 static void meet(pid_t tid)
 {
-    char name[16] = {0};
-    if (tid <= 0 || find(tid))
+    char name[TASK_NAME_SIZE] = {0};
+    if (find(tid))
         return;
-    read_name(tid, name);
+    task_read_name(tid, name);
     struct thread *thread = strcmp(name, HIDDEN_THREAD_NAME) != 0 ? claim(tid) : NULL;
     if (!thread)
         return;
@@ -269,7 +254,6 @@ static void meet(pid_t tid)
     start_everywhere(thread);
 }
 
-/* Not opendir, which allocates: this also runs inside the collector. */
 void threads_scan(void)
 {
     if (!agent_is_running())
@@ -277,18 +261,7 @@ void threads_scan(void)
     EACH_THREAD(thread)
         if (tgkill(agent.pid, thread->tid, 0) != 0 && errno == ESRCH)
             release(thread);
-    int fd = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    _Alignas(struct dirent64) char entries[1024];
-    for (ssize_t size; (size = getdents64(fd, entries, sizeof entries)) > 0;) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const void *)(entries + at);
-            meet((pid_t)strtol(entry->d_name, NULL, 10));
-            at += entry->d_reclen;
-        }
-    }
-    close(fd);
+    tasks_visit(meet);
 }
 
 void threads_start(struct recording *recording)

@@ -8,6 +8,7 @@
 
 #include "formats/schema.h"
 #include "runtime/handler/definitions.h"
+#include "runtime/tasks.h"
 #include "statprof/wall/wall.h"
 
 static const uint64_t shortest_period_ns = NS_PER_MS;
@@ -108,11 +109,10 @@ static void refresh_name(const struct subject *subject, uint64_t now_ns)
 {
     struct account *account = subject->account;
     struct thread *thread = subject->thread;
-    char name[sizeof thread->name + 1] = {0};
-    if (now_ns < account->name_due_ns || !inspect_file(thread->tid, "comm", name, sizeof name))
+    char name[TASK_NAME_SIZE];
+    if (now_ns < account->name_due_ns || !task_read_name(thread->tid, name))
         return;
     account->name_due_ns = now_ns + min_u64(now_ns - account->start_ns, longest_name_age_ns);
-    name[excess(strlen(name), 1)] = '\0';
     if (strncmp(name, thread->name, sizeof thread->name) == 0)
         return;
     memcpy(thread->name, name, sizeof thread->name);

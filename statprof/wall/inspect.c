@@ -2,32 +2,19 @@
  * moment, so its memory is read only through the kernel. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "runtime/rtprof/plugin.h"
+#include "runtime/tasks.h"
 #include "statprof/wall/wall.h"
 
 enum {
     LARGEST_COPY = 8 << 20,
     COPY_WITHOUT_TOP = 128 << 10, /* of a fiber, or a thread that has never run our code */
 };
-
-bool inspect_file(pid_t tid, const char *file, char *text, size_t size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, file);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, size - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
-}
 
 static uintptr_t take_last_number(char *text)
 {
@@ -42,7 +29,7 @@ static uintptr_t take_last_number(char *text)
 enum activity inspect_activity(pid_t tid, struct registers *registers)
 {
     char text[256];
-    if (!inspect_file(tid, "syscall", text, sizeof text)) {
+    if (!task_read_file(tid, "syscall", text, sizeof text)) {
         static uint64_t warned_ns;
         if (errno != ESRCH && tgkill(agent.pid, tid, 0) == 0 &&
             monotonic_ns() - warned_ns > NS_PER_SECOND) {

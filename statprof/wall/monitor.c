@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/tasks.h"
 #include "statprof/wall/wall.h"
 
 static const uint64_t host_check_ns = 20 * NS_PER_MS;
@@ -53,7 +54,7 @@ static bool has_other_threads(void)
 static bool host_goes_on(void)
 {
     char status[128];
-    if (!inspect_file(agent.pid, "stat", status, sizeof status)) {
+    if (!task_read_file(agent.pid, "stat", status, sizeof status)) {
         agent_warn("Wall time has no stacks, since /proc cannot be read; mount it.");
         return false;
     }

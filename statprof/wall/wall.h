@@ -28,8 +28,6 @@ enum activity {
 
 /* For a blocked thread, also fills in pc and sp. */
 enum activity inspect_activity(pid_t tid, struct registers *registers);
-/* Reads /proc/self/task/TID/FILE as text. False when it cannot be read. */
-bool inspect_file(pid_t tid, const char *file, char *text, size_t size);
 /* Copies memory that may be unmapped at any moment, and returns how much of it was there. */
 size_t inspect_memory(void *to, uintptr_t from, size_t size);
 /* Copies the stack at `sp`. The copy lasts until the next one. */
