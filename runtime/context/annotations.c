@@ -1,7 +1,6 @@
 /* Begins and ends annotations. Nothing tells us of a longjmp or a throw, so samples check that an
  * annotation's function is still there (handler/annotate.c), and the next call drops the rest. */
 #include <errno.h>
-#include <string.h>
 
 #include "runtime/context/context.h"
 
@@ -29,7 +28,7 @@ static uint32_t count_still_open(const struct thread_context *context,
 
 static int define(const char *name, uint32_t *id)
 {
-    if (!name || !*name || strnlen(name, RTPROF_MAX_LABEL_BYTES + 1) > RTPROF_MAX_LABEL_BYTES)
+    if (!name || !*name || text_is_too_long(name))
         return RTPROF_ERROR_ARGUMENT;
     *id = context_define_name(name, ROOM_USUAL);
     if (*id)

@@ -3,6 +3,8 @@
 #ifndef RUNTIME_CONTEXT_CONTEXT_H
 #define RUNTIME_CONTEXT_CONTEXT_H
 
+#include <string.h>
+
 #include "runtime/rtprof.h"
 #include "runtime/thread.h"
 
@@ -48,6 +50,11 @@ enum text_room {
     ROOM_USUAL,
     ROOM_RESERVE, /* for what stands in for text that found no room */
 };
+
+static inline bool text_is_too_long(const char *text)
+{
+    return strnlen(text, RTPROF_MAX_LABEL_BYTES + 1) > RTPROF_MAX_LABEL_BYTES;
+}
 
 /* Gives `labels` its id, and text that stays. False when there is no room. */
 bool context_define_labels(struct label_set *labels, uint32_t count, enum text_room room);

@@ -64,14 +64,10 @@ static int change_or_overflow(struct thread_context *context, const char *key, c
     return status;
 }
 
-static bool is_too_long(const char *text)
-{
-    return strnlen(text, RTPROF_MAX_LABEL_BYTES + 1) > RTPROF_MAX_LABEL_BYTES;
-}
-
 int rtprof_label_set(const char *key, const char *value)
 {
-    if (!key || !*key || is_too_long(key) || strchr(key, '=') || (value && is_too_long(value)))
+    if (!key || !*key || text_is_too_long(key) || strchr(key, '=') ||
+        (value && text_is_too_long(value)))
         return RTPROF_ERROR_ARGUMENT;
     int saved = errno;
     struct thread_context *context = context_current();

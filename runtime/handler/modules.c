@@ -37,7 +37,13 @@ static uint64_t identity_of(const struct dl_find_object *object)
     uint64_t hash = (uintptr_t)object->dlfo_map_start;
     for (const char *at = object->dlfo_link_map->l_name; *at; at++)
         hash = hash * 131 + (unsigned char)*at;
-    return hash;
+    return mix_bits(hash);
+}
+
+uint64_t module_identity(uintptr_t address)
+{
+    struct dl_find_object object;
+    return _dl_find_object((void *)address, &object) == 0 ? identity_of(&object) : 0;
 }
 
 static void read_build_id(const char *notes, size_t size, struct module_message *message)
@@ -158,11 +164,8 @@ bool module_map_drop_unloaded(void)
 {
     bool dropped = false;
     for (size_t i = 0; i < known_count; i++) {
-        if (known[i].state != SLOT_KNOWN)
-            continue;
-        struct dl_find_object object;
-        if (_dl_find_object((void *)known[i].module.code_start, &object) == 0 &&
-            identity_of(&object) == known[i].identity)
+        if (known[i].state != SLOT_KNOWN ||
+            module_identity(known[i].module.code_start) == known[i].identity)
             continue;
         struct module_gone_message message = {known[i].module.start};
         definitions_add(MESSAGE_MODULE_GONE, &(struct ring_part){&message, sizeof message}, 1);

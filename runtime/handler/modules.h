@@ -15,6 +15,10 @@ struct code_module {
 /* False when no loaded module holds the address. Defines the module if it is new. */
 bool module_map_find(uintptr_t address, struct code_module *module);
 
+/* Tells apart modules that were loaded at one address in turn. 0 when none holds the address.
+ * Nobody may be unloading it meanwhile. */
+uint64_t module_identity(uintptr_t address);
+
 /* Call after dlclose. True when a module that samples have seen is gone. */
 bool module_map_drop_unloaded(void);
 

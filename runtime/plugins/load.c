@@ -84,10 +84,15 @@ static __attribute__((constructor(101))) void find_own_directory(void)
     errno = saved;
 }
 
+bool plugins_own_path(const char *file, char path[PATH_MAX])
+{
+    return snprintf(path, PATH_MAX, "%s/rtprof/%s", directory, file) < PATH_MAX;
+}
+
 static void load_own(const char *file)
 {
     char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/rtprof/%s", directory, file) < (int)sizeof path)
+    if (plugins_own_path(file, path))
         load_file(path, true);
 }
 

@@ -1,7 +1,9 @@
 /* The agent's side of the host plugins. Their table only grows, so handlers need no lock. All that
- * is declared here is signal-safe. */
+ * is declared here for handler/ is signal-safe. */
 #ifndef RUNTIME_PLUGINS_PLUGINS_H
 #define RUNTIME_PLUGINS_PLUGINS_H
+
+#include <limits.h>
 
 #include "runtime/plugins/messages.h"
 #include "runtime/rtprof/plugin.h"
@@ -27,7 +29,10 @@ struct plugin_thread {
     struct walk_buffer buffers[2]; /* one for handlers, and one for the code that they interrupt */
 };
 
-/* table.c */
+/* load.c: where one of our own shared objects is installed. False when the path is too long. */
+bool plugins_own_path(const char *file, char path[PATH_MAX]);
+
+/* handler/table.c */
 extern const struct rtprof_plugin *_Atomic plugins[MAX_PLUGINS];
 
 #define EACH_PLUGIN(index)                                                                         \
@@ -39,7 +44,7 @@ struct plugin_thread *plugin_thread_of(struct thread *thread);
 bool plugins_name_object(const void *object, size_t size, char *name, size_t capacity,
                          const void **named);
 
-/* object_types.c */
+/* handler/object_types.c */
 void plugins_settle_type_of(struct thread *thread);
 /* For objects that may have been collected since. */
 void plugins_forget_untyped(void);

@@ -1,8 +1,6 @@
 /* Who is called: the functions that runtimes define, a thread's first meeting with a function, and
  * the list of those that are left out. */
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,16 +130,6 @@ static bool native_is_skipped(struct call_recording *shared, uintptr_t address, 
     return is_skipped;
 }
 
-/* The function is running, so its module cannot go away meanwhile. */
-static uint64_t module_identity(uintptr_t address)
-{
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
-        return 0;
-    const char *path = object.dlfo_link_map->l_name;
-    return rtprof_hash((uintptr_t)object.dlfo_map_start, path, strlen(path));
-}
-
 static void describe(struct call_recording *shared, const struct call_frame *frame,
                      struct counted_function *function)
 {
@@ -177,6 +165,7 @@ uint32_t counter_meet_function(struct call_counter *counter, const struct call_f
 {
     int saved = errno;
     uint32_t code_epoch = call_code_epoch;
+    /* The function is running, so its module cannot go away meanwhile. */
     uint64_t module = frame->is_native ? module_identity(frame->function) : 0;
     uint32_t index = (uint32_t)wide_map_get(&counter->function_indexes, frame->function, 0);
     if (!index || function_of_node(counter, index << LEVEL_BITS)->module != module)

@@ -3,15 +3,14 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/got.h"
 #include "runtime/handler/modules.h"
+#include "runtime/plugins/plugins.h"
 #include "statprof/calls/state.h"
 
-#define EXTENSION_PATH "rtprof/guile-module.so"
+#define EXTENSION_FILE "guile-module.so"
 
 static void (*_Atomic real_shell)(int count, char **arguments);
 static void (*_Atomic real_run_hook)(void *hook, void **arguments, size_t count);
@@ -53,16 +52,10 @@ void rtprof_scheme_unmute(struct before_mute before)
         thread_self->in[slot].is_muted = before.muted_slots >> slot & 1;
 }
 
-/* The agent may have been preloaded through a link. */
 static void *open_extension(void)
 {
-    Dl_info agent_file;
-    char directory[PATH_MAX], path[PATH_MAX + sizeof EXTENSION_PATH];
-    if (!dladdr(&agent, &agent_file) || !realpath(agent_file.dli_fname, directory))
-        return NULL;
-    *strrchr(directory, '/') = '\0';
-    snprintf(path, sizeof path, "%s/" EXTENSION_PATH, directory);
-    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    char path[PATH_MAX];
+    return plugins_own_path(EXTENSION_FILE, path) ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
 }
 
 static bool start_counting_script(void)
@@ -83,7 +76,7 @@ static void hooked_shell(int count, char **arguments)
     struct before_mute before = rtprof_scheme_mute();
     has_reached_shell = true;
     if (!start_counting_script())
-        agent_warn("Scheme calls were not counted: that needs Guile 3.0, and " EXTENSION_PATH
+        agent_warn("Scheme calls were not counted: that needs Guile 3.0, and rtprof/" EXTENSION_FILE
                    " beside the agent.");
     rtprof_scheme_unmute(before);
     real_shell(count, arguments);

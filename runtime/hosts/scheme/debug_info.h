@@ -5,6 +5,7 @@
 
 #include "runtime/hosts/scheme/extension.h"
 
+/* As in analysis/hosts/code_image.c, so that counted calls and samples meet under one name. */
 #define ANONYMOUS_PREFIX "lambda@"
 
 /* The text is the collector's. */
