@@ -3,7 +3,7 @@
  *
  * A hook must keep working after it is removed, since the host may have copied its address. The
  * agent's own slots are never patched, so a hook on a libc function just calls that function.
- * Everything here needs the agent's lock. */
+ * Changing hooks needs the agent's lock while a recording runs; looking things up does not. */
 #ifndef RUNTIME_GOT_H
 #define RUNTIME_GOT_H
 

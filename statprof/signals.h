@@ -13,7 +13,7 @@ extern _Atomic bool signal_stack_is_offered;
 
 void on_clock_signal(int number, siginfo_t *info, void *context);
 
-static inline int host_has_handler(void)
+static inline bool host_has_handler(void)
 {
     return host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN;
 }

@@ -21,7 +21,7 @@ enum {
 
 struct task {
     const struct roots *roots;
-    int graph_fd, lifeline_fd;
+    int graph_fd, hangup_fd;
 };
 
 static _Atomic pid_t processes[MAX_PROCESSES];
@@ -39,8 +39,8 @@ static void close_between(unsigned first, unsigned last)
 /* A copy of a socket or a pipe would keep it open after the host has closed it. */
 static void close_host_descriptors(const struct task *task)
 {
-    unsigned low = (unsigned)min_u64((unsigned)task->graph_fd, (unsigned)task->lifeline_fd);
-    unsigned high = (unsigned)max_u64((unsigned)task->graph_fd, (unsigned)task->lifeline_fd);
+    unsigned low = (unsigned)min_u64((unsigned)task->graph_fd, (unsigned)task->hangup_fd);
+    unsigned high = (unsigned)max_u64((unsigned)task->graph_fd, (unsigned)task->hangup_fd);
     if (low)
         close_between(0, low - 1);
     close_between(low + 1, high - 1);

@@ -1,4 +1,4 @@
-/* The API for calls that can fail, and so needs librtprof's error messages. */
+/* Of the API for counting calls, the functions that can fail and so need librtprof's messages. */
 #include "runtime/api/status.h"
 #include "statprof/calls/control.h"
 

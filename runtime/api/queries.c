@@ -75,7 +75,7 @@ static int load(struct profile *profile, const char *path, int (*open_latest)(in
     return ok ? RTPROF_OK : RTPROF_ERROR_SYSTEM;
 }
 
-static int refuse_null(void)
+static int refuse_argument(void)
 {
     return API_FAIL(RTPROF_ERROR_ARGUMENT, "an argument is NULL or out of range");
 }
@@ -84,7 +84,7 @@ static int open_profile(const char *path, int (*open_latest)(int *fd), enum rtpr
                         struct rtprof_profile **profile)
 {
     if (!profile || (unsigned)measure >= MEASURE_COUNT)
-        return refuse_null();
+        return refuse_argument();
     struct rtprof_profile *opened = calloc(1, sizeof *opened);
     int status = opened ? load(&opened->profile, path, open_latest) : API_NO_MEMORY();
     if (status == RTPROF_OK &&
@@ -127,7 +127,7 @@ int rtprof_fold(const struct rtprof_profile *profile,
                 int (*visit)(const struct rtprof_function *function, void *state), void *state)
 {
     if (!profile || !visit)
-        return refuse_null();
+        return refuse_argument();
     ARRAY_EACH(cost, &profile->costs)
         if (visit(&profile->functions[cost->function], state))
             break;
@@ -138,7 +138,7 @@ int rtprof_find_function(const struct rtprof_profile *profile, const char *name,
                          const struct rtprof_function **function)
 {
     if (!profile || !name || !function)
-        return refuse_null();
+        return refuse_argument();
     ARRAY_EACH(cost, &profile->costs) {
         const struct function *entry = &profile->profile.functions.items[cost->function];
         *function = &profile->functions[cost->function];
@@ -155,7 +155,7 @@ int rtprof_stacks(const struct rtprof_profile *profile,
                   void *state)
 {
     if (!profile || !visit)
-        return refuse_null();
+        return refuse_argument();
     ARRAY(const struct rtprof_function *) frames = {0};
     const struct call_node *nodes = profile->tree.nodes.items;
     int status = RTPROF_OK;
@@ -207,7 +207,7 @@ int rtprof_call_tree(const struct rtprof_profile *profile,
                      void *state)
 {
     if (!profile || !visit)
-        return refuse_null();
+        return refuse_argument();
     const struct call_tree *tree = &profile->tree;
     for (uint32_t id = call_tree_next(tree, 0, true); id; id = call_tree_next(tree, id, true)) {
         const struct call_node *node = &tree->nodes.items[id];
@@ -237,7 +237,7 @@ static void print_anomalies(const struct rtprof_profile *profile, FILE *stream)
 int rtprof_display(const struct rtprof_profile *profile, enum rtprof_style style, FILE *stream)
 {
     if (!profile || (unsigned)style > RTPROF_ANOMALIES)
-        return refuse_null();
+        return refuse_argument();
     stream = stream ? stream : stdout;
     if (style == RTPROF_ANOMALIES)
         print_anomalies(profile, stream);

@@ -47,6 +47,8 @@ extern struct guile guile;
 enum {
     OP_HALT = 0,
     OP_INSTRUMENT_ENTRY = 1,
+    OP_CALL = 3,
+    OP_CALL_LABEL = 4,
     OP_SUBR_CALL = 28,
     OP_ABORT = 33,
 };

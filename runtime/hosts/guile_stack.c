@@ -119,10 +119,6 @@ static void mark_plumbing(struct rtprof_walk *walk, size_t innermost)
 static void locate_in_engine(const ucontext_t *context, struct guile_position *position)
 {
     static const int preserved[] = {REG_RBX, REG_R15, REG_RBP, REG_R14, REG_R13, REG_R12};
-    enum {
-        OP_CALL = 3,
-        OP_CALL_LABEL = 4
-    };
     for (size_t i = 0; i < sizeof preserved / sizeof *preserved; i++) {
         const uint32_t *ip = (const uint32_t *)context->uc_mcontext.gregs[preserved[i]];
         if ((uintptr_t)ip % sizeof *ip != 0 || !guile_is_known_bytecode((uintptr_t)ip))

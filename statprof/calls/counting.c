@@ -3,6 +3,7 @@
 #include "statprof/calls/state.h"
 
 #define MORE_METERS (RTPROF_CALLS_CPU | RTPROF_CALLS_MEMORY)
+
 ALWAYS_INLINE void book_at_meters(const struct call_counter *counter, struct shared_pair *pair,
                                   bool is_entry)
 {
@@ -31,7 +32,7 @@ ALWAYS_INLINE void close_frames(struct call_counter *counter, struct closing clo
         function_of_node(counter, frame->node)->level = level_of_node(frame->node);
         book_at_meters(counter, frame->pair, false);
         if (RARELY(was_skipped))
-            count_loss(counter->shared, LOSS_REPAIRED_EXITS, 1);
+            count_loss(counter->shared, LOSS_REPAIRED_EXITS);
         if (RARELY(counter->options & RTPROF_CALLS_TRACE))
             counter_trace(counter, frame->pair, was_skipped ? TRACE_REPAIRED_EXIT : TRACE_EXIT);
     }
@@ -179,7 +180,7 @@ static __attribute__((noinline, cold)) void miss_call(const struct thread *self)
         const struct call_recording *shared = &call_recordings[slot];
         if (self ? is_counting(self, call_thread_of(self), slot)
                  : shared->options && recording_accepts(shared->recording))
-            count_loss(shared, LOSS_MISSED_CALLS, 1);
+            count_loss(shared, LOSS_MISSED_CALLS);
     }
 }
 
@@ -203,7 +204,7 @@ ALWAYS_INLINE void count_everywhere(struct call_event event, uintptr_t bp)
     for (int slot = 0; slot < RECORDING_SLOTS; slot++)
         if (is_counting(self, thread, slot) &&
             RARELY(!count_event(&thread->counters[slot], thread, &event)) && event_is_entry(&event))
-            count_loss(&call_recordings[slot], LOSS_MISSED_CALLS, 1);
+            count_loss(&call_recordings[slot], LOSS_MISSED_CALLS);
     if (event.kind == NATIVE_ENTRY)
         leave_shortcut(thread, &event, rule, generation);
     end_work(self, thread, was_sampling);

@@ -232,7 +232,7 @@ void counter_trace(struct call_counter *counter, const struct shared_pair *pair,
         counter->trace_is_over = shared->arena->trace_blocks++ >= MAX_TRACE_BLOCKS ||
                                  !extend_chain(shared, chain, &counter->lane->first_events);
     if (counter->trace_is_over) {
-        count_loss(shared, LOSS_UNTRACED_EVENTS, 1);
+        count_loss(shared, LOSS_UNTRACED_EVENTS);
         return;
     }
     chain->last->events[chain->count++] =

@@ -59,7 +59,7 @@ void memo_note_arguments(struct call_counter *counter, uint64_t hash)
                          awaited_at(counter, count - MAX_AWAITED_PER_FRAME)->frame == top))
         return;
     if (!region_reserve(&counter->awaited, (count + 1) * sizeof(struct awaited_call))) {
-        count_loss(counter->shared, LOSS_UNREMEMBERED_CALLS, 1);
+        count_loss(counter->shared, LOSS_UNREMEMBERED_CALLS);
         return;
     }
     bool was_seen = wide_map_get(&counter->results, frame->node >> LEVEL_BITS, hash) != 0;
@@ -102,6 +102,6 @@ void memo_note_result(struct call_counter *counter, uint64_t hash)
             call->pair->memo[MEMO_CHANGES]++;
         else if (counter->results.count >= MAX_REMEMBERED ||
                  !wide_map_put(&counter->results, function, call->arguments, result))
-            count_loss(counter->shared, LOSS_UNREMEMBERED_CALLS, 1);
+            count_loss(counter->shared, LOSS_UNREMEMBERED_CALLS);
     }
 }

@@ -90,6 +90,12 @@ static int install(const struct rtprof_call_profiler *chosen)
     return RTPROF_OK;
 }
 
+static void remove_profiler(void)
+{
+    call_listeners &= ~(unsigned)LISTENER_PROFILER;
+    profiler_epoch = 0;
+}
+
 static void wait_for_other_threads(void)
 {
     uint64_t start_ns = monotonic_ns();
@@ -101,13 +107,14 @@ int rtprof_agent_set_call_profiler(const struct rtprof_call_profiler *chosen)
 {
     if (!agent_lock())
         return RTPROF_ERROR_SYSTEM;
-    int status = (chosen != NULL) == (profiler_epoch != 0) ? RTPROF_ERROR_STATE : RTPROF_OK;
-    if (status == RTPROF_OK && chosen) {
+    bool is_installed = profiler_epoch != 0;
+    int status = RTPROF_OK;
+    if (is_installed == (chosen != NULL))
+        status = RTPROF_ERROR_STATE;
+    else if (chosen)
         status = install(chosen);
-    } else if (status == RTPROF_OK) {
-        call_listeners &= ~(unsigned)LISTENER_PROFILER;
-        profiler_epoch = 0;
-    }
+    else
+        remove_profiler();
     agent_unlock();
     if (status == RTPROF_OK && !chosen)
         wait_for_other_threads();

@@ -53,7 +53,9 @@ static void wait_for_late_threads(enum recording_slot slot)
 static void start(struct recording *recording)
 {
     struct call_recording *shared = &call_recordings[recording->slot];
-    unsigned options = recording->settings.calls & (2 * RTPROF_CALLS_NO_BUILTINS - 1);
+    /* Unknown bits could be taken for OTHER_LISTENERS. */
+    const unsigned known_options = 2 * RTPROF_CALLS_NO_BUILTINS - 1;
+    unsigned options = recording->settings.calls & known_options;
     if (!(options & ~(unsigned)RTPROF_CALLS_LINES))
         return;
     shared->recording = recording;

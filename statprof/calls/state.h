@@ -143,10 +143,9 @@ static inline uint32_t level_after(uint32_t level)
     return level + (level < MAX_CALL_LEVEL);
 }
 
-static inline void count_loss(const struct call_recording *shared, enum call_loss loss,
-                              uint64_t amount)
+static inline void count_loss(const struct call_recording *shared, enum call_loss loss)
 {
-    atomic_fetch_add_explicit(&shared->arena->losses[loss], amount, memory_order_relaxed);
+    atomic_fetch_add_explicit(&shared->arena->losses[loss], 1, memory_order_relaxed);
 }
 
 static inline void invalidate_shortcuts(void)

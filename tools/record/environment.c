@@ -1,3 +1,4 @@
+/* Finds the installed agent, and sets the variables that load and configure it. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>

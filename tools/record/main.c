@@ -11,9 +11,7 @@
 #include "runtime/rtprof.h"
 #include "tools/record/program.h"
 #include "tools/record/rotation.h"
-
-/* snapshot_request.c */
-bool request_snapshot(pid_t pid, bool quiet, struct error *error);
+#include "tools/record/snapshot_request.h"
 
 struct session {
     struct record_options options;

@@ -120,6 +120,7 @@ bool record_options_parse(struct record_options *options, char **arguments, stru
     struct settings *settings = &options->settings;
     options->program = line.next;
     settings->some_threads = options->threads != NULL;
+    /* Up to a power of two. */
     while (settings->ring_bytes & (settings->ring_bytes - 1))
         settings->ring_bytes += settings->ring_bytes & -settings->ring_bytes;
     if (options->help || options->version)

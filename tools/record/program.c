@@ -111,7 +111,7 @@ static size_t search_environment(const char *pid, const char *text, bool *found)
 }
 
 /* In the middle of an exec the environment reads as empty, so that is tried again. */
-static bool has_variable(const char *pid, const char *recorder)
+static bool environment_mentions(const char *pid, const char *recorder)
 {
     enum {
         ATTEMPTS = 5,
@@ -133,8 +133,8 @@ bool program_left_descendants(const struct program *program, const char *recorde
     DIR *processes = opendir("/proc");
     bool found = false;
     for (struct dirent *entry; processes && !found && (entry = readdir(processes));)
-        found =
-            strtol(entry->d_name, NULL, 10) > program->pid && has_variable(entry->d_name, recorder);
+        found = strtol(entry->d_name, NULL, 10) > program->pid &&
+                environment_mentions(entry->d_name, recorder);
     if (processes)
         closedir(processes);
     return found;

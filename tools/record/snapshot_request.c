@@ -1,10 +1,10 @@
-/* rt-record --snapshot PID: finds the process's recorder, and waits until it has the snapshot. */
+#include "tools/record/snapshot_request.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "runtime/channel.h"
 #include "runtime/ring.h"
 

@@ -11,8 +11,8 @@ enum {
     UNCOUNTED = 1, /* in the maps, which hold no 0; other values are twice the id */
 };
 
-/* What has been learnt about addresses, of one kind. */
-struct memory {
+/* The ids of addresses, as callees or as lines, and how to get one that is not known yet. */
+struct id_cache {
     struct map known;
     uint64_t (*learn)(const struct code_description *code);
 };
@@ -106,7 +106,7 @@ void interlude_end(struct interlude interlude)
 }
 
 struct lesson {
-    struct memory *memory;
+    struct id_cache *cache;
     uintptr_t address;
     uint64_t id;
 };
@@ -116,7 +116,7 @@ static SCM take_lesson(void *argument)
     struct lesson *lesson = argument;
     struct code_description code = describe_code(lesson->address);
     bool is_counted = code.name && !is_scheme_module_code(code.name, code.file);
-    lesson->id = is_counted ? lesson->memory->learn(&code) : 0;
+    lesson->id = is_counted ? lesson->cache->learn(&code) : 0;
     return SCM_BOOL_T;
 }
 
@@ -127,9 +127,9 @@ static SCM give_up(void *unused, SCM key, SCM arguments)
     return SCM_BOOL_F;
 }
 
-static uint64_t learn(struct memory *memory, uintptr_t address)
+static uint64_t learn(struct id_cache *cache, uintptr_t address)
 {
-    struct lesson lesson = {memory, address, 0};
+    struct lesson lesson = {cache, address, 0};
     struct interlude interlude = interlude_begin();
     scm_internal_catch(SCM_BOOL_T, take_lesson, &lesson, give_up, NULL);
     interlude_end(interlude);
@@ -137,30 +137,30 @@ static uint64_t learn(struct memory *memory, uintptr_t address)
 }
 
 /* `recent` is the calling thread's, which spares it the lock. */
-static uint64_t recall(struct memory *memory, struct map_entry *recent, const uint32_t *code)
+static uint64_t recall(struct id_cache *cache, struct map_entry *recent, const uint32_t *code)
 {
     uintptr_t address = (uintptr_t)code;
     struct map_entry *entry = &recent[address / sizeof *code % RECENT_COUNT];
     if (entry->key == address)
         return entry->value;
-    uint64_t stored = look_up(&memory->known, address);
-    uint64_t id = stored ? stored / 2 : learn(memory, address);
+    uint64_t stored = look_up(&cache->known, address);
+    uint64_t id = stored ? stored / 2 : learn(cache, address);
     if (!stored)
-        remember(&memory->known, address, id ? 2 * id : UNCOUNTED);
+        remember(&cache->known, address, id ? 2 * id : UNCOUNTED);
     *entry = (struct map_entry){address, id};
     return id;
 }
 
 const struct rtprof_callee *callee_at(const uint32_t *entry)
 {
-    static struct memory callees = {.learn = learn_callee};
+    static struct id_cache callees = {.learn = learn_callee};
     static _Thread_local struct map_entry recent[RECENT_COUNT];
     return (const struct rtprof_callee *)recall(&callees, recent, entry);
 }
 
 uint32_t line_at(const uint32_t *instruction)
 {
-    static struct memory lines = {.learn = learn_line};
+    static struct id_cache lines = {.learn = learn_line};
     static _Thread_local struct map_entry recent[RECENT_COUNT];
     return (uint32_t)recall(&lines, recent, instruction);
 }
