@@ -8,6 +8,13 @@
 
 #define NO_NODE UINT32_MAX
 
+enum {
+    /* How many edges or nodes ahead memory is asked for. */
+    LOOKAHEAD = 16,
+    /* For what must have arrived before the next thing can be asked for. */
+    FAR_LOOKAHEAD = 3 * LOOKAHEAD,
+};
+
 struct graph {
     /* Node n's edges are those from first_edges[n] up to first_edges[n + 1]. */
     ARRAY(uint32_t) first_edges;
@@ -19,9 +26,26 @@ static inline uint32_t graph_node_count(const struct graph *graph)
     return (uint32_t)graph->first_edges.count - 1;
 }
 
-#define EACH_EDGE(edge, graph, node)                                                               \
-    for (const uint32_t *edge = (graph)->edges.items + (graph)->first_edges.items[node];           \
-         (edge) < (graph)->edges.items + (graph)->first_edges.items[(node) + 1]; (edge)++)
+/* A view into the graph, for ARRAY_EACH. */
+struct edge_row {
+    const uint32_t *items;
+    size_t count;
+};
+
+static inline struct edge_row edges_of(const struct graph *graph, uint32_t node)
+{
+    const uint32_t *first = &graph->first_edges.items[node];
+    return (struct edge_row){graph->edges.items + first[0], first[1] - first[0]};
+}
+
+/* The target of the edge `ahead` further on, or of this one near the end: what to prefetch
+ * for in a pass over all edges. */
+static inline uint32_t coming_target(const struct graph *graph, const uint32_t *edge,
+                                     ptrdiff_t ahead)
+{
+    return edge_target(graph->edges.items + graph->edges.count - edge > ahead ? edge[ahead]
+                                                                              : *edge);
+}
 
 /* graph.c */
 /* calloc, in huge pages where they can be had: walking a graph misses the cache at every step, and
@@ -31,16 +55,24 @@ void *node_array(size_t count, size_t item_size);
  * Without the memory for that, it stays where it is. */
 void graph_settle(struct graph *graph);
 
-/* dominators.c */
-/* A node dominates another when every path from the entry to the other passes through it. */
-struct dominators {
-    uint32_t *immediate; /* by node; NO_NODE for the entry and for what it does not reach */
-    uint32_t *order;     /* the nodes that it reaches, each after its dominators */
+/* depth_first.c */
+/* The nodes that an entry reaches, numbered from 1 as a depth-first search meets them, so that 0
+ * means none. Each array has room for every node, and two more. */
+struct numbering {
     uint32_t count;
+    uint32_t *numbers; /* by node */
+    uint32_t *nodes;   /* by number */
+    uint32_t *parents; /* by number, and numbers themselves */
 };
 
-/* False when memory ran out. */
-bool dominators_find(const struct graph *graph, uint32_t entry, struct dominators *dominators);
-void dominators_free(struct dominators *dominators);
+/* False when memory ran out. Free the numbering whatever the result. */
+bool number_depth_first(const struct graph *graph, uint32_t entry, struct numbering *tree);
+void numbering_free(struct numbering *tree);
+
+/* dominators.c */
+/* A node dominates another when every path from the entry to the other passes through it. Gives the
+ * same numbering, but with each node's immediate dominator as its parent. That still has the lower
+ * number, so sums over the tree are single passes in order. */
+bool dominators_find(const struct graph *graph, uint32_t entry, struct numbering *tree);
 
 #endif

@@ -8,12 +8,13 @@ enum {
     /* And a holder, unless the user gave a number of rows. */
     NOTABLE_PARTS = 1000,
     USUAL_HOLDERS = 8,
+    ENTRY = 1, /* its number */
 };
 
 struct tree {
     const struct heap *heap;
-    struct dominators dominators;
-    uint64_t *retained; /* bytes, by node */
+    struct numbering dominators;
+    uint64_t *retained; /* bytes, by number */
 };
 
 struct weighed_node {
@@ -23,15 +24,20 @@ struct weighed_node {
 
 typedef ARRAY(struct weighed_node) weighed_nodes;
 
+/* Objects that are not reached land on number 0, which nothing reads. */
 static void sum_retained(struct tree *tree)
 {
-    const struct dominators *dominators = &tree->dominators;
+    const struct numbering *dominators = &tree->dominators;
     ARRAY_EACH(span, &tree->heap->spans)
         for (uint32_t node = span->first_object; node < heap_span_end(tree->heap, span); node++)
-            tree->retained[node] = span->object_bytes;
-    for (uint32_t i = dominators->count - 1; i > 0; i--)
-        tree->retained[dominators->immediate[dominators->order[i]]] +=
-            tree->retained[dominators->order[i]];
+            tree->retained[dominators->numbers[node]] = span->object_bytes;
+    for (uint32_t number = dominators->count; number > ENTRY; number--)
+        tree->retained[dominators->parents[number]] += tree->retained[number];
+}
+
+static struct weighed_node weighed(const struct tree *tree, uint32_t number)
+{
+    return (struct weighed_node){tree->retained[number], tree->dominators.nodes[number]};
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -69,19 +75,18 @@ static uint64_t *other_bytes(const struct heap *heap, struct retainers *retainer
 static bool choose_holders(const struct tree *tree, size_t most, uint64_t least_bytes,
                            struct retainers *retainers)
 {
-    const struct heap *heap = tree->heap;
     weighed_nodes nodes = {0};
     bool ok = true;
-    for (uint32_t node = 0; ok && node < heap_entry(heap); node++) {
-        if (tree->dominators.immediate[node] != heap_entry(heap) || !tree->retained[node])
+    for (uint32_t number = ENTRY + 1; ok && number <= tree->dominators.count; number++) {
+        struct weighed_node holder = weighed(tree, number);
+        if (tree->dominators.parents[number] != ENTRY || !holder.bytes)
             continue;
-        *other_bytes(heap, retainers, node) += tree->retained[node];
-        ok = tree->retained[node] < least_bytes ||
-             offer(&nodes, (struct weighed_node){tree->retained[node], node}, most);
+        *other_bytes(tree->heap, retainers, holder.node) += holder.bytes;
+        ok = holder.bytes < least_bytes || offer(&nodes, holder, most);
     }
     ok = keep_largest(&nodes, most, &retainers->holders) && ok;
     ARRAY_EACH(holder, &retainers->holders)
-        *other_bytes(heap, retainers, holder->node) -= holder->bytes;
+        *other_bytes(tree->heap, retainers, holder->node) -= holder->bytes;
     return ok;
 }
 
@@ -89,56 +94,56 @@ static bool choose_holders(const struct tree *tree, size_t most, uint64_t least_
  * memory spreads out, and where a branch begins that has large siblings. */
 static bool choose_dominators(const struct tree *tree, size_t most, struct retainers *retainers)
 {
-    const struct heap *heap = tree->heap;
-    const uint32_t *immediate = tree->dominators.immediate;
+    const uint32_t *parents = tree->dominators.parents;
     const uint64_t *retained = tree->retained;
-    uint64_t large = heap->reached_bytes / LARGE_PARTS + 1;
-    uint32_t *heaviest = node_array(heap_entry(heap) + 1, sizeof *heaviest); /* a child + 1 */
+    uint64_t large = tree->heap->reached_bytes / LARGE_PARTS + 1;
+    uint32_t *heaviest = node_array(tree->dominators.count + 1, sizeof *heaviest); /* child */
     weighed_nodes nodes = {0};
-    for (uint32_t node = 0; heaviest && node < heap_object_count(heap); node++) {
-        uint32_t *child = immediate[node] == NO_NODE ? NULL : &heaviest[immediate[node]];
-        if (child && (!*child || retained[node] > retained[*child - 1]))
-            *child = node + 1;
-    }
     bool ok = heaviest != NULL;
-    for (uint32_t node = 0; ok && node < heap_object_count(heap); node++) {
-        uint32_t parent = immediate[node];
-        if (retained[node] < large || parent == NO_NODE || parent == heap_entry(heap))
+    /* Children come first this way, so a node's heaviest is known when its turn comes. */
+    for (uint32_t number = tree->dominators.count; ok && number > ENTRY; number--) {
+        uint32_t parent = parents[number];
+        if (!heaviest[parent] || retained[number] > retained[heaviest[parent]])
+            heaviest[parent] = number;
+        if (retained[number] < large || parent == ENTRY)
             continue;
-        uint64_t onward = heaviest[node] ? retained[heaviest[node] - 1] : 0;
-        if (retained[node] - onward >= large || retained[parent] - retained[node] >= large)
-            ok = offer(&nodes, (struct weighed_node){retained[node], node}, most);
+        uint64_t onward = heaviest[number] ? retained[heaviest[number]] : 0;
+        if (retained[number] - onward >= large || retained[parent] - retained[number] >= large)
+            ok = offer(&nodes, weighed(tree, number), most);
     }
     free(heaviest);
     return keep_largest(&nodes, most, &retainers->dominators) && ok;
 }
 
-/* Holders and dominators are numbered together, from 1. */
-static struct retainer *listed(const struct retainers *retainers, uint32_t number)
+/* An owner is a listed retainer. Holders and dominators count together, from 1. */
+static struct retainer *listed(const struct retainers *retainers, uint32_t owner)
 {
     size_t holders = retainers->holders.count;
-    return number <= holders ? &retainers->holders.items[number - 1]
-                             : &retainers->dominators.items[number - holders - 1];
+    return owner <= holders ? &retainers->holders.items[owner - 1]
+                            : &retainers->dominators.items[owner - holders - 1];
 }
 
-/* Gives each node the number of its nearest listed dominator, itself included, and
- * counts objects. */
+static size_t listed_count(const struct retainers *retainers)
+{
+    return retainers->holders.count + retainers->dominators.count;
+}
+
+/* Gives each number the nearest owner that dominates it, itself included, and counts objects. */
 static void assign_owners(const struct tree *tree, struct retainers *retainers, uint32_t *owners)
 {
-    const struct dominators *dominators = &tree->dominators;
-    for (uint32_t n = 1; n <= retainers->holders.count + retainers->dominators.count; n++)
-        owners[listed(retainers, n)->node] = n;
-    for (uint32_t i = 1; i < dominators->count; i++) {
-        uint32_t node = dominators->order[i];
-        if (!owners[node])
-            owners[node] = owners[dominators->immediate[node]];
-        if (owners[node] && node < heap_object_count(tree->heap))
-            listed(retainers, owners[node])->objects++;
+    const struct numbering *dominators = &tree->dominators;
+    for (uint32_t owner = 1; owner <= listed_count(retainers); owner++)
+        owners[dominators->numbers[listed(retainers, owner)->node]] = owner;
+    for (uint32_t number = ENTRY + 1; number <= dominators->count; number++) {
+        if (!owners[number])
+            owners[number] = owners[dominators->parents[number]];
+        if (owners[number] && dominators->nodes[number] < heap_object_count(tree->heap))
+            listed(retainers, owners[number])->objects++;
     }
-    for (uint32_t i = dominators->count - 1; i > 0; i--) {
-        uint32_t node = dominators->order[i], above = owners[dominators->immediate[node]];
-        if (above && above != owners[node])
-            listed(retainers, above)->objects += listed(retainers, owners[node])->objects;
+    for (uint32_t number = dominators->count; number > ENTRY; number--) {
+        uint32_t above = owners[dominators->parents[number]];
+        if (above && above != owners[number])
+            listed(retainers, above)->objects += listed(retainers, owners[number])->objects;
     }
 }
 
@@ -162,27 +167,29 @@ static int compare_sites(const void *a, const void *b)
 
 static bool is_shared(const struct tree *tree, uint32_t node)
 {
-    while (tree->dominators.immediate[node] != heap_entry(tree->heap))
-        node = tree->dominators.immediate[node];
-    return !heap_root_at(tree->heap, node);
+    uint32_t number = tree->dominators.numbers[node];
+    while (tree->dominators.parents[number] != ENTRY)
+        number = tree->dominators.parents[number];
+    return !heap_root_at(tree->heap, tree->dominators.nodes[number]);
 }
 
 static bool describe(const struct tree *tree, const struct profile *profile,
                      struct frame_style style, struct retainers *retainers)
 {
-    uint32_t *owners = node_array(heap_entry(tree->heap) + 1, sizeof *owners);
+    const uint32_t *numbers = tree->dominators.numbers, *parents = tree->dominators.parents;
+    uint32_t *owners = node_array(tree->dominators.count + 1, sizeof *owners);
     if (!owners)
         return false;
     assign_owners(tree, retainers, owners);
     bool ok = true;
     ARRAY_EACH(sample, &tree->heap->samples) {
         struct site site = stack_site(profile, style, sample->stack);
-        for (uint32_t owner = owners[sample->object]; ok && owner;
-             owner = owners[tree->dominators.immediate[listed(retainers, owner)->node]])
+        for (uint32_t owner = owners[numbers[sample->object]]; ok && owner;
+             owner = owners[parents[numbers[listed(retainers, owner)->node]]])
             ok = add_site(listed(retainers, owner), site, sample->bytes);
     }
-    for (uint32_t n = 1; n <= retainers->holders.count + retainers->dominators.count; n++) {
-        struct retainer *retainer = listed(retainers, n);
+    for (uint32_t owner = 1; owner <= listed_count(retainers); owner++) {
+        struct retainer *retainer = listed(retainers, owner);
         ARRAY_SORT(&retainer->sites, compare_sites);
         retainer->is_shared = is_shared(tree, retainer->node);
     }
@@ -197,16 +204,15 @@ bool retainers_find(const struct profile *profile, struct frame_style style, siz
     size_t most = top ? top : USUAL_HOLDERS;
     uint64_t least_bytes = top ? 0 : tree.heap->reached_bytes / NOTABLE_PARTS;
     *retainers = (struct retainers){0};
-    if (!dominators_find(&tree.heap->graph, heap_entry(tree.heap), &tree.dominators))
-        return false;
-    tree.retained = node_array(heap_entry(tree.heap) + 1, sizeof *tree.retained);
+    if (dominators_find(&tree.heap->graph, heap_entry(tree.heap), &tree.dominators))
+        tree.retained = node_array(tree.dominators.count + 1, sizeof *tree.retained);
     if (tree.retained)
         sum_retained(&tree);
     bool ok = tree.retained && choose_holders(&tree, most, least_bytes, retainers) &&
               choose_dominators(&tree, most, retainers) &&
               describe(&tree, profile, style, retainers);
     free(tree.retained);
-    dominators_free(&tree.dominators);
+    numbering_free(&tree.dominators);
     return ok;
 }
 

@@ -17,7 +17,7 @@ enum {
     TIER_MASK = 3,
     IS_VARIABLE = 4,
     /* How many nodes of the queue lie between the stages of fetching. */
-    LOOKAHEAD = 8,
+    STAGE_NODES = 8,
 };
 
 struct walk {
@@ -48,8 +48,8 @@ static void reach(struct walk *walk, uint32_t node, uint32_t reversed_edge, enum
 static bool follow_edges(struct walk *walk, uint32_t node, bool interior, enum tier tier)
 {
     bool has_others = false;
-    EACH_EDGE(edge, &walk->heap->graph, node)
-    {
+    struct edge_row row = edges_of(&walk->heap->graph, node);
+    ARRAY_EACH(edge, &row) {
         if (edge_is_interior(*edge) == interior)
             reach(walk, edge_target(*edge), edge_to(node, interior), tier);
         else
@@ -63,12 +63,14 @@ static bool follow_edges(struct walk *walk, uint32_t node, bool interior, enum t
 static uint32_t take_queued(const struct walk *walk, size_t index)
 {
     const struct graph *graph = &walk->heap->graph;
-    const size_t near = index + LOOKAHEAD, middle = near + LOOKAHEAD, far = middle + LOOKAHEAD;
+    const size_t near = index + STAGE_NODES, middle = near + STAGE_NODES;
+    const size_t far = middle + STAGE_NODES;
     if (far < walk->queued) {
         __builtin_prefetch(&graph->first_edges.items[walk->queue[far]]);
         __builtin_prefetch(&graph->edges.items[graph->first_edges.items[walk->queue[middle]]]);
-        EACH_EDGE(edge, graph, walk->queue[near])
-        __builtin_prefetch(&walk->heap->parents[edge_target(*edge)]);
+        struct edge_row row = edges_of(graph, walk->queue[near]);
+        ARRAY_EACH(edge, &row)
+            __builtin_prefetch(&walk->heap->parents[edge_target(*edge)]);
     }
     return walk->queue[index];
 }
@@ -79,8 +81,8 @@ static void claim_variables(struct walk *walk)
     for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++) {
         if (heap_root_at(heap, node)->kind != ROOT_VARIABLE)
             continue;
-        EACH_EDGE(edge, &heap->graph, node)
-        {
+        struct edge_row row = edges_of(&heap->graph, node);
+        ARRAY_EACH(edge, &row) {
             walk->states[edge_target(*edge)] |= IS_VARIABLE;
             reach(walk, edge_target(*edge), edge_to(node, false), TIER_DELIBERATE);
         }
@@ -122,9 +124,10 @@ static void drop_blameless_edges(const struct walk *walk)
     uint32_t kept = 0;
     for (uint32_t node = 0; node < graph_node_count(graph); node++) {
         uint32_t first_kept = kept;
-        EACH_EDGE(edge, graph, node)
-        if (takes_blame(walk, node, edge_target(*edge)))
-            graph->edges.items[kept++] = *edge;
+        struct edge_row row = edges_of(graph, node);
+        ARRAY_EACH(edge, &row)
+            if (takes_blame(walk, node, edge_target(*edge)))
+                graph->edges.items[kept++] = *edge;
         graph->first_edges.items[node] = first_kept;
     }
     graph->first_edges.items[graph_node_count(graph)] = kept;

@@ -18,11 +18,11 @@ static void add_edge(struct graph *graph, uint32_t target)
     assert_true(ARRAY_PUSH(&graph->edges, edge_to(target, false)));
 }
 
-static void free_both(struct graph *graph, struct dominators *dominators)
+static void free_both(struct graph *graph, struct numbering *dominators)
 {
     ARRAY_FREE(&graph->first_edges);
     ARRAY_FREE(&graph->edges);
-    dominators_free(dominators);
+    numbering_free(dominators);
 }
 
 static uint32_t draw(uint64_t *seed, uint32_t limit)
@@ -50,19 +50,27 @@ static uint64_t reached_without(const struct graph *graph, uint32_t removed)
     uint64_t reached = removed != 0;
     for (uint64_t before = 0; before != reached;) {
         before = reached;
-        for (uint32_t node = 0; node < graph_node_count(graph); node++)
-            EACH_EDGE(edge, graph, node)
-        if (reached >> node & 1 && edge_target(*edge) != removed)
-            reached |= UINT64_C(1) << edge_target(*edge);
+        for (uint32_t node = 0; node < graph_node_count(graph); node++) {
+            struct edge_row row = edges_of(graph, node);
+            ARRAY_EACH(edge, &row)
+                if (reached >> node & 1 && edge_target(*edge) != removed)
+                    reached |= UINT64_C(1) << edge_target(*edge);
+        }
     }
     return reached;
 }
 
-static uint64_t dominated_by(const struct dominators *dominators, uint32_t dominator)
+static uint32_t immediate_dominator(const struct numbering *dominators, uint32_t node)
+{
+    uint32_t parent = dominators->parents[dominators->numbers[node]];
+    return parent ? dominators->nodes[parent] : NO_NODE;
+}
+
+static uint64_t dominated_by(const struct numbering *dominators, uint32_t dominator)
 {
     uint64_t nodes = 0;
-    for (uint32_t i = 0; i < dominators->count; i++) {
-        uint32_t node = dominators->order[i], above = dominators->immediate[node];
+    for (uint32_t number = 1; number <= dominators->count; number++) {
+        uint32_t node = dominators->nodes[number], above = immediate_dominator(dominators, node);
         if (node == dominator || (above != NO_NODE && nodes >> above & 1))
             nodes |= UINT64_C(1) << node;
     }
@@ -74,7 +82,7 @@ static void a_node_dominates_what_is_lost_without_it(void **state)
     (void)state;
     for (uint64_t seed = 0; seed < RANDOM_GRAPHS; seed++) {
         struct graph graph = random_graph(seed << 32);
-        struct dominators dominators;
+        struct numbering dominators;
         assert_true(dominators_find(&graph, 0, &dominators));
         uint64_t all = reached_without(&graph, NO_NODE);
         for (uint32_t node = 0; node < graph_node_count(&graph); node++)
@@ -88,7 +96,7 @@ static void a_list_of_ten_million_needs_no_deep_stack(void **state)
 {
     const uint32_t count = 10000000;
     struct graph graph = {0};
-    struct dominators dominators;
+    struct numbering dominators;
     (void)state;
     for (uint32_t node = 0; node < count; node++) {
         begin_node(&graph);
@@ -97,7 +105,7 @@ static void a_list_of_ten_million_needs_no_deep_stack(void **state)
     begin_node(&graph);
     assert_true(dominators_find(&graph, 0, &dominators));
     for (uint32_t node = 1; node < count; node++)
-        assert_int_equal(dominators.immediate[node], node - 1);
+        assert_int_equal(immediate_dominator(&dominators, node), node - 1);
     free_both(&graph, &dominators);
 }
 
@@ -105,7 +113,7 @@ static void leaves_shared_by_both_ends_of_a_list(void **state)
 {
     const uint32_t length = 500000, leaves = 500000;
     struct graph graph = {0};
-    struct dominators dominators;
+    struct numbering dominators;
     (void)state;
     for (uint32_t node = 0; node < length + leaves; node++) {
         begin_node(&graph);
@@ -117,7 +125,7 @@ static void leaves_shared_by_both_ends_of_a_list(void **state)
     begin_node(&graph);
     assert_true(dominators_find(&graph, 0, &dominators));
     for (uint32_t leaf = 0; leaf < leaves; leaf++)
-        assert_int_equal(dominators.immediate[length + leaf], 0);
+        assert_int_equal(immediate_dominator(&dominators, length + leaf), 0);
     free_both(&graph, &dominators);
 }
 
