@@ -154,7 +154,7 @@ static bool end_snapshot(struct heap_part *part, struct record *record)
     heap_free(part->chosen);
     part->chosen = NULL;
     ARRAY_SORT(&heap->samples, compare_samples);
-    if (!add_root_nodes(part) || !heap_trace(heap))
+    if (!add_root_nodes(part))
         return false;
     part->chosen = heap;
     part->peak_bytes = max_u64(part->peak_bytes, heap->marked_bytes);
@@ -184,11 +184,14 @@ static bool on_record(struct loader *loader, struct record *record)
     return load_heap_sample(loader, part->loading, record);
 }
 
+/* Tracing waits until here, since a later snapshot of the file may replace the chosen one. */
 static bool on_file_end(struct loader *loader)
 {
-    if (loader->profile->parts[PART_HEAP])
-        stop_loading(loader->profile->parts[PART_HEAP]);
-    return true;
+    struct heap_part *part = loader->profile->parts[PART_HEAP];
+    if (!part)
+        return true;
+    stop_loading(part);
+    return !part->chosen || part->chosen->parents || heap_trace(part->chosen);
 }
 
 static bool add_doubts(struct profile *profile)
