@@ -26,10 +26,17 @@ bool why_require_snapshot(const struct report *report)
     ARRAY_EACH(warning, &profile->warnings)
         if (strstr(*warning, "heap snapshot"))
             return FAIL(report->error, "the profile has no heap snapshot. %s", *warning);
-    if (profile->settings.heap)
-        return FAIL(report->error, "the profile has no heap snapshot, since the program did not "
-                                   "collect; record with --heap --collect-at-exit");
-    return FAIL(report->error, "the profile has no heap snapshot; record with rt-record --heap");
+    if (!profile->settings.heap)
+        return FAIL(report->error,
+                    "the profile has no heap snapshot; record with rt-record --heap");
+    if (profile->ending.was_cut)
+        return FAIL(report->error,
+                    "the profile has no heap snapshot: --heap writes it last, and the file is cut "
+                    "off or still being written; rt-record --snapshot PID takes one now");
+    return FAIL(
+        report->error,
+        "the profile has no heap snapshot: --heap takes one at the first collection and when the "
+        "heap has grown; add --collect-at-exit, or after --rotate name the earlier files too");
 }
 
 bool why_find_paths(const struct report *report, path_groups *groups)
