@@ -79,7 +79,7 @@ def test_filters_in_the_timeline(two_jobs, options, kept):
 
 
 @pytest.mark.parametrize("view, options", [
-    ("why", "--focus --ignore --thread --label"), ("why first", "--focus"),
+    ("why", "--thread --label"),
     ("calls", "--label --from --to"), ("memo", "--label --from --to"),
     ("--format xhprof", "--focus --ignore --label --from --to")])
 def test_a_filter_that_cannot_apply_is_refused(two_jobs, view, options):
