@@ -1,5 +1,5 @@
 /* The records of exact calls. The values here are positions in the file, so they never change.
- * docs/calls.md describes them. */
+ * docs/file-format.md describes them. */
 #ifndef FORMATS_CALL_RECORDS_H
 #define FORMATS_CALL_RECORDS_H
 

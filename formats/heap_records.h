@@ -1,4 +1,4 @@
-/* The records of a heap snapshot, which docs/heap-snapshots.md describes. They come together, in
+/* The records of a heap snapshot, which docs/file-format.md describes. They come together, in
  * the order of their numbers. Like schema.h this is a promise. */
 #ifndef FORMATS_HEAP_RECORDS_H
 #define FORMATS_HEAP_RECORDS_H
