@@ -4,13 +4,17 @@
 #include "analysis/loader.h"
 #include "base/common.h"
 
+bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index)
+{
+    uint32_t stack = record_id(record, index, loader->stacks.count);
+    return selection_has_stack(loader->selection, loader->stacks.items[stack].matches);
+}
+
 struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index)
 {
     struct profile *profile = loader->profile;
     struct loaded_context context =
         loader->contexts.items[record_id(record, index, loader->contexts.count)];
-    unsigned matches =
-        loader->stacks.items[record_id(record, index + 1, loader->stacks.count)].matches;
     uint32_t thread = profile->contexts.items[context.id].thread;
     record->is_malformed |= !context.id;
     struct loaded_sample sample = {
@@ -20,7 +24,7 @@ struct loaded_sample loaded_sample(struct loader *loader, struct record *record,
         .process = profile->threads.items[thread].process,
         .is_selected = context.id && context.has_labels &&
                        loader->threads_chosen.items[thread - loader->thread_base] &&
-                       selection_has_stack(loader->selection, matches),
+                       stack_is_selected(loader, record, index + 1),
         .is_in_time = selection_has_time(loader->selection, record->time_ns)};
     profile->is_filtered |= !sample.is_selected || !sample.is_in_time;
     return sample;

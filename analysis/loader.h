@@ -89,6 +89,8 @@ const char *loaded_text(struct loader *loader, struct record *record, uint32_t i
 /* load_samples.c */
 /* Reads a context at `index` and a stack after it. */
 struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index);
+/* By --focus and --ignore, for the stack at `index`. */
+bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index);
 bool load_sample(struct loader *loader, struct record *record);
 /* The probability that an object is sampled. One that was stands for the inverse. */
 double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes);

@@ -20,7 +20,8 @@ struct heap_root {
 
 struct heap_sample {
     uint32_t object, stack;
-    double bytes; /* that it stands for */
+    double bytes;     /* that it stands for */
+    bool is_selected; /* by --focus and --ignore, which choose paths but change no size */
 };
 
 struct heap {

@@ -102,7 +102,8 @@ static bool load_heap_sample(struct loader *loader, struct heap *heap, struct re
     uint64_t size_bytes = record_uint(record, 2);
     struct heap_sample sample = {
         heap_find_object(heap, record_uint(record, 0)), loaded_stack(loader, record, 1),
-        (double)size_bytes / sampling_chance(size_bytes, record_uint(record, 3))};
+        (double)size_bytes / sampling_chance(size_bytes, record_uint(record, 3)),
+        stack_is_selected(loader, record, 1)};
     return sample.object == NO_NODE || ARRAY_PUSH(&heap->samples, sample);
 }
 

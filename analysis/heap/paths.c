@@ -143,7 +143,8 @@ static bool find_matches(const struct profile *profile, struct frame_style style
     bool *stack_matches = match_stacks(profile, pattern);
     bool ok = origins && stack_matches;
     ARRAY_EACH(sample, &heap->samples)
-        if (ok && stack_matches[sample->stack] && heap->parents[sample->object] != NO_NODE)
+        if (ok && sample->is_selected && stack_matches[sample->stack] &&
+            heap->parents[sample->object] != NO_NODE)
             ok = ARRAY_PUSH(matches,
                             (struct match){origin_of(heap, origins, sample->object),
                                            stack_site(profile, style, sample->stack), sample});

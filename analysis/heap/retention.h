@@ -71,7 +71,7 @@ void retainers_free(struct retainers *retainers);
 /* paths.c */
 /* The node must be a root, or reached from one. */
 bool retention_path_to(const struct heap *heap, uint32_t node, struct retention_path *path);
-/* For objects with a matching function anywhere in their stack. Largest first. */
+/* For the selected samples with a matching function anywhere in their stack. Largest first. */
 bool path_groups_find(const struct profile *profile, struct frame_style style,
                       const struct pattern *pattern, path_groups *groups);
 

@@ -80,9 +80,9 @@ bool refuse_conflicts(const struct command *command, struct error *error)
          "--callers is for the cpu, wall, alloc, live, gcprof and calls views"},
         {is_view(options, "why") && !is_table && !is_format(options, "html"),
          "why is for the text, json and html formats; the live view exports stacks"},
-        {is_view(options, "why") && is_table && (by_stack || selection->thread.text || by_label),
-         "why describes a whole heap, so --focus, --ignore, --thread and --label do not apply; "
-         "use why PATTERN, or filter the live view"},
+        {is_view(options, "why") && is_table && (selection->thread.text || by_label),
+         "a heap snapshot knows no threads or labels of objects; drop --thread and --label, or "
+         "filter the live view"},
         {is_view_of_calls(options) &&
              (is_format(options, "folded") || is_format(options, "pprof") ||
               is_format(options, "speedscope")),

@@ -1,4 +1,4 @@
-/* `rt-report why` as JSON. docs/heap-snapshots.md lists the keys, which are a promise. */
+/* `rt-report why` as JSON. docs/json.md lists the keys, which are a promise. */
 #include "tools/report/why_view.h"
 
 enum {
@@ -138,5 +138,5 @@ bool why_json(const struct report *report, struct json *json)
         return report->is_panel || why_require_snapshot(report);
     }
     write_snapshot(report->profile, json);
-    return report->options->pattern ? write_paths(report, json) : write_overview(report, json);
+    return why_shows_paths(report) ? write_paths(report, json) : write_overview(report, json);
 }

@@ -187,9 +187,11 @@ static bool print_paths(const struct report *report)
     for (size_t i = 0; ok && i < groups.count && i < most; i++)
         ok = print_group(report, &groups.items[i], &is_flagged);
     if (ok && !groups.count)
-        fputs("\nNo sampled object in the snapshot comes from a matching function. `rt-report "
-              "live` lists\nthose that do; a smaller --alloc-interval samples more objects.\n",
-              report->out);
+        fprintf(report->out,
+                "\nNo sampled object in the snapshot %s. `rt-report live` lists\n"
+                "those that do; a smaller --alloc-interval samples more objects.\n",
+                selects_by_stack(&report->options->selection) ? "passes the filters"
+                                                              : "comes from a matching function");
     if (ok && groups.count > most)
         fprintf(report->out, "\n--top %zu shows every path.\n", groups.count);
     if (ok && is_flagged)
@@ -205,7 +207,7 @@ static bool why_text(const struct report *report)
     if (!why_require_snapshot(report))
         return false;
     print_heading(report);
-    return report->options->pattern ? print_paths(report) : print_overview(report);
+    return why_shows_paths(report) ? print_paths(report) : print_overview(report);
 }
 
 const struct view why_view = {.name = "why",

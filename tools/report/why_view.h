@@ -5,6 +5,7 @@
 #include "analysis/heap/retention.h"
 #include "analysis/phrase.h"
 #include "analysis/report.h"
+#include "analysis/selection.h"
 
 /* why_words.c */
 struct phrase root_phrase(const struct heap_root *root);
@@ -25,6 +26,14 @@ static inline double reached_share(const struct heap *heap)
 static inline struct frame_style why_style(const struct report *report)
 {
     return frame_style_for(MEASURE_LIVE, report->options->native, false);
+}
+
+/* Sizes are those of the whole heap, so --focus and --ignore choose objects as a PATTERN does. The
+ * page keeps its overview, since there they are meant for the other panels. */
+static inline bool why_shows_paths(const struct report *report)
+{
+    return report->options->pattern ||
+           (!report->is_panel && selects_by_stack(&report->options->selection));
 }
 
 /* why_view.c: both false after filling `report->error`. */
