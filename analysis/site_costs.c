@@ -2,15 +2,15 @@
 
 #include "analysis/live.h"
 
-/* NULL when memory ran out. */
-static struct site_cost *cost_of(site_costs *sites, struct map *places, struct site site)
+/* `places` has each site's index + 1. */
+static bool add_cost(site_costs *sites, struct map *places, struct site_cost cost)
 {
-    uint64_t place = map_get(places, site_functions(site));
-    if (place)
-        return &sites->items[place - 1];
-    bool ok = ARRAY_PUSH(sites, (struct site_cost){.site = site}) &&
-              map_put(places, site_functions(site), sites->count);
-    return ok ? &sites->items[sites->count - 1] : NULL;
+    uint64_t key = site_functions(cost.site), place = map_get(places, key);
+    if (!place)
+        return ARRAY_PUSH(sites, cost) && map_put(places, key, sites->count);
+    sites->items[place - 1].value += cost.value;
+    sites->items[place - 1].growing_value += cost.growing_value;
+    return true;
 }
 
 static int compare_sites(const void *a, const void *b)
@@ -29,13 +29,9 @@ bool site_costs_build(site_costs *sites, const struct profile *profile, enum mea
         /* The collector's time has its own line, so it is not split by caller. */
         if (profile->functions.items[site.leaf->function].roles & ROLE_COLLECTOR)
             site.caller = NULL;
-        struct site_cost *cost = cost_of(sites, &places, site);
-        ok = cost != NULL;
-        if (!ok)
-            break;
-        cost->value += row->value;
-        if (kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack))
-            cost->growing_value += row->value;
+        bool is_growing = kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack);
+        ok = ok && add_cost(sites, &places,
+                            (struct site_cost){site, row->value, is_growing ? row->value : 0});
     }
     map_free(&places);
     ARRAY_SORT(sites, compare_sites);

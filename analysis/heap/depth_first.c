@@ -128,12 +128,13 @@ bool number_depth_first(const struct graph *graph, uint32_t entry, struct number
         for (uint32_t node = 0; node < graph_node_count(graph); node++)
             lay_row(graph, node, &search.steps[graph->first_edges.items[node]]);
         search_from(&search, entry, first_step(graph, entry));
+        /* Afterwards, when the cache misses can overlap. */
+        for (uint32_t number = 1; number <= tree->count; number++)
+            tree->numbers[tree->nodes[number]] = number;
     }
     free(search.steps);
     free(search.untried);
     free(search.visited);
-    for (uint32_t number = 1; number <= tree->count; number++)
-        tree->numbers[tree->nodes[number]] = number;
     return ok;
 }
 

@@ -62,7 +62,7 @@ struct numbering {
     uint32_t count;
     uint32_t *numbers; /* by node */
     uint32_t *nodes;   /* by number */
-    uint32_t *parents; /* by number, and numbers themselves */
+    uint32_t *parents; /* by number: the parent's number */
 };
 
 /* False when memory ran out. Free the numbering whatever the result. */
