@@ -58,8 +58,9 @@ def test_a_forked_child_has_its_own_monitor(hosts):
 
 
 def test_the_monitor_takes_none_of_the_hosts_descriptors(hosts):
-    _, stacks = wall_of(hosts, "descriptors")
-    assert under(stacks, "keep_blocking") > 0.1e9
+    # Without CPU samples, since opening a thread's perf event does take one for a moment.
+    record("--wall", "--hz", 0, hosts.build("wall.c"), "descriptors")
+    assert under(folded("wall"), "keep_blocking") > 0.1e9
 
 
 def test_stacks_may_be_unmapped_as_soon_as_a_thread_wakes(hosts):
