@@ -71,7 +71,8 @@ def test_a_static_program_runs_and_is_explained(hosts):
 
 
 def test_shell_wrappers_are_followed_into_one_file(hosts):
-    record("sh", "-c", '"$0" 100000 & "$1" 5; wait', hosts.build("sites.c"), hosts.build("times.c"))
+    record("--alloc-interval", "64K", "sh", "-c", '"$0" 100000 & "$1" 5; wait',
+           hosts.build("sites.c"), hosts.build("times.c"))
     assert under(folded("alloc"), "first") > 0 and under(folded("cpu"), "recurse") > 0
     assert under(folded("cpu", "--process", "sites 100000"), "recurse") == 0
 
