@@ -21,6 +21,9 @@ class Page:
     def open(self, *arguments):
         report("-o", "report.html", *arguments)
         self.browser.get(Path("report.html").resolve().as_uri())
+        # Charts are drawn when they learn their size, at the end of the first frame.
+        self.browser.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
