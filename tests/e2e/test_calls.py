@@ -182,7 +182,8 @@ def test_counting_goes_on_after_a_jump_out_of_a_handler(host):
 
 def test_a_jump_while_the_counters_stack_moves_spares_the_hosts_memory(hosts):
     host = hosts.build("calls_moved_stack.c", INSTRUMENT, "-rdynamic")
-    assert facts(record("--calls", host).stdout) == {"kept": 42}
+    # A perf event's page could take the place that the host is about to map.
+    assert facts(record("--calls", "--hz", 0, host).stdout) == {"kept": 42}
 
 
 def test_libraries_at_one_address_keep_their_names(hosts, host):

@@ -38,7 +38,8 @@ def test_duration_stops_the_recording_and_not_the_program(hosts):
 @pytest.mark.parametrize("choice", ["shallow", ["--max-depth", "8"]], ids=str)
 def test_max_depth_keeps_the_leaf_end_of_running_and_blocked_stacks(hosts, choice):
     choose(hosts, choice)
-    deep = {frames: ns for frames, ns in folded("wall").items() if "descend" in frames}
+    deep = {frames: ns for frames, ns in folded("wall").items()
+            if {"burn", "sleep_for"} & set(frames)}
     assert under(deep, "burn") and under(deep, "sleep_for")
     for frames in deep:
         assert "[truncated]" in frames[:2] and frames.count("descend") <= 8

@@ -107,7 +107,10 @@ def test_sampled_costs_land_on_their_lines(hosts):
     assert allocating["self_allocated_bytes"] == allocating["live_bytes"] == truth["leak"]
     assert (calling["self_allocated_bytes"], calling["allocated_bytes"]) == (0, truth["leak"])
     [in_main] = [line for line in lines if ".play()" in line["source"]]
-    assert in_main["cpu_ns"] == pytest.approx(under(folded("cpu"), "main"), abs=5e6)
+    stacks = folded("cpu")
+    assert under(stacks, "scene_peak") <= in_main["cpu_ns"]
+    of_main = [line["cpu_ns"] for line in lines if line["function"] == "main"]
+    assert sum(of_main) == under(stacks, "main")
 
 
 def annotate(*options):
