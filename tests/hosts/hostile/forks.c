@@ -1,5 +1,6 @@
 /* Forks beside busy threads, with gigabytes mapped. */
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 
 #include "hostile.h"
@@ -22,7 +23,9 @@ static void *work(void *role)
         }
         wait_for_success(child);
     }
-    for (is_done = is_done || !role; !is_done; usleep(100))
+    if (!role)
+        is_done = true;
+    for (; !is_done; usleep(100))
         make_garbage(500);
     return NULL;
 }
