@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import msgpack
@@ -43,6 +44,13 @@ def finish(process, status=0, timeout=120):
 
 def run(*command, status=0, timeout=120, **options):
     return finish(start(*command, **options), status, timeout)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 def record(*arguments, **options):

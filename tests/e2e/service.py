@@ -1,20 +1,12 @@
 """Runs tests/hosts/service.c under rt-record for as long as a test needs, however slow the machine.
 """
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import RT_RECORD, finish, start
+from harness import RT_RECORD, finish, start, wait_until
 
 KEPT_BYTES = 8 << 20
 INTERVAL_BYTES = 16 << 10
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
 
 
 def finished_files():

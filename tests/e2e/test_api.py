@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from harness import facts, folded, record, records, report_json, run, under
+from synthetic import COLLECTION
 
-COLLECTION = 4
 HEADING = "%     cumulative   self\ntime   seconds     seconds  procedure\n"
 
 

@@ -10,11 +10,11 @@ import pytest
 
 from harness import (HOSTS, RT_REPORT, facts, folded, needs, record, records, report, report_json,
                      run)
-from synthetic import Profile
+from synthetic import CALLS, Profile
 
 INSTRUMENT = "-finstrument-functions"
 FIB_10, FIB_20, FIB_25, FIB_29 = 177, 21891, 242785, 1664079
-RECORD_CALLS, RECORD_CALL_TRACE = 64, 65
+CALL_TRACE = 65
 BUILDS = [(), ("-O0",), ("-fno-omit-frame-pointer", "-no-pie", "-fno-plt")]
 
 
@@ -222,7 +222,7 @@ def test_without_instrumented_code_it_says_how_to_build(hosts):
 
 def traced_kinds(path="profile.msgpack"):
     """Entries, exits and repaired exits, straight from the file."""
-    return Counter(code % 3 for row in records(path)[1:] if row[0] == RECORD_CALL_TRACE
+    return Counter(code % 3 for row in records(path)[1:] if row[0] == CALL_TRACE
                    for code in row[2][1::2] if code)
 
 
@@ -366,15 +366,15 @@ def test_xhprof_in_both_forms(host):
 def test_both_forms_of_xhprof_round_a_half_alike():
     with Profile("profile.msgpack") as profile:
         profile.cpu(["main"])
-        profile.write(RECORD_CALLS, 1, 0, profile.location("main"), 0, 0, 0, 0, 1, [2500], [])
+        profile.write(CALLS, 1, 0, profile.location("main"), 0, 0, 0, 0, 1, [2500], [])
     assert report_json("calls")["calls"] == 1
     data, _ = unserialize(report("--format", "xhprof-php").encode())
     assert data == json.loads(report("--format", "xhprof"))
 
 
 @pytest.mark.parametrize("kind, field, value", [
-    (RECORD_CALLS, 1, 999), (RECORD_CALLS, 3, 0), (RECORD_CALLS, 3, 10**6), (RECORD_CALLS, 5, 101),
-    (RECORD_CALLS, 9, [-1]), (RECORD_CALLS, 10, "text"), (RECORD_CALL_TRACE, 1, 999)])
+    (CALLS, 1, 999), (CALLS, 3, 0), (CALLS, 3, 10**6), (CALLS, 5, 101),
+    (CALLS, 9, [-1]), (CALLS, 10, "text"), (CALL_TRACE, 1, 999)])
 def test_a_damaged_record_is_refused(host, kind, field, value):
     record("--calls=trace", host, "deep")
     rows = records()

@@ -52,9 +52,12 @@ def test_static_without_wrap_says_what_it_cannot_see(hosts):
     assert "The hooks saw about 0 B" in warnings or "only time is sampled" in warnings
 
 
-def bind_own_calls(library):
-    """Turns the library's slots for its own functions into plain relative relocations."""
+def bound_collector():
+    """The environment for a collector that binds its own calls. Debian's archive is not
+    position-independent enough for a shared library, so this takes the shared one and turns its
+    slots for its own functions into plain relative relocations, as the linker would have."""
     jump_slot, relative = 7, 8
+    library = Path(run("cc", "-print-file-name=libgc.so.1").stdout.strip())
     image = library.read_bytes()
     for line in run("readelf", "-rW", library).stdout.splitlines():
         words = line.split()
@@ -64,17 +67,12 @@ def bind_own_calls(library):
             image = image.replace(struct.pack("<QQq", offset, info, 0),
                                   struct.pack("<QQq", offset, relative, value))
     assert image != library.read_bytes()
-    return image
+    Path(library.name).write_bytes(image)
+    return {"LD_LIBRARY_PATH": os.getcwd(), "LD_BIND_NOW": "1"}
 
 
 def test_a_collector_that_binds_its_own_calls(hosts):
-    # Debian's archive is not position-independent enough for a shared library, so this takes the
-    # shared one and fills in its slots for its own functions, as the linker would have.
-    Path("bound").mkdir()
-    shared = run("cc", "-print-file-name=libgc.so.1").stdout.strip()
-    Path("bound/libgc.so.1").write_bytes(bind_own_calls(Path(shared)))
-    check_host(hosts.build("sites.c"),
-               env={"LD_LIBRARY_PATH": os.path.abspath("bound"), "LD_BIND_NOW": "1"})
+    check_host(hosts.build("sites.c"), env=bound_collector())
 
 
 @needs("micromamba")

@@ -7,8 +7,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from harness import BUILD, folded, needs, report, report_json, run
-from service import serving, wait_until
+from harness import BUILD, folded, needs, report, report_json, run, wait_until
+from service import serving
 from synthetic import Frame, Profile
 
 SCHEMA = BUILD / "speedscope-schema.json"

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness import facts, needs, record, records, report, report_json, run
+from synthetic import COLLECTION
 from test_collectors import static_libs
-
-COLLECTION = 4
 
 
 @pytest.fixture

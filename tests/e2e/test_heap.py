@@ -11,7 +11,7 @@ import pytest
 
 from harness import (BUILD, RT_RECORD, RT_REPORT, SOURCE, facts, finish, needs, record, records,
                      report, report_json, run, start)
-from test_collectors import bind_own_calls, static_libs
+from test_collectors import bound_collector, static_libs
 
 AT_EXIT = ("--heap", "--collect-at-exit", "--alloc-interval", "64K")
 HEAP_OBJECTS, SNAPSHOT_END = 33, 36
@@ -91,9 +91,7 @@ def test_other_collectors_say_what_was_guessed(hosts, shapes, collector):
     if collector == "static":
         shapes = hosts.build("heap_shapes.c", libs=static_libs())
     elif collector == "bound":
-        library = Path(run("cc", "-print-file-name=libgc.so.1").stdout.strip())
-        Path(library.name).write_bytes(bind_own_calls(library))
-        env = {"LD_LIBRARY_PATH": os.getcwd(), "LD_BIND_NOW": "1"}
+        env = bound_collector()
     else:
         env["GC_ENABLE_INCREMENTAL"] = "1"
     truth = facts(record(*AT_EXIT, shapes, "roots", env=env).stdout)

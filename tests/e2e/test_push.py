@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, RT_RECORD, facts, folded, needs, record, report_json, run, under
+from harness import (BUILD, RT_RECORD, facts, folded, needs, record, report_json, run, under,
+                     wait_until)
 from pyroscope import Pyroscope
-from service import KEPT_BYTES, finished_files, serving, wait_for_rotations, wait_until
+from service import KEPT_BYTES, finished_files, serving, wait_for_rotations
 from synthetic import Frame, Profile, write_many
 
 OUTPUT = Path("profile.msgpack")

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import (RT_REPORT, facts, finish, folded, record, records, report, report_json,
-                     sampling_error, start, under)
-from service import (INTERVAL_BYTES, KEPT_BYTES, finished_files, serving, wait_for_rotations,
-                     wait_until)
+                     sampling_error, start, under, wait_until)
+from service import INTERVAL_BYTES, KEPT_BYTES, finished_files, serving, wait_for_rotations
 from synthetic import PROCESS, TOTALS
 
 OUTPUT = Path("profile.msgpack")

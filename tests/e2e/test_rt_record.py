@@ -4,13 +4,13 @@ import resource
 import shutil
 import signal
 import socket
-import time
 from pathlib import Path
 
 import pytest
 
 from harness import (BUILD, RT_RECORD, facts, finish, folded, record, records, report, report_json,
-                     run, start, under)
+                     run, start, under, wait_until)
+from synthetic import TOTALS
 
 SAMPLE_TYPES = range(1, 5)
 NOBODY = 65534
@@ -19,13 +19,6 @@ NOBODY = 65534
 @pytest.fixture
 def host(hosts):
     return hosts.build("lifetimes.c")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("arguments, status, text", [
@@ -130,7 +123,8 @@ def check_every_record_is_accounted_for():
 
 
 def counted_by_the_agent():
-    return sum(entry[2].get("attempted_records", 0) for entry in records()[1:] if entry[0] == 16)
+    return sum(entry[2].get("attempted_records", 0) for entry in records()[1:]
+               if entry[0] == TOTALS)
 
 
 def test_a_small_ring_counts_its_losses(hosts):
