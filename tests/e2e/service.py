@@ -7,6 +7,11 @@ from harness import RT_RECORD, finish, start, wait_until
 
 KEPT_BYTES = 8 << 20
 INTERVAL_BYTES = 16 << 10
+OUTPUT = Path("profile.msgpack")
+
+
+def wait_for_text(text):
+    wait_until(lambda: OUTPUT.exists() and text in OUTPUT.read_bytes())
 
 
 def finished_files():

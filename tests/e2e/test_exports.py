@@ -7,18 +7,17 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from harness import BUILD, folded, needs, report, report_json, run, wait_until
-from service import serving
+from harness import BUILD, folded, needs, report, report_json, run
+from service import OUTPUT, serving, wait_for_text
 from synthetic import Frame, Profile
 
 SCHEMA = BUILD / "speedscope-schema.json"
-OUTPUT = Path("profile.msgpack")
 
 
 @pytest.fixture
 def recording(hosts):
     with serving(hosts):
-        wait_until(lambda: OUTPUT.exists() and b"serve_request" in OUTPUT.read_bytes())
+        wait_for_text(b"serve_request")
     return report_json()
 
 

@@ -102,7 +102,7 @@ def test_separate_runs_add_up(play):
 
 
 def test_rotated_files_count_an_object_once(play):
-    truth = play("cache", 1, "--rotate", "200ms", "-o", "part.msgpack")
+    truth = play("cache", 1, "--rotate", "100ms", "-o", "part.msgpack")
     files = sorted(glob.glob("part*"))
     assert len(files) >= 3
     for given in (files, files[::-1], files[-1:], [files[0], files[-1]]):

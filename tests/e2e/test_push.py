@@ -10,10 +10,8 @@ import pytest
 from harness import (BUILD, RT_RECORD, facts, folded, needs, record, report_json, run, under,
                      wait_until)
 from pyroscope import Pyroscope
-from service import KEPT_BYTES, finished_files, serving, wait_for_rotations
+from service import KEPT_BYTES, OUTPUT, finished_files, serving, wait_for_rotations
 from synthetic import Frame, Profile, write_many
-
-OUTPUT = Path("profile.msgpack")
 
 
 @pytest.fixture(autouse=True)

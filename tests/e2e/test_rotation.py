@@ -9,10 +9,9 @@ import pytest
 
 from harness import (RT_REPORT, facts, finish, folded, record, records, report, report_json,
                      sampling_error, start, under, wait_until)
-from service import INTERVAL_BYTES, KEPT_BYTES, finished_files, serving, wait_for_rotations
+from service import (INTERVAL_BYTES, KEPT_BYTES, OUTPUT, finished_files, serving,
+                     wait_for_rotations, wait_for_text)
 from synthetic import PROCESS, TOTALS
-
-OUTPUT = Path("profile.msgpack")
 
 
 def counter(path, name):
@@ -111,7 +110,8 @@ def test_the_file_grows_on_while_the_next_cannot_be_made(hosts):
     obstacle = Path("profile.msgpack.next")
     obstacle.mkdir()
     with serving(hosts, "--rotate", "100ms") as service:
-        wait_until(lambda: OUTPUT.exists() and b"several intervals" in OUTPUT.read_bytes())
+        wait_for_text(b"several intervals")
+        wait_for_text(b"serve_request")
         obstacle.rmdir()
         wait_for_rotations(1)
     assert service.result.stderr.count("unrotated") == 1
@@ -120,7 +120,7 @@ def test_the_file_grows_on_while_the_next_cannot_be_made(hosts):
 
 def test_rotation_stops_with_the_recording(hosts):
     with serving(hosts, "--rotate", "100ms", "--keep", 2, "--max-samples", 50):
-        wait_until(lambda: OUTPUT.exists() and b"reached_limit\x01" in OUTPUT.read_bytes())
+        wait_for_text(b"reached_limit\x01")
     assert report_json(*finished_files(), OUTPUT)["cpu_samples"] > 0
 
 

@@ -4,6 +4,7 @@ import resource
 import shutil
 import signal
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -184,6 +185,11 @@ def test_another_user_is_refused_but_a_descendant_may_change_user(host):
     finish(process)
     assert any("was refused" in warning for warning in report_json()["warnings"])
 
-    script = f"import os, time\nos.setuid({NOBODY})\nos.wait() if os.fork() else time.sleep(0.5)"
-    record("/usr/bin/python3", "-c", script)
-    assert report_json()["processes"] == 2
+    # The child's ancestry can be looked up only while it lives, which is until its input ends.
+    script = f"import os; os.setuid({NOBODY}); os.wait() if os.fork() else os.read(0, 1)"
+    output = Path("changed.msgpack")
+    output.touch()
+    process = start(RT_RECORD, "-o", output, "/usr/bin/python3", "-c", script,
+                    stdin=subprocess.PIPE)
+    wait_until(lambda: output.stat().st_size and report_json(output)["processes"] == 2)
+    finish(process)
