@@ -2,6 +2,7 @@
 import json
 import math
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ RT_REPORT = BUILD / "bin" / "rt-report"
 HOSTS = SOURCE / "tests" / "hosts"
 API_FLAGS = [f"-I{SOURCE}/runtime", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lrtprof",
              "-lrtprof-agent"]
+TICK = 0.004  # the kernel's, in seconds
 
 
 def start(*command, env=None, **options):
@@ -43,7 +45,11 @@ def finish(process, status=0, timeout=120):
 
 
 def run(*command, status=0, timeout=120, **options):
-    return finish(start(*command, **options), status, timeout)
+    """The result's `preemptions` says how often its threads had to give up their processor."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw
+    result = finish(start(*command, **options), status, timeout)
+    result.preemptions = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw - before
+    return result
 
 
 def wait_until(condition, seconds=60):
@@ -97,6 +103,12 @@ def facts(output):
 def sampling_error(truth, period):
     """Five standard errors of a total that is sampled once in `period`."""
     return 5 * math.sqrt(truth * period) + period
+
+
+def tick_error(result):
+    """Five standard errors of a CPU time, in seconds, from the run's sharing of processors. Each
+    stretch between two preemptions is rounded to whole ticks, with an error of half a tick."""
+    return 5 * math.sqrt(result.preemptions) * TICK / 2
 
 
 def needs(program):

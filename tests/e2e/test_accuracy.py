@@ -3,10 +3,8 @@ import shutil
 
 import pytest
 
-from harness import (RT_RECORD, facts, folded, record, report, report_json, run, sampling_error,
-                     under)
-
-TICK = 0.004
+from harness import (RT_RECORD, TICK, facts, folded, record, report, report_json, run,
+                     sampling_error, tick_error, under)
 
 
 def check_sites(output, interval):
@@ -43,18 +41,19 @@ def test_a_seed_repeats_the_samples(hosts):
     assert sample(5) == sample(5) != sample(6)
 
 
-def check_times(output, period):
+def check_times(result, period):
     stacks = folded("cpu")
-    assert facts(output)
-    for function, seconds in facts(output).items():
+    assert facts(result.stdout)
+    for function, seconds in facts(result.stdout).items():
         # Samples come at a fixed period, so one phase is off by a few of them at most, and by
         # what a virtual machine's neighbours take.
-        assert abs(under(stacks, function) / 1e9 - seconds) <= 0.05 * seconds + 5 * period, function
+        tolerance = 0.05 * seconds + 5 * period + tick_error(result)
+        assert abs(under(stacks, function) / 1e9 - seconds) <= tolerance, function
     return stacks
 
 
 def test_each_function_gets_its_time_at_the_rate_asked_for(hosts):
-    check_times(record("--hz", 1000, hosts.build("times.c")).stdout, TICK)
+    check_times(record("--hz", 1000, hosts.build("times.c")), TICK)
     totals = report_json()
     denied = any("Perf events are denied" in warning for warning in totals["warnings"])
     assert denied or totals["cpu_samples"] / totals["cpu_seconds"] >= 950
@@ -62,24 +61,27 @@ def test_each_function_gets_its_time_at_the_rate_asked_for(hosts):
 
 
 def test_without_perf_events_times_are_right_and_the_rate_is_reported(hosts):
-    output = run(hosts.build("deny_perf.c"), RT_RECORD, "--hz", 1000, hosts.build("times.c")).stdout
-    check_times(output, 0.01)
+    result = run(hosts.build("deny_perf.c"), RT_RECORD, "--hz", 1000, hosts.build("times.c"))
+    check_times(result, 0.01)
     assert "Perf events are denied here: it reached" in report()
 
 
 def test_time_in_system_calls_counts(hosts):
-    check_times(record(hosts.build("times.c"), "kernel").stdout, 2 * TICK)
+    check_times(record(hosts.build("times.c"), "kernel"), 2 * TICK)
 
 
 def test_threads_get_their_own_time_and_start_at_their_routine(hosts):
-    truths = facts(record(hosts.build("times.c"), "threads").stdout)
-    stacks = folded("cpu")
+    stacks = check_times(record(hosts.build("times.c"), "threads"), TICK)
     for name in ("left", "right"):
-        assert under(stacks, name) / 1e9 == pytest.approx(truths[name], rel=0.05, abs=5 * TICK)
         assert {stack[0] for stack in stacks if name in stack} == {name}
-    # Each of these threads ends before a tick, on average.
-    truth = truths["brief"]
-    assert abs(under(stacks, "brief") / 1e9 - truth) < sampling_error(truth, TICK)
+
+
+def test_threads_that_end_before_a_tick_add_up(hosts):
+    truth = facts(record(hosts.build("times.c"), "brief").stdout)["brief"]
+    stacks = folded("cpu")
+    # On a shared processor many in a row can fall between ticks, and their time has no stack.
+    sampled, unsampled = (under(stacks, name) / 1e9 for name in ("brief", "[unsampled thread]"))
+    assert abs(sampled + unsampled - truth) < sampling_error(truth, TICK) and sampled > truth / 4
 
 
 def test_marker_threads_count(hosts):
@@ -88,7 +90,7 @@ def test_marker_threads_count(hosts):
 
 
 def test_recursion_counts_once(hosts):
-    check_times(record(hosts.build("times.c"), 300).stdout, TICK)
+    check_times(record(hosts.build("times.c"), 300), TICK)
     view = report_json("cpu")
     assert max(function["cumulative"] for function in view["functions"]) <= view["total"]
 
@@ -102,9 +104,9 @@ def test_a_deep_stack_keeps_its_leaf_and_its_root(hosts):
 
 
 def test_a_slow_handler_backs_off_and_keeps_the_weights(hosts):
-    output = record("--hz", 20000, "--unwinder", "libunwind", hosts.build("times.c"), 100).stdout
-    truth = facts(output)["recurse"]
-    assert under(folded("cpu"), "recurse") / 1e9 == pytest.approx(truth, rel=0.15)
+    result = record("--hz", 20000, "--unwinder", "libunwind", hosts.build("times.c"), 100)
+    truth = facts(result.stdout)["recurse"]
+    assert abs(under(folded("cpu"), "recurse") / 1e9 - truth) < 0.15 * truth + tick_error(result)
     assert "it reached" in report()
 
 

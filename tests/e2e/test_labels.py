@@ -3,11 +3,11 @@ import os
 
 import pytest
 
-from harness import (RT_REPORT, facts, folded, record, report_json, run, sampling_error, under)
+from harness import (RT_REPORT, TICK, facts, folded, record, report_json, run, sampling_error,
+                     under)
 from synthetic import Profile
 
 ODD_TENANT = 'b;"\n'
-TICK = 0.004
 
 
 def record_scenario(hosts, scenario, *options, flags=()):

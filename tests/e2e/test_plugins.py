@@ -3,15 +3,15 @@ import os
 
 import pytest
 
-from harness import (BUILD, SOURCE, facts, folded, record, report, report_json, sampling_error,
-                     under)
+from harness import (BUILD, SOURCE, TICK, facts, folded, record, report, report_json,
+                     sampling_error, under)
 
 EXAMPLE = SOURCE / "examples" / "plugin"
-PERIOD_NS = 4e6  # at worst, where only the kernel's tick can sample
 
 
 def assert_seconds(nanoseconds, seconds):
-    assert abs(nanoseconds - seconds * 1e9) < sampling_error(seconds * 1e9, PERIOD_NS) / 2
+    # At worst only the kernel's tick can sample.
+    assert abs(nanoseconds / 1e9 - seconds) < sampling_error(seconds, TICK) / 2
 
 
 def warnings():

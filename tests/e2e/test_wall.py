@@ -1,7 +1,8 @@
 """Wall time, against the clocks of the profiled threads themselves."""
 import pytest
 
-from harness import HOSTS, facts, folded, needs, record, report_json, run, sampling_error, under
+from harness import (HOSTS, facts, folded, needs, record, report_json, run, sampling_error,
+                     tick_error, under)
 
 BUILDS = [("-fomit-frame-pointer",), ("-fno-omit-frame-pointer",), ("-O0",)]
 
@@ -13,12 +14,14 @@ def wall_of(hosts, scenario, *flags):
 
 @pytest.mark.parametrize("flags", BUILDS[:2], ids=str)
 def test_computing_and_sleeping_threads_each_show_their_second(hosts, flags):
-    truth, stacks = wall_of(hosts, "two_threads", *flags)
-    for root, function in [("computer", "compute"), ("sleeper", "doze")]:
+    result = record("--wall", "--", hosts.build("wall.c", *flags), "two_threads")
+    truth, stacks = facts(result.stdout), folded("wall")
+    for root, function, error in [("computer", "compute", 0.05 + tick_error(result)),
+                                  ("sleeper", "doze", 0.05)]:
         whole = sum(value for frames, value in stacks.items() if frames[:2] == (root, function))
-        assert whole / 1e9 == pytest.approx(truth[function], rel=0.05)
+        assert whole / 1e9 == pytest.approx(truth[function], abs=error)
         by_name = report_json("wall", "--thread", root)["total"]
-        assert by_name / 1e9 == pytest.approx(truth[function], rel=0.05)
+        assert by_name / 1e9 == pytest.approx(truth[function], abs=error)
     assert under(stacks, "two_threads") / 1e9 == pytest.approx(max(truth.values()), rel=0.1)
     assert under(folded("cpu"), "doze") < 0.02e9
 

@@ -48,14 +48,19 @@ SITE void *brief(void *total)
 static void run_threads(void)
 {
     pthread_t one, other;
-    double total = 0;
     pthread_create(&one, NULL, left, NULL);
     pthread_create(&other, NULL, right, NULL);
     pthread_join(one, NULL);
     pthread_join(other, NULL);
+}
+
+static void run_brief_threads(void)
+{
+    pthread_t thread;
+    double total = 0;
     for (int i = 0; i < 300; i++) {
-        pthread_create(&one, NULL, brief, &total);
-        pthread_join(one, NULL);
+        pthread_create(&thread, NULL, brief, &total);
+        pthread_join(thread, NULL);
     }
     printf("brief %f\n", total);
 }
@@ -94,6 +99,8 @@ int main(int argc, char **argv)
         in_kernel(), light();
     else if (strcmp(argv[1], "threads") == 0)
         run_threads();
+    else if (strcmp(argv[1], "brief") == 0)
+        run_brief_threads();
     else if (strcmp(argv[1], "markers") == 0)
         mark_in_parallel();
     else
