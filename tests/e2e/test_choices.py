@@ -4,6 +4,7 @@ import pytest
 from harness import facts, folded, record, report_json, run, under
 
 EVERYONE = {"run_caller", "run_alpha", "run_beta"}
+HALF_A_PHASE_NS = 0.1e9
 
 
 def choose(hosts, choice):
@@ -21,7 +22,7 @@ def test_only_the_chosen_threads_are_sampled(hosts, choice, chosen):
     choose(hosts, choice)
     for stacks in (folded("cpu"), folded("wall", "--focus", "sleep_for")):
         assert {name for name in EVERYONE if under(stacks, name)} == chosen
-        assert all(under(stacks, name) > 0.06e9 for name in chosen)
+        assert all(under(stacks, name) > HALF_A_PHASE_NS for name in chosen)
 
 
 @pytest.mark.parametrize("choice", ["few", ["--max-samples", "20"]], ids=str)
@@ -31,8 +32,8 @@ def test_max_samples_stops_the_recording_and_not_the_program(hosts, choice):
 
 
 def test_duration_stops_the_recording_and_not_the_program(hosts):
-    choose(hosts, ["--duration", "150ms"])
-    assert folded("wall", "--to", "151ms") == folded("wall") != {}
+    choose(hosts, ["--duration", "300ms"])
+    assert folded("wall", "--to", "301ms") == folded("wall") != {}
 
 
 @pytest.mark.parametrize("choice", ["shallow", ["--max-depth", "8"]], ids=str)
@@ -48,7 +49,8 @@ def test_max_depth_keeps_the_leaf_end_of_running_and_blocked_stacks(hosts, choic
 def test_wall_time_is_whole_without_cpu_samples(hosts):
     choose(hosts, "no_rate")
     stacks = folded("wall", "--thread", "alpha")
-    assert under(stacks, "sleep_for") > 0.06e9 and under(stacks, "[unsampled time]") > 0.06e9
+    assert under(stacks, "sleep_for") > HALF_A_PHASE_NS
+    assert under(stacks, "[unsampled time]") > HALF_A_PHASE_NS
 
 
 def test_a_stop_leaves_no_monitor_and_counts_no_more_time(hosts):

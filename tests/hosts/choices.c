@@ -15,8 +15,8 @@ SITE void descend(int depth)
     if (depth) {
         descend(depth - 1);
     } else {
-        burn(0.1);
-        sleep_for(0.1);
+        burn(0.2);
+        sleep_for(0.2);
     }
     KEEP(0);
 }
