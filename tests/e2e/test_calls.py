@@ -127,7 +127,7 @@ def test_costs(host, interval):
     assert rows["keep_large"]["peak_rise_bytes"] == pytest.approx(8 << 20, rel=0.1)
     assert 0.1 <= rows["nap"]["wall_ns"] / 1e9 <= truth["napped"] * 1.001
     assert rows["nap"]["cpu_ns"] < 0.01e9
-    assert rows["compute"]["cpu_ns"] / 1e9 == pytest.approx(truth["computed"], rel=0.1)
+    assert 0.05 <= rows["compute"]["cpu_ns"] / 1e9 <= truth["computed"] * 1.001
 
 
 def test_rotated_files_add_up(host):

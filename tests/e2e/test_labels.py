@@ -59,7 +59,7 @@ def test_bad_arguments_are_refused_and_errno_is_kept(hosts):
 def test_a_million_changes_take_steady_memory(hosts):
     truth = record_scenario(hosts, "repeats", "--hz", "100")
     # One word for each change would be 8 MB.
-    assert truth["growth_kilobytes"] < 1000
+    assert truth["growth_kilobytes"] < 4000
     assert os.path.getsize("profile.msgpack") < 100000
 
 

@@ -153,7 +153,7 @@ SITE void nap(void)
 
 SITE void compute(void)
 {
-    printf("computed %f\n", burn(0.05));
+    burn(0.05);
 }
 
 SITE void costs(void)
@@ -170,7 +170,9 @@ SITE void costs(void)
     double start = seconds_on(CLOCK_MONOTONIC);
     nap();
     printf("napped %f\n", seconds_on(CLOCK_MONOTONIC) - start);
+    start = thread_seconds();
     compute();
+    printf("computed %f\n", thread_seconds() - start);
 }
 
 SITE void slowly(void)
