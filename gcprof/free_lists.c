@@ -20,6 +20,7 @@ enum {
 
 struct refill {
     struct thread *thread;
+    const void *frame; /* the hook's */
     void **list;
     size_t size;
     uint64_t key;
@@ -156,7 +157,7 @@ static __attribute__((noinline)) void sample_list(struct refill *refill, bool wa
     }
     arm_next(refill, span);
     if (holds_point)
-        sampler_record(refill->thread, *refill->list, collector.size(*refill->list));
+        sampler_record(refill->thread, *refill->list, collector.size(*refill->list), refill->frame);
 }
 
 /* Returns whether the list was armed. If its tail is still good, the list has it now. */
@@ -206,7 +207,11 @@ static __attribute__((noinline)) void refill_with_care(size_t size, int kind, vo
     heap_before_allocating();
     struct thread *thread = sampler_prepare_thread();
     if (thread && size)
-        refill_list(&(struct refill){.thread = thread, .list = list, .size = size, .key = key},
+        refill_list(&(struct refill){.thread = thread,
+                                     .frame = __builtin_frame_address(0),
+                                     .list = list,
+                                     .size = size,
+                                     .key = key},
                     kind);
     else
         collector.generic_malloc_many(size, kind, list);
@@ -237,7 +242,10 @@ void *hooked_malloc_many(size_t size)
     void *list = NULL;
     if (call_bytes_malloc_many(size, &list))
         return list;
-    struct refill refill = {.thread = sampler_prepare_thread(), .list = &list, .key = size + 1};
+    struct refill refill = {.thread = sampler_prepare_thread(),
+                            .frame = __builtin_frame_address(0),
+                            .list = &list,
+                            .key = size + 1};
     if (!refill.thread)
         return collector.malloc_many(size);
     bool was_armed = disarm(&refill);

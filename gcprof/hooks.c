@@ -33,7 +33,7 @@ static void *after_allocating(struct thread *thread, void *object)
         sampler->gap_bytes -= size;
     } else {
         sampler_draw_gap(sampler);
-        sampler_record(thread, collector.base(object), size);
+        sampler_record(thread, collector.base(object), size, __builtin_frame_address(0));
     }
     return object;
 }

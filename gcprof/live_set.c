@@ -35,9 +35,12 @@ static struct {
     bool is_exact;
 } set;
 
+/* The chunks of one page are neighbours in the table too, and mostly share a cache line. */
 static size_t hash_of(uintptr_t address)
 {
-    return address / CHUNK_BYTES * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return (address / PAGE_BYTES * UINT64_C(0x9e3779b97f4a7c15) >> 32) *
+               (PAGE_BYTES / CHUNK_BYTES) +
+           address % PAGE_BYTES / CHUNK_BYTES;
 }
 
 static uint64_t bit_of(uintptr_t address)

@@ -7,6 +7,11 @@
 #include "gcprof/live_set.h"
 #include "runtime/handler/sample.h"
 
+/* The collector's count must be about right if the process is killed between two collections. */
+enum {
+    BYTES_PER_PUBLISHING = 4096
+};
+
 _Atomic uint32_t sampler_configuration;
 static _Atomic uint64_t interval_bytes;
 static uint64_t seed;
@@ -69,7 +74,7 @@ struct thread *sampler_prepare_thread(void)
 }
 
 static __attribute__((noinline)) void send_sample(struct thread *thread, void *object,
-                                                  size_t size_bytes)
+                                                  size_t size_bytes, const void *frame)
 {
     struct allocation_payload payload = {(uintptr_t)object, size_bytes,
                                          thread->sampler.interval_bytes};
@@ -83,10 +88,14 @@ static __attribute__((noinline)) void send_sample(struct thread *thread, void *o
     bool sent = false;
     EACH_RECORDING(recording)
         if (recording_accepts(recording) && recording->settings.alloc_interval)
-            sent |= sample_record_here(recording, &sample);
+            sent |= sample_record_above(recording, &sample, frame);
     if (sent)
         live_set_add(object, sample.may_wait);
-    collector_publish_totals();
+    thread->sampler.unpublished_bytes += sample.weight;
+    if (thread->sampler.unpublished_bytes >= BYTES_PER_PUBLISHING) {
+        thread->sampler.unpublished_bytes = 0;
+        collector_publish_totals();
+    }
 }
 
 /* The collector would take a stale copy of the object's address for a reference. */
@@ -96,10 +105,10 @@ static __attribute__((noinline)) void wipe_used_stack(void)
     explicit_bzero(used, sizeof used);
 }
 
-void sampler_record(struct thread *thread, void *object, size_t size_bytes)
+void sampler_record(struct thread *thread, void *object, size_t size_bytes, const void *frame)
 {
     int saved = errno;
-    send_sample(thread, object, size_bytes);
+    send_sample(thread, object, size_bytes, frame);
     wipe_used_stack();
     errno = saved;
 }

@@ -28,6 +28,7 @@ struct allocation_sampler {
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
     uint64_t interval_bytes;
     uint64_t random_state;
+    uint64_t unpublished_bytes;
     uint8_t armed_counts[MAX_ARMED_LISTS]; /* by the slot that a key hashes to */
     struct armed_list lists[MAX_ARMED_LISTS];
 };
@@ -41,7 +42,8 @@ void sampler_configure(const struct recording *stopping);
 /* Brings the calling thread's sampler up to date. NULL when there is nothing to sample. */
 struct thread *sampler_prepare_thread(void);
 void sampler_draw_gap(struct allocation_sampler *sampler);
-void sampler_record(struct thread *thread, void *object, size_t size_bytes);
+/* `frame` is the hook's, as for sample_record_above. */
+void sampler_record(struct thread *thread, void *object, size_t size_bytes, const void *frame);
 
 /* gcprof/free_lists.c */
 void hooked_generic_malloc_many(size_t size, int kind, void **list);

@@ -6,6 +6,7 @@
 #include "gcprof/sampler.h"
 #include "runtime/agent.h"
 #include "runtime/handler/memory.h"
+#include "runtime/handler/rule.h"
 #include "statprof/clock.h"
 
 enum {
@@ -72,6 +73,7 @@ struct thread_memory {
     /* One for handlers, and one for the code that they interrupt. */
     uint64_t frames[2][STACK_CAPACITY];
     uintptr_t positions[2][STACK_CAPACITY];
+    struct trail trails[2];
 };
 
 static inline struct thread_memory *thread_memory(struct thread *thread)

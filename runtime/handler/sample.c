@@ -53,11 +53,13 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     struct cut cut = thread->in[recording->slot].cut;
     if (!cut.position)
         cut = thread->start;
+    bool was_interrupted = sample->in_handler || thread != thread_self;
     struct unwind_request request = {.start = sample->registers,
                                      .bounds = sample->copy ? sample->copy : &thread->bounds,
+                                     .trail = &memory->trails[sample->in_handler],
                                      .cut = cut.position,
                                      .max_depth = (uint32_t)recording->settings.max_depth,
-                                     .leaf_is_ours = thread->is_sampling};
+                                     .leaf_is_ours = thread->is_sampling && was_interrupted};
     stack->frames = memory->frames[sample->in_handler];
     stack->positions = memory->positions[sample->in_handler];
     if (recording->settings.unwinder == UNWINDER_LIBUNWIND)
@@ -75,14 +77,13 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     return cut.root;
 }
 
-bool sample_send(struct recording *recording, const struct sample *sample,
-                 const struct stack *stack, uint64_t root)
+/* Needs the recording entered. */
+static bool write_sample(struct recording *recording, const struct sample *sample,
+                         const struct stack *stack, uint64_t root)
 {
     struct thread *thread = sample->thread;
     if (thread->in[recording->slot].named_in != recording->serial)
         thread_send_name(recording, thread);
-    if (!recording_enter(recording))
-        return false;
     int cpu = thread == thread_self ? sched_getcpu() : -1;
     struct sample_head head = {.time_ns = sample->time_ns ? sample->time_ns : monotonic_ns(),
                                .root = root,
@@ -102,6 +103,15 @@ bool sample_send(struct recording *recording, const struct sample *sample,
         recording_count(recording, COUNTER_LOST, 1);
         recording_count(recording, sample->loss_counter, sample->weight);
     }
+    return sent;
+}
+
+bool sample_send(struct recording *recording, const struct sample *sample,
+                 const struct stack *stack, uint64_t root)
+{
+    if (!recording_enter(recording))
+        return false;
+    bool sent = write_sample(recording, sample, stack, root);
     recording_leave(recording);
     return sent;
 }
@@ -112,17 +122,18 @@ bool sample_record(struct recording *recording, const struct sample *sample)
         return false;
     struct stack stack;
     uint64_t root = sample_capture(recording, sample, &stack);
-    bool sent = sample_send(recording, sample, &stack, root);
+    bool sent = write_sample(recording, sample, &stack, root);
     recording_leave(recording);
     return sent;
 }
 
-bool sample_record_here(struct recording *recording, struct sample *sample)
+bool sample_record_above(struct recording *recording, struct sample *sample, const void *frame)
 {
     struct thread *thread = sample->thread;
     bool was_sampling = thread->is_sampling;
-    sample->registers = (struct registers){.pc_is_exact = true};
-    REGISTERS_HERE(sample->registers);
+    const uintptr_t *saved = frame;
+    sample->registers =
+        (struct registers){.bp = saved[0], .pc = saved[1], .sp = (uintptr_t)(saved + 2)};
     thread->is_sampling = true;
     bool sent = sample_record(recording, sample);
     thread->is_sampling = was_sampling;

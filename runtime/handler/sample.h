@@ -31,8 +31,13 @@ typedef void stack_decorator(const struct sample *sample, uint32_t max_depth, st
 
 /* Both steps below. Returns whether the sample reached the ring. */
 bool sample_record(struct recording *recording, const struct sample *sample);
-/* The same from this point in the calling thread, outside a handler. Fills in the registers. */
-bool sample_record_here(struct recording *recording, struct sample *sample);
+/* The same for the calling thread, outside a handler. Fills in the registers. `frame` is
+ * __builtin_frame_address(0) of a running function of ours: the further out, the less to unwind. */
+bool sample_record_above(struct recording *recording, struct sample *sample, const void *frame);
+
+/* `sample` must be the caller's own variable, which keeps this from being a tail call. */
+#define sample_record_here(recording, sample)                                                      \
+    sample_record_above(recording, sample, __builtin_frame_address(0))
 /* A sample whose whole stack is one marker. */
 bool sample_record_marker(struct recording *recording, const struct sample *sample,
                           enum frame_marker marker);

@@ -133,6 +133,9 @@ struct walk {
     uintptr_t guess_resume;
     uint32_t guessed_depth;
     int retries;
+    /* What is left of the old trail, and the room left for the new one. */
+    const struct trail_step *old, *old_end;
+    struct trail_step *new, *new_end;
 };
 
 static struct good_guess *good_guess_for(struct stack_bounds *bounds, uintptr_t sp)
@@ -142,8 +145,10 @@ static struct good_guess *good_guess_for(struct stack_bounds *bounds, uintptr_t 
 
 static void remember_guess(struct walk *walk)
 {
+    if (!walk->guess_resume)
+        return;
     struct good_guess guess = {walk->guessed_at.sp, walk->guess_resume - sizeof(uintptr_t), 0};
-    if (walk->guess_resume && stack_read(&walk->window, guess.slot, &guess.return_address))
+    if (stack_read(&walk->window, guess.slot, &guess.return_address))
         *good_guess_for(walk->bounds, guess.sp) = guess;
 }
 
@@ -188,6 +193,11 @@ static bool guess_again(struct walk *walk, struct stack *stack)
     walk->at = walk->guessed_at;
     stack->depth = walk->guessed_depth;
     return guess_caller(walk, walk->guess_resume, stack);
+}
+
+static inline bool is_ordinary(struct rule rule)
+{
+    return rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP;
 }
 
 static inline bool step_by_rule(struct walk *walk, struct rule rule)
@@ -245,56 +255,106 @@ static bool reached_cut(const struct unwind_request *request, const struct walk 
             is_past_cut(request, walk->at.sp));
 }
 
-/* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
- * as many of those as it can, in registers, and leaves all else to the general loop. */
-static void take_ordinary_frames(struct walk *walk, const struct unwind_request *request,
-                                 struct stack *stack)
+/* The part of a walk that stays in registers while the frames are ordinary. */
+struct fast_walk {
+    uintptr_t pc, sp, bp;
+    uintptr_t stop, high;
+    uint64_t *frames;
+    uintptr_t *positions;
+    size_t depth;
+};
+
+static inline bool step_fast(struct fast_walk *at, const struct rule *rule)
 {
-    const uint64_t epoch = cache_epoch;
-    const uintptr_t low = walk->window.low, high = walk->window.high;
-    const uintptr_t stop = request->cut > low ? min_u64(request->cut, high) : high;
-    uintptr_t pc = walk->at.pc, sp = walk->at.sp, bp = walk->at.bp;
-    uint32_t depth = stack->depth;
-    if (walk->at.pc_is_exact || !walk->window.is_own_stack || walk->window.shift)
-        return;
-    while (depth < request->max_depth && sp < stop) {
-        struct rule rule = rule_of(look_up(pc - 1, (pc - 1) ^ epoch));
-        uintptr_t caller_sp = (rule.kind == RULE_FROM_SP ? sp : bp) + (uintptr_t)rule.sp_offset;
-        const uintptr_t *saved_bp = (const uintptr_t *)(caller_sp + (uintptr_t)rule.bp_offset);
-        if ((rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP) || caller_sp <= sp ||
-            caller_sp > high || caller_sp % 8 != 0 || (uintptr_t)saved_bp < low)
-            break;
-        uintptr_t caller_pc = ((const uintptr_t *)caller_sp)[-1];
-        if (!caller_pc || caller_pc == libunwind.fiber_return)
-            break;
-        stack->frames[depth] = pc - 1;
-        stack->positions[depth] = sp;
-        depth += !rule.is_hidden;
-        bp = rule.bp_offset ? *saved_bp : bp;
-        pc = caller_pc;
-        sp = caller_sp;
-    }
-    walk->at.pc = pc;
-    walk->at.sp = sp;
-    walk->at.bp = bp;
-    stack->depth = depth;
+    uintptr_t caller_sp =
+        (rule->kind == RULE_FROM_SP ? at->sp : at->bp) + (uintptr_t)rule->sp_offset;
+    uintptr_t bp_slot = caller_sp + (uintptr_t)rule->bp_offset;
+    if (at->sp >= at->stop || caller_sp <= at->sp || caller_sp > at->high || caller_sp % 8 != 0 ||
+        bp_slot < at->sp)
+        return false;
+    at->frames[at->depth] = at->pc - 1;
+    at->positions[at->depth] = at->sp;
+    at->depth++;
+    if (rule->bp_offset)
+        at->bp = *(const uintptr_t *)bp_slot;
+    at->pc = ((const uintptr_t *)caller_sp)[-1];
+    at->sp = caller_sp;
+    return true;
 }
 
-void unwind_cached(const struct unwind_request *request, struct stack *stack)
+/* Takes the frames that are the same as on the old trail, and copies them to the new one. */
+static inline void follow_trail(struct walk *walk, struct fast_walk *at, size_t max_depth)
 {
-    struct walk walk = {.at = request->start,
-                        .bounds = request->bounds,
-                        .window = stack_window_at(request->bounds, request->start.sp)};
+    const struct trail_step *first = walk->old;
+    while (first < walk->old_end && first->sp < at->sp)
+        first++;
+    size_t room = min_u64((size_t)(walk->new_end - walk->new), max_depth - at->depth);
+    const struct trail_step *end = first + min_u64((size_t)(walk->old_end - first), room);
+    const struct trail_step *step = first;
+    while (step < end && step->pc == at->pc && step_fast(at, &step->rule))
+        step++;
+    walk->old = step;
+    if (step > first)
+        walk->new = mempcpy(walk->new, first, (size_t)(step - first) * sizeof *step);
+}
+
+/* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
+ * as many of those as it can, and leaves all else to the general loop. */
+static __attribute__((noinline)) void
+take_ordinary_frames(struct walk *walk, const struct unwind_request *request, struct stack *stack)
+{
+    const uintptr_t high = walk->window.high;
+    struct fast_walk at = {.pc = walk->at.pc,
+                           .sp = walk->at.sp,
+                           .bp = walk->at.bp,
+                           .stop =
+                               request->cut > walk->window.low ? min_u64(request->cut, high) : high,
+                           .high = high,
+                           .frames = stack->frames,
+                           .positions = stack->positions,
+                           .depth = stack->depth};
+    for (;;) {
+        follow_trail(walk, &at, request->max_depth);
+        struct trail_step step = {at.sp, at.pc,
+                                  rule_of(look_up(at.pc - 1, (at.pc - 1) ^ cache_epoch))};
+        if (at.depth == request->max_depth || at.pc == libunwind.fiber_return ||
+            !is_ordinary(step.rule) || step.rule.is_hidden || !step_fast(&at, &step.rule))
+            break;
+        if (walk->new < walk->new_end)
+            *walk->new ++ = step;
+    }
+    walk->at = (struct registers){.pc = at.pc, .sp = at.sp, .bp = at.bp};
+    stack->depth = (uint32_t)at.depth;
+}
+
+static bool may_go_fast(const struct walk *walk)
+{
+    return !walk->at.pc_is_exact && walk->window.is_own_stack && !walk->window.shift &&
+           walk->at.sp >= walk->window.low;
+}
+
+static void walk_to_root(struct walk *walk, const struct unwind_request *request,
+                         struct stack *stack)
+{
     bool leaf_is_ours = request->leaf_is_ours;
     stack->depth = stack->flags = 0;
     for (uint32_t steps = 0; steps < request->max_depth + MAX_HIDDEN_FRAMES; steps++) {
-        if (!leaf_is_ours)
-            take_ordinary_frames(&walk, request, stack);
-        if (reached_cut(request, &walk) || walk.at.pc == libunwind.fiber_return) {
-            remember_guess(&walk);
+        if (!leaf_is_ours && may_go_fast(walk))
+            take_ordinary_frames(walk, request, stack);
+        /* Fiber libraries end their stacks with a null return address. */
+        if (!walk->at.pc && !walk->at.pc_is_exact) {
+            if (!walk->guess_resume)
+                return;
+            if (guess_again(walk, stack))
+                continue;
+            stack->flags = SAMPLE_FAILED;
             return;
         }
-        uintptr_t address = FRAME_VALUE(registers_address(&walk.at));
+        if (reached_cut(request, walk) || walk->at.pc == libunwind.fiber_return) {
+            remember_guess(walk);
+            return;
+        }
+        uintptr_t address = FRAME_VALUE(registers_address(&walk->at));
         struct rule rule = find_rule(address);
         if (rule.is_hidden) {
             stack->depth = leaf_is_ours ? 0 : stack->depth;
@@ -303,24 +363,51 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack)
             if (stack->depth == request->max_depth)
                 break;
             stack->frames[stack->depth] = address;
-            stack->positions[stack->depth++] = walk.at.sp;
+            stack->positions[stack->depth++] = walk->at.sp;
         }
         if (rule.kind == RULE_ROOT) {
-            remember_guess(&walk);
+            remember_guess(walk);
             return;
         }
-        bool stepped = rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP
-                           ? step_by_rule(&walk, rule)
-                           : step_otherwise(&walk, rule, stack);
-        /* Fiber libraries end their stacks with a null return address. */
-        if (stepped && !walk.at.pc && !walk.guess_resume)
-            return;
-        if (!(stepped && walk.at.pc) && !guess_again(&walk, stack)) {
+        bool stepped =
+            is_ordinary(rule) ? step_by_rule(walk, rule) : step_otherwise(walk, rule, stack);
+        if (!stepped && !guess_again(walk, stack)) {
             stack->flags = SAMPLE_FAILED;
             return;
         }
     }
     stack->flags |= SAMPLE_CAPPED;
+}
+
+static void pick_up_trail(struct walk *walk, struct trail *trail)
+{
+    if (!trail) {
+        walk->old = walk->old_end = walk->new = walk->new_end = NULL;
+        return;
+    }
+    uint64_t epoch = cache_epoch;
+    walk->old = trail->steps[trail->side];
+    walk->old_end = walk->old + (trail->epoch == epoch ? trail->length : 0);
+    walk->new = trail->steps[!trail->side];
+    walk->new_end = walk->new + TRAIL_CAPACITY;
+    trail->length = 0;
+    trail->epoch = epoch;
+    trail->side = !trail->side;
+}
+
+void unwind_cached(const struct unwind_request *request, struct stack *stack)
+{
+    /* Field by field, because clearing it all costs as much as several frames. */
+    struct walk walk;
+    walk.at = request->start;
+    walk.window = stack_window_at(request->bounds, request->start.sp);
+    walk.bounds = request->bounds;
+    walk.guess_resume = 0;
+    walk.retries = 0;
+    pick_up_trail(&walk, request->trail);
+    walk_to_root(&walk, request, stack);
+    if (request->trail)
+        request->trail->length = TRAIL_CAPACITY - (uint32_t)(walk.new_end - walk.new);
 }
 
 void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack)

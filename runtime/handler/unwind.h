@@ -7,7 +7,8 @@
 struct unwind_request {
     struct registers start;
     struct stack_bounds *bounds;
-    uintptr_t cut; /* stop at the frame with this stack pointer or a higher one; 0 for none */
+    struct trail *trail; /* may be NULL */
+    uintptr_t cut;       /* stop at the frame with this stack pointer or a higher one; 0 for none */
     uint32_t max_depth;
     bool leaf_is_ours; /* also drop whatever the profiler's innermost frame called */
 };
