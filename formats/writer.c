@@ -9,22 +9,33 @@
 enum {
     FLUSH_BYTES = 64 << 10,
     CHECKPOINT_BYTES = 2048,
+    MAX_NUMBER_BYTES = 9,
     MAX_TEXT_BYTES = 16 << 10
 };
 
-static int append(void *argument, const char *bytes, size_t size)
+/* Room for `size` more bytes, or NULL after a failure. */
+static char *reserve(struct writer *writer, size_t size)
 {
-    struct writer *writer = argument;
     if (!writer->failure && !ARRAY_RESERVE(&writer->buffer, writer->buffer.count + size))
         writer->failure = ENOMEM;
-    if (writer->failure || !size)
-        return 0;
-    /* Most values are one byte, which is not worth a call. */
-    if (size == 1)
-        writer->buffer.items[writer->buffer.count] = *bytes;
-    else
-        memcpy(writer->buffer.items + writer->buffer.count, bytes, size);
-    writer->buffer.count += size;
+    return writer->failure ? NULL : writer->buffer.items + writer->buffer.count;
+}
+
+static int append(void *writer, const char *bytes, size_t size)
+{
+    char *room = size ? reserve(writer, size) : NULL;
+    if (room) {
+        memcpy(room, bytes, size);
+        ((struct writer *)writer)->buffer.count += size;
+    }
+    return 0;
+}
+
+/* For room that is reserved already. With this known, the compiler packs a number in place. */
+static int append_at(void *cursor, const char *bytes, size_t size)
+{
+    memcpy(*(char **)cursor, bytes, size);
+    *(char **)cursor += size;
     return 0;
 }
 
@@ -95,32 +106,62 @@ static void note_checkpoint(struct writer *writer)
         (void)ARRAY_PUSH(&writer->checkpoints, here);
 }
 
-void write_record(struct writer *writer, unsigned type, size_t field_count)
+static int64_t advance_time(struct writer *writer, uint64_t time_ns)
+{
+    int64_t before_us = writer->time_us;
+    writer->time_us = (int64_t)(excess(time_ns, writer->start_ns) / NS_PER_US);
+    return writer->time_us - before_us;
+}
+
+static void before_record(struct writer *writer)
 {
     if (writer->buffer.count >= FLUSH_BYTES)
         writer_flush(writer);
     note_checkpoint(writer);
+}
+
+void write_record(struct writer *writer, unsigned type, size_t field_count)
+{
+    before_record(writer);
     write_array(writer, 1 + field_count);
     write_uint(writer, type);
+}
+
+__attribute__((flatten)) void write_timed_record(struct writer *writer, unsigned type,
+                                                 size_t field_count, uint64_t time_ns)
+{
+    before_record(writer);
+    char *cursor = reserve(writer, 3 * MAX_NUMBER_BYTES);
+    if (!cursor)
+        return;
+    msgpack_packer packer = {&cursor, append_at};
+    msgpack_pack_array(&packer, 2 + field_count);
+    msgpack_pack_uint32(&packer, type);
+    msgpack_pack_int64(&packer, advance_time(writer, time_ns));
+    writer->buffer.count = (size_t)(cursor - writer->buffer.items);
 }
 
 void write_numbers(struct writer *writer, unsigned type, const uint64_t *fields, size_t count)
 {
     write_record(writer, type, count);
-    for (size_t i = 0; i < count; i++)
-        write_uint(writer, fields[i]);
+    write_uints(writer, fields, count);
 }
 
-void write_time(struct writer *writer, uint64_t time_ns)
+__attribute__((flatten)) void write_uints(struct writer *writer, const uint64_t *values,
+                                          size_t count)
 {
-    int64_t time_us = (int64_t)(excess(time_ns, writer->start_ns) / NS_PER_US);
-    msgpack_pack_int64(&writer->packer, time_us - writer->time_us);
-    writer->time_us = time_us;
+    char *cursor = reserve(writer, count * MAX_NUMBER_BYTES);
+    if (!cursor)
+        return;
+    msgpack_packer packer = {&cursor, append_at};
+    for (size_t i = 0; i < count; i++)
+        msgpack_pack_uint64(&packer, values[i]);
+    writer->buffer.count = (size_t)(cursor - writer->buffer.items);
 }
 
 void write_uint(struct writer *writer, uint64_t value)
 {
-    msgpack_pack_uint64(&writer->packer, value);
+    write_uints(writer, &value, 1);
 }
 
 void write_text(struct writer *writer, const char *text)

@@ -37,11 +37,13 @@ bool writer_step_back(struct writer *writer);
 
 /* Begins a record; exactly `field_count` values must follow. */
 void write_record(struct writer *writer, unsigned type, size_t field_count);
+/* The same for a record whose first field is a time; `field_count` is without it. */
+void write_timed_record(struct writer *writer, unsigned type, size_t field_count, uint64_t time_ns);
 /* A whole record of unsigned fields. */
 void write_numbers(struct writer *writer, unsigned type, const uint64_t *fields, size_t count);
 
-void write_time(struct writer *writer, uint64_t time_ns);
 void write_uint(struct writer *writer, uint64_t value);
+void write_uints(struct writer *writer, const uint64_t *values, size_t count);
 /* Cleaned (base/text.h), since strict msgpack readers refuse invalid UTF-8. */
 void write_text(struct writer *writer, const char *text);
 void write_bytes(struct writer *writer, const void *bytes, size_t size);

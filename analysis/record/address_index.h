@@ -8,7 +8,8 @@
 #include "base/map.h"
 
 enum {
-    GRANULES_PER_BLOCK = 64
+    GRANULES_PER_BLOCK = 64,
+    RECENT_BLOCKS = 64
 };
 
 struct address_block {
@@ -20,12 +21,15 @@ struct address_index {
     ARRAY(struct address_block) blocks;
     struct map by_start; /* to index + 1 */
     uint32_t first_free; /* index + 1 */
-    uint64_t latest_start;
-    uint32_t latest; /* index + 1, or 0 */
+    struct recent_block {
+        uint64_t start;
+        uint32_t block; /* index + 1, or 0 when there is none */
+    } recent[RECENT_BLOCKS];
 };
 
-/* The address must not be there already. False when memory ran out. */
-bool address_index_add(struct address_index *index, uint64_t address, uint32_t value);
+/* Gives the value that was there, or 0. False when memory ran out. */
+bool address_index_put(struct address_index *index, uint64_t address, uint32_t value,
+                       uint32_t *replaced);
 /* Returns the value that was there, or 0. */
 uint32_t address_index_remove(struct address_index *index, uint64_t address);
 void address_index_free(struct address_index *index);

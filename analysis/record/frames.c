@@ -96,14 +96,30 @@ static uint32_t name_frame(struct image *image, uint64_t frame)
     return place ? place : name_marker(&image->recorder->catalog, MARKER_COUNT);
 }
 
+static uint64_t learn_frame(struct image *image, uint64_t frame)
+{
+    struct catalog *catalog = &image->recorder->catalog;
+    uint32_t place = name_frame(image, frame);
+    uint64_t known = map_pair(catalog_function_at(catalog, place).roles, place);
+    catalog_check(catalog, place && map_put(&image->frame_places, frame, known));
+    return known;
+}
+
+/* The roles of the frame's function, paired with its place. */
+static uint64_t look_up_frame(struct image *image, uint64_t frame)
+{
+    uint64_t known = map_get(&image->frame_places, frame);
+    return known ? known : learn_frame(image, frame);
+}
+
 uint32_t image_place(struct image *image, uint64_t frame)
 {
-    uint32_t place = (uint32_t)map_get(&image->frame_places, frame);
-    if (place)
-        return place;
-    place = name_frame(image, frame);
-    catalog_check(&image->recorder->catalog, place && map_put(&image->frame_places, frame, place));
-    return place;
+    return (uint32_t)look_up_frame(image, frame);
+}
+
+static bool has_roles(struct image *image, uint64_t frame, uint32_t roles)
+{
+    return (look_up_frame(image, frame) >> 32 & roles) == roles;
 }
 
 void image_forget_places(struct image *image)
@@ -142,7 +158,7 @@ static uint64_t find_root(struct image *image, const struct sample_head *head,
     bool is_whole = *depth && !(head->flags & (SAMPLE_FAILED | SAMPLE_CAPPED));
     if (is_whole) {
         uint32_t kept = *depth;
-        while (kept && (function_of(image, frames[kept - 1]).roles & ROLE_COLLECTOR))
+        while (kept && has_roles(image, frames[kept - 1], ROLE_COLLECTOR))
             kept--;
         if (kept && kept < *depth) {
             *depth = kept;
@@ -155,57 +171,57 @@ static uint64_t find_root(struct image *image, const struct sample_head *head,
     return FRAME_KIND(head->root) == FRAME_NATIVE ? FRAME(FRAME_FUNCTION, head->root) : head->root;
 }
 
-static bool is_unnamed_collector_code(struct image *image, uint64_t frame)
+/* A way down the tree of stacks, which follows the thread's previous one for as long as it can. */
+struct descent {
+    struct image *image;
+    struct stack_step *first, *next, *shared_end;
+};
+
+static uint32_t stack_reached(const struct descent *descent)
 {
-    const uint32_t roles = ROLE_COLLECTOR | ROLE_UNNAMED;
-    return (function_of(image, frame).roles & roles) == roles;
+    return descent->next > descent->first ? descent->next[-1].stack : 0;
 }
 
-/* Leaves the whole stack, root first, in the recorder's scratch array. */
-static bool complete_stack(struct image *image, const struct sample_head *head,
-                           const uint64_t *frames, bool is_time_sample)
+static inline void descend(struct descent *descent, uint64_t frame)
 {
-    struct recorder *recorder = image->recorder;
-    uint32_t depth = head->depth;
-    uint64_t root = find_root(image, head, frames, &depth);
-    if (!ARRAY_RESERVE(&recorder->frames, (size_t)depth + 3))
-        return false;
-    uint64_t *next = recorder->frames.items;
-    if (root)
-        *next++ = root;
-    if (head->flags & SAMPLE_CAPPED)
-        *next++ = FRAME(FRAME_MARKER, MARKER_TRUNCATED);
-    else if ((head->flags & SAMPLE_FAILED) || (!root && !depth))
-        *next++ = FRAME(FRAME_MARKER, MARKER_UNWIND_FAILED);
-    for (uint32_t i = depth; i > 0; i--)
-        *next++ = frames[i - 1];
-    if (is_time_sample && depth && is_unnamed_collector_code(image, frames[0]))
-        *next++ = FRAME(FRAME_MARKER, head->flags & SAMPLE_IN_MARK    ? MARKER_GC_MARK
-                                      : head->flags & SAMPLE_IN_SWEEP ? MARKER_GC_SWEEP
-                                                                      : MARKER_GC_ALLOCATE);
-    recorder->frames.count = (size_t)(next - recorder->frames.items);
-    return true;
+    if (descent->next >= descent->shared_end || descent->next->frame != frame) {
+        struct image *image = descent->image;
+        uint32_t stack = catalog_write_stack(&image->recorder->catalog, stack_reached(descent),
+                                             image_place(image, frame));
+        *descent->next = (struct stack_step){frame, stack};
+        descent->shared_end = descent->first;
+    }
+    descent->next++;
+}
+
+static enum frame_marker phase_of(const struct sample_head *head)
+{
+    if (head->flags & SAMPLE_IN_MARK)
+        return MARKER_GC_MARK;
+    return head->flags & SAMPLE_IN_SWEEP ? MARKER_GC_SWEEP : MARKER_GC_ALLOCATE;
 }
 
 uint32_t image_stack(struct image *image, struct image_thread *thread,
                      const struct sample_head *head, const uint64_t *frames, bool is_time_sample)
 {
-    struct recorder *recorder = image->recorder;
-    if (!catalog_check(&recorder->catalog,
-                       complete_stack(image, head, frames, is_time_sample) &&
-                           ARRAY_RESERVE(&thread->previous, recorder->frames.count)))
+    const size_t most_added_frames = 3;
+    uint32_t depth = head->depth;
+    uint64_t root = find_root(image, head, frames, &depth);
+    if (!catalog_check(&image->recorder->catalog,
+                       ARRAY_RESERVE(&thread->previous, depth + most_added_frames)))
         return 0;
     struct stack_step *steps = thread->previous.items;
-    size_t shared = min_u64(thread->previous.count, recorder->frames.count);
-    size_t level = 0;
-    uint32_t stack = 0;
-    for (; level < shared && steps[level].frame == recorder->frames.items[level]; level++)
-        stack = steps[level].stack;
-    for (; level < recorder->frames.count; level++) {
-        uint64_t frame = recorder->frames.items[level];
-        stack = catalog_write_stack(&recorder->catalog, stack, image_place(image, frame));
-        steps[level] = (struct stack_step){frame, stack};
-    }
-    thread->previous.count = level;
-    return stack;
+    struct descent descent = {image, steps, steps, steps + thread->previous.count};
+    if (root)
+        descend(&descent, root);
+    if (head->flags & SAMPLE_CAPPED)
+        descend(&descent, FRAME(FRAME_MARKER, MARKER_TRUNCATED));
+    else if ((head->flags & SAMPLE_FAILED) || (!root && !depth))
+        descend(&descent, FRAME(FRAME_MARKER, MARKER_UNWIND_FAILED));
+    for (const uint64_t *frame = frames + depth; frame > frames;)
+        descend(&descent, *--frame);
+    if (is_time_sample && depth && has_roles(image, frames[0], ROLE_COLLECTOR | ROLE_UNNAMED))
+        descend(&descent, FRAME(FRAME_MARKER, phase_of(head)));
+    thread->previous.count = (size_t)(descent.next - steps);
+    return stack_reached(&descent);
 }

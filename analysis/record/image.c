@@ -209,7 +209,6 @@ void image_close(struct image *image)
         image_unmap_module(image, image->mappings.items[0].start);
     ARRAY_FREE(&image->mappings);
     ARRAY_FREE(&image->live);
-    ARRAY_FREE(&image->free_live_slots);
     address_index_free(&image->live_by_address);
     map_free(&image->definitions_seen);
     map_free(&image->frame_places);

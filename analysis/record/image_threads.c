@@ -12,12 +12,9 @@ _Static_assert((int)SAMPLE_FAILED == CONTEXT_UNWIND_FAILED &&
                    (int)SAMPLE_BLOCKED == CONTEXT_BLOCKED,
                "a sample's low flags go to the file as they are");
 
-struct image_thread *image_thread(struct image *image, uint32_t tid)
+static struct image_thread *add_thread(struct image *image, uint32_t tid)
 {
-    struct image_thread *thread = (struct image_thread *)map_get(&image->threads, tid);
-    if (thread)
-        return thread;
-    thread = calloc(1, sizeof *thread);
+    struct image_thread *thread = calloc(1, sizeof *thread);
     if (!catalog_check(&image->recorder->catalog,
                        thread && map_put(&image->threads, tid, (uintptr_t)thread))) {
         free(thread);
@@ -28,9 +25,17 @@ struct image_thread *image_thread(struct image *image, uint32_t tid)
     return thread;
 }
 
+struct image_thread *image_thread(struct image *image, uint32_t tid)
+{
+    if (image->latest_thread && image->latest_thread->tid == tid)
+        return image->latest_thread;
+    struct image_thread *thread = (struct image_thread *)map_get(&image->threads, tid);
+    return image->latest_thread = thread ? thread : add_thread(image, tid);
+}
+
 static void forget_file_ids(struct image_thread *thread)
 {
-    thread->file_id = 0;
+    thread->file_id = thread->latest_context.id = 0;
     ARRAY_FREE(&thread->previous);
     map_free(&thread->contexts);
 }
@@ -41,6 +46,7 @@ void image_end_thread(struct image *image, uint32_t tid)
     if (thread)
         forget_file_ids(thread);
     free(thread);
+    image->latest_thread = NULL;
 }
 
 void image_threads_begin_file(struct image *image)
@@ -55,6 +61,7 @@ void image_forget_threads(struct image *image)
     MAP_EACH(entry, &image->threads)
         free((struct image_thread *)entry->value);
     map_free(&image->threads);
+    image->latest_thread = NULL;
 }
 
 void image_name_thread(struct image *image, const struct thread_message *message)
@@ -124,21 +131,14 @@ static size_t write_label_texts(struct image *image, const struct sample_head *h
     return count;
 }
 
-uint32_t image_context(struct image *image, struct image_thread *thread,
-                       const struct sample_head *head)
+static uint32_t write_context(struct image *image, struct image_thread *thread,
+                              const struct sample_head *head, uint32_t cpu, uint32_t flags)
 {
-    uint32_t flags = head->flags & (2 * CONTEXT_BLOCKED - 1);
-    uint32_t cpu = head->cpu < UNKNOWN_CPU ? head->cpu + 1 : 0;
-    uint64_t key = mix_bits(map_pair(head->labels, head->object_type)) ^ map_pair(cpu, flags);
-    uint32_t id = (uint32_t)map_get(&thread->contexts, key);
-    if (id)
-        return id;
     struct writer *writer = &image->recorder->writer;
     uint32_t labels[2 * MAX_LABELS + 2];
     size_t label_count = write_label_texts(image, head, labels);
     uint32_t thread_id = image_thread_file_id(image, thread);
-    id = catalog_next_id(&image->recorder->catalog, RECORD_CONTEXT);
-    catalog_check(&image->recorder->catalog, map_put(&thread->contexts, key, id));
+    uint32_t id = catalog_next_id(&image->recorder->catalog, RECORD_CONTEXT);
     write_record(writer, RECORD_CONTEXT, 5);
     write_uint(writer, id);
     write_uint(writer, thread_id);
@@ -148,4 +148,21 @@ uint32_t image_context(struct image *image, struct image_thread *thread,
     for (size_t i = 0; i < label_count; i++)
         write_uint(writer, labels[i]);
     return id;
+}
+
+uint32_t image_context(struct image *image, struct image_thread *thread,
+                       const struct sample_head *head)
+{
+    uint32_t flags = head->flags & (2 * CONTEXT_BLOCKED - 1);
+    uint32_t cpu = head->cpu < UNKNOWN_CPU ? head->cpu + 1 : 0;
+    uint64_t key = mix_bits(map_pair(head->labels, head->object_type)) ^ map_pair(cpu, flags);
+    if (thread->latest_context.id && thread->latest_context.key == key)
+        return thread->latest_context.id;
+    uint32_t id = (uint32_t)map_get(&thread->contexts, key);
+    if (!id) {
+        id = write_context(image, thread, head, cpu, flags);
+        catalog_check(&image->recorder->catalog, map_put(&thread->contexts, key, id));
+    }
+    thread->latest_context.key = key;
+    return thread->latest_context.id = id;
 }

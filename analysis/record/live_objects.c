@@ -4,22 +4,32 @@
 #include "base/common.h"
 
 enum {
-    MAX_DEATHS_PER_RECORD = 1024,
-    PREFETCH_DISTANCE = 4
+    MAX_DEATHS_PER_RECORD = 1024
 };
 
-/* Returns the object's id. */
-static uint64_t release_slot(struct image *image, uint32_t slot)
+static void write_deaths(struct image *image, bool freed_by_hand, const uint32_t *slots,
+                         size_t count)
 {
-    struct live_object *object = &image->live.items[slot - 1];
-    object->address = 0;
-    catalog_check(&image->recorder->catalog, ARRAY_PUSH(&image->free_live_slots, slot));
-    return object->id;
+    uint64_t ids[MAX_DEATHS_PER_RECORD];
+    for (size_t i = 0; i < count; i++) {
+        struct live_object *object = &image->live.items[slots[i] - 1];
+        ids[i] = object->id;
+        object->address = 0;
+    }
+    image->live_count -= count;
+    struct writer *writer = &image->recorder->writer;
+    write_record(writer, RECORD_DEATHS, 3);
+    write_uint(writer, image->file_id);
+    write_uint(writer, freed_by_hand);
+    write_array(writer, count);
+    write_uints(writer, ids, count);
 }
 
-static void write_deaths(struct image *image, bool freed_by_hand, const uint64_t *addresses,
-                         size_t address_count)
+void live_objects_bury(struct image *image, const struct message *message)
 {
+    const struct deaths_message *head = (const void *)message->body;
+    const uint64_t *addresses = (const void *)(head + 1);
+    size_t address_count = (message->size - sizeof *head) / sizeof *addresses;
     uint32_t slots[MAX_DEATHS_PER_RECORD];
     size_t count = 0;
     for (size_t i = 0; i < min_u64(address_count, COUNT_OF(slots)); i++) {
@@ -27,46 +37,39 @@ static void write_deaths(struct image *image, bool freed_by_hand, const uint64_t
         if (slots[count])
             __builtin_prefetch(&image->live.items[slots[count++] - 1], 1);
     }
-    if (!count)
-        return;
-    struct writer *writer = &image->recorder->writer;
-    write_record(writer, RECORD_DEATHS, 3);
-    write_uint(writer, image->file_id);
-    write_uint(writer, freed_by_hand);
-    write_array(writer, count);
-    for (size_t i = 0; i < count; i++)
-        write_uint(writer, release_slot(image, slots[i]));
+    if (count)
+        write_deaths(image, head->cause == DEATH_FREED, slots, count);
 }
 
-void live_objects_bury(struct image *image, const struct message *message)
+/* Slots are taken in turn, so that memory is written in order, which matters when every object is
+ * recorded. A quarter stay free to keep the search short. Returns an index + 1, or 0. */
+static uint32_t take_slot(struct image *image)
 {
-    const struct deaths_message *head = (const void *)message->body;
-    write_deaths(image, head->cause == DEATH_FREED, (const uint64_t *)(head + 1),
-                 (message->size - sizeof *head) / sizeof(uint64_t));
+    if (4 * image->live_count >= 3 * image->live.count)
+        return ARRAY_PUSH(&image->live, (struct live_object){0}) ? (uint32_t)image->live.count : 0;
+    uint32_t slot = image->last_live_slot;
+    do
+        slot = slot < image->live.count ? slot + 1 : 1;
+    while (image->live.items[slot - 1].address);
+    return image->last_live_slot = slot;
 }
 
-void live_objects_add(struct image *image, struct live_object object)
+void live_objects_add(struct image *image, const struct live_object *object)
 {
     /* Only a damaged ring has address 0, which marks a free slot here. */
-    if (!object.address)
+    if (!object->address)
         return;
+    uint32_t slot = take_slot(image);
+    uint32_t replaced;
+    if (!catalog_check(
+            &image->recorder->catalog,
+            slot && address_index_put(&image->live_by_address, object->address, slot, &replaced)))
+        return;
+    image->live.items[slot - 1] = *object;
+    image->live_count++;
     /* An address that is given out again proves a death that went unreported. */
-    write_deaths(image, true, &object.address, 1);
-    uint64_t slot = 0;
-    if (image->free_live_slots.count) {
-        const uint32_t *free_slots = image->free_live_slots.items;
-        size_t left = --image->free_live_slots.count;
-        slot = free_slots[left];
-        image->live.items[slot - 1] = object;
-        /* Free slots are scattered, and with every object recorded their misses are the
-         * main cost. */
-        __builtin_prefetch(&image->live.items[free_slots[excess(left, PREFETCH_DISTANCE)] - 1], 1);
-    } else if (ARRAY_PUSH(&image->live, object)) {
-        slot = image->live.count;
-    }
-    catalog_check(&image->recorder->catalog,
-                  slot &&
-                      address_index_add(&image->live_by_address, object.address, (uint32_t)slot));
+    if (replaced)
+        write_deaths(image, true, &replaced, 1);
 }
 
 static uint32_t carry_stack(struct recorder *recorder, const catalog_stacks *old_stacks,

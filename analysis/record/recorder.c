@@ -158,8 +158,7 @@ static void write_end(struct recorder *recorder, const struct outcome *outcome)
         {"recorder_cpu_ns", clock_ns(CLOCK_PROCESS_CPUTIME_ID)},
         {"naming_cpu_ns", recorder->naming_ns},
     };
-    write_record(writer, RECORD_END, 2);
-    write_time(writer, monotonic_ns());
+    write_timed_record(writer, RECORD_END, 1, monotonic_ns());
     write_map(writer, COUNT_OF(entries));
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         write_entry(writer, entries[i].name, entries[i].value);

@@ -42,6 +42,10 @@ struct image_thread {
     bool is_chosen;
     ARRAY(struct stack_step) previous;
     struct map contexts; /* to ids in the file */
+    struct {
+        uint64_t key;
+        uint32_t id;
+    } latest_context;
 };
 
 /* A sampled object that is not known to be dead. Ids are those of the current file. */
@@ -73,12 +77,14 @@ struct image {
     ARRAY(struct mapping) mappings;
     struct map definitions_seen;
     struct map frame_places;
-    struct map names;      /* id to place */
-    struct map label_sets; /* id to an entry of recorder.label_sets */
-    struct map threads;    /* tid to struct image_thread * */
+    struct map names;                   /* id to place */
+    struct map label_sets;              /* id to an entry of recorder.label_sets */
+    struct map threads;                 /* tid to struct image_thread * */
+    struct image_thread *latest_thread; /* or NULL */
     ARRAY(struct live_object) live;
     struct address_index live_by_address; /* to index + 1 */
-    ARRAY(uint32_t) free_live_slots;      /* index + 1 */
+    size_t live_count;                    /* slots in use */
+    uint32_t last_live_slot;              /* index + 1 */
     uint32_t collections;
     uint64_t resident_bytes;
     bool has_fresh_resident; /* it is read once a drain */
@@ -226,7 +232,7 @@ void sample_write_start(struct image *image, unsigned type, const struct parsed_
 void image_record_sample(struct image *image, const struct message *message);
 
 /* live_objects.c */
-void live_objects_add(struct image *image, struct live_object object);
+void live_objects_add(struct image *image, const struct live_object *object);
 void live_objects_bury(struct image *image, const struct message *message);
 void live_objects_carry_over(struct image *image, const catalog_stacks *old_stacks);
 

@@ -65,10 +65,8 @@ void sample_write_start(struct image *image, unsigned type, const struct parsed_
                         size_t more_fields)
 {
     struct writer *writer = &image->recorder->writer;
-    write_record(writer, type, 3 + more_fields);
-    write_time(writer, sample->head->time_ns);
-    write_uint(writer, sample->context);
-    write_uint(writer, sample->stack);
+    write_timed_record(writer, type, 2 + more_fields, sample->head->time_ns);
+    write_uints(writer, (const uint64_t[]){sample->context, sample->stack}, 2);
     writer->samples += !writer->failure;
 }
 
@@ -97,9 +95,9 @@ static void write_allocation(struct image *image, const struct parsed_sample *sa
                                  .object_type = sample->head->object_type,
                                  .collections_before = image->collections};
     sample_write_start(image, RECORD_ALLOCATION, sample, 2);
-    write_uint(&image->recorder->writer, object.size_bytes);
-    write_uint(&image->recorder->writer, object.interval_bytes);
-    live_objects_add(image, object);
+    write_uints(&image->recorder->writer,
+                (const uint64_t[]){object.size_bytes, object.interval_bytes}, 2);
+    live_objects_add(image, &object);
 }
 
 /* Read here, a moment after the collection, so that the host's pause does not pay for it. */
@@ -128,8 +126,7 @@ static void write_collection(struct image *image, const struct parsed_sample *sa
                                resident_bytes(image)};
     image->collections++;
     sample_write_start(image, RECORD_COLLECTION, sample, COUNT_OF(fields));
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        write_uint(&image->recorder->writer, fields[i]);
+    write_uints(&image->recorder->writer, fields, COUNT_OF(fields));
 }
 
 void image_record_sample(struct image *image, const struct message *message)

@@ -108,10 +108,10 @@ static struct file write_file(uint64_t seed, size_t record_count)
     while (ARRAY_PUSH(&file.ends, writer.flushed_bytes + writer.buffer.count) &&
            file.ends.count <= record_count) {
         struct shape shape = draw_shape(&seed);
-        write_record(&writer, shape.has_time ? RECORD_CPU : UNKNOWN_TYPE,
-                     shape.has_time + shape.field_count);
         if (shape.has_time)
-            write_time(&writer, shape.time_ns);
+            write_timed_record(&writer, RECORD_CPU, shape.field_count, shape.time_ns);
+        else
+            write_record(&writer, UNKNOWN_TYPE, shape.field_count);
         for (uint32_t i = 0; i < shape.field_count; i++) {
             struct field field = draw_field(&seed);
             write_field(&writer, &field);
