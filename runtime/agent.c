@@ -217,7 +217,7 @@ void recording_pause(struct recording *recording)
     wait_until_zero(&recording->writers);
     if (!locked)
         return;
-    if (!agent_is_running()) {
+    if (!agent_is_running() && !agent.is_exiting) {
         got_restore_all();
         CALL_PROBES(detach);
     }

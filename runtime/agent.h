@@ -52,6 +52,8 @@ struct recording {
 struct agent {
     pthread_mutex_t lock;
     pid_t pid;
+    /* Hooks then stay: removing the collector's needs its lock, which exit's caller may hold. */
+    _Atomic bool is_exiting;
     struct recording recordings[RECORDING_SLOTS];
     /* Per slot, whether samples are wanted. The kernel zeroes this page in a child, so one made
      * without the fork handlers cannot write to its parent's ring. */

@@ -61,5 +61,11 @@ static void control_close(void)
     recording_close(recording);
 }
 
-const struct agent_control rtprof_agent_control = {PACKAGE_VERSION, control_open,  control_resume,
-                                                   control_call,    control_pause, control_close};
+static void control_expect_exit(void)
+{
+    agent.is_exiting = true;
+}
+
+const struct agent_control rtprof_agent_control = {
+    PACKAGE_VERSION, control_open,  control_resume,     control_call,
+    control_pause,   control_close, control_expect_exit};

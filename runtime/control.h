@@ -22,6 +22,8 @@ struct agent_control {
     void *(*call)(void *(*function)(void *), void *argument, uint64_t root);
     void (*pause)(void);
     void (*close)(void);
+    /* Call before a close that is part of the exit. */
+    void (*expect_exit)(void);
 };
 
 extern EXPORTED const struct agent_control rtprof_agent_control;

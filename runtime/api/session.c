@@ -256,6 +256,13 @@ int rtprof_reset(void)
     return unlock_with(RTPROF_OK);
 }
 
+/* Before run.c's, which may close the recording. */
+static __attribute__((destructor(400))) void announce_exit(void)
+{
+    if (session.has_recorder)
+        control->expect_exit();
+}
+
 /* After run.c's, which prints the table of a thunk that called exit. */
 static __attribute__((destructor(200))) void finish_at_exit(void)
 {

@@ -17,6 +17,12 @@ def test_collecting_at_exit_does_not_wait_for_a_held_lock(hosts, scenario, is_st
     assert skips or report_json("why")["snapshot"]["cause"] == "exit"
 
 
+@pytest.mark.parametrize("scenario", ["under_lock", "in_callback", "locked_by_another"])
+def test_the_api_ends_its_profile_at_exit_without_the_lock(hosts, scenario):
+    run(hosts.build("lock_at_exit.c", "-DUNDER_API", api=True), scenario, timeout=30)
+    assert report_json("samples.msgpack")["complete"]
+
+
 def test_a_child_is_told_why_its_parents_file_is_taken(hosts):
     child = run(hosts.build("fork_after_stop.c", api=True))
     assert facts(child.stdout) == {"worked": 1}

@@ -6,6 +6,10 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#ifdef UNDER_API
+#include <rtprof.h>
+#endif
+
 static sem_t is_locked;
 
 static void *do_nothing(void *unused)
@@ -97,6 +101,9 @@ int main(int argc, char **argv)
         CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == 0);
         CHECK(pthread_join(thread, NULL) == 0);
     }
+#ifdef UNDER_API
+    CHECK(rtprof_start(NULL) == RTPROF_OK);
+#endif
     run_scenario(scenarios, argc, argv);
     return 1;
 }
