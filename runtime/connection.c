@@ -1,14 +1,13 @@
 /* Makes a recording's ring and hands it to the recorder. No descriptor stays open in the host, and
  * nothing allocates, since this also runs in a freshly forked child. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/agent.h"
+#include "runtime/sealed_memory.h"
 
 static bool say_hello(const struct recording *recording, int ring_fd)
 {
@@ -23,27 +22,11 @@ static bool say_hello(const struct recording *recording, int ring_fd)
     return sent;
 }
 
-/* A ring counts against `ulimit -f`, and passing that would kill the host with SIGXFSZ. */
 static uint64_t allowed_capacity(uint64_t wanted)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
-        while (wanted && RING_HEADER_BYTES + wanted > limit.rlim_cur)
-            wanted /= 2;
+    while (wanted > RING_MIN_BYTES && RING_HEADER_BYTES + wanted > sealed_memory_limit())
+        wanted /= 2;
     return wanted;
-}
-
-/* The seals keep the host from shrinking the ring under the recorder. */
-static bool map_ring(struct ring *ring, int fd)
-{
-    size_t size = RING_HEADER_BYTES + ring->capacity;
-    errno = EFBIG;
-    if (ring->capacity < RING_MIN_BYTES || ftruncate(fd, (off_t)size) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
-        return false;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    ring->header = memory == MAP_FAILED ? NULL : memory;
-    return ring->header != NULL;
 }
 
 bool connection_open(struct recording *recording, struct error *error)
@@ -53,8 +36,10 @@ bool connection_open(struct recording *recording, struct error *error)
     /* The name shows in /proc/PID/maps, where `rt-record --snapshot` looks for the recorder. */
     char name[sizeof RING_NAME_PREFIX + CHANNEL_NAME_SIZE];
     stpcpy(stpcpy(name, RING_NAME_PREFIX), recording->recorder);
-    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    bool ok = (fd >= 0 && map_ring(&recording->ring, fd)) ||
+    size_t size = RING_HEADER_BYTES + recording->ring.capacity;
+    int fd = sealed_memory_create(name, size);
+    recording->ring.header = fd >= 0 ? sealed_memory_map(fd, size, NULL) : NULL;
+    bool ok = recording->ring.header ||
               FAIL(error, "cannot make the ring in shared memory: %s", strerrordesc_np(errno));
     ok = ok && (say_hello(recording, fd) ||
                 FAIL(error, "cannot reach the recorder: %s", strerrordesc_np(errno)));

@@ -46,6 +46,13 @@ static void initialise_without_pipe(void *handle)
     got_restore_module((uintptr_t)get_accessors, &hook);
 }
 
+/* libunwind blocks signals around each of its locks. Ours are blocked already, and those system
+ * calls would be a third of what a rule costs. The host may use the same library. */
+static int change_mask_for_host_only(int how, const sigset_t *mask, sigset_t *previous)
+{
+    return decoder_is_running() ? 0 : sigprocmask(how, mask, previous);
+}
+
 static bool look_up_functions(void *handle)
 {
     libunwind.init_remote = LOOK_UP(handle, unw_init_remote);
@@ -68,6 +75,7 @@ bool decoder_load(struct error *error)
     __typeof__(&unw_create_addr_space) create = LOOK_UP(handle, unw_create_addr_space);
     __typeof__(&unw_set_caching_policy) set_caching = LOOK_UP(handle, unw_set_caching_policy);
     initialise_without_pipe(handle);
+    got_patch_module((uintptr_t)create, &(struct hook){"sigprocmask", change_mask_for_host_only});
     unw_addr_space_t space = create(&decoder_accessors, 0);
     if (!space || !unwind_prepare())
         return FAIL_NO_MEMORY(error);

@@ -165,19 +165,35 @@ uint32_t catalog_write_place(struct catalog *catalog, uint32_t place)
     return id;
 }
 
+static uint32_t find_stack(const struct catalog *catalog, uint32_t parent, uint32_t place)
+{
+    if (parent) {
+        uint32_t first = catalog->stacks.items[parent - 1].first_child;
+        if (!first || catalog->stacks.items[first - 1].place == place)
+            return first;
+    }
+    return (uint32_t)map_get(&catalog->stack_ids, map_pair(parent, place));
+}
+
+static bool add_stack(struct catalog *catalog, uint32_t parent, uint32_t place)
+{
+    if (!ARRAY_PUSH(&catalog->stacks, (struct catalog_stack){parent, place, 0}))
+        return false;
+    if (!parent || catalog->stacks.items[parent - 1].first_child)
+        return map_put(&catalog->stack_ids, map_pair(parent, place), catalog->stacks.count);
+    catalog->stacks.items[parent - 1].first_child = (uint32_t)catalog->stacks.count;
+    return true;
+}
+
 uint32_t catalog_write_stack(struct catalog *catalog, uint32_t parent, uint32_t place)
 {
-    uint64_t id = map_get(&catalog->stack_ids, map_pair(parent, place));
-    if (id || !place)
-        return (uint32_t)id;
-    id = catalog->stacks.count + 1;
-    if (!catalog_check(catalog,
-                       ARRAY_PUSH(&catalog->stacks, (struct catalog_stack){parent, place}) &&
-                           map_put(&catalog->stack_ids, map_pair(parent, place), id)))
-        return 0;
+    uint32_t id = find_stack(catalog, parent, place);
+    if (id || !place || !catalog_check(catalog, add_stack(catalog, parent, place)))
+        return id;
+    id = (uint32_t)catalog->stacks.count;
     uint64_t fields[] = {id, parent, catalog_write_place(catalog, place)};
     write_numbers(catalog->writer, RECORD_STACK, fields, COUNT_OF(fields));
-    return (uint32_t)id;
+    return id;
 }
 
 catalog_stacks catalog_begin_file(struct catalog *catalog)

@@ -14,6 +14,7 @@
 
 struct catalog_stack {
     uint32_t parent, place;
+    uint32_t first_child; /* most stacks have no other, and only the others are in `stack_ids` */
 };
 
 typedef ARRAY(struct catalog_stack) catalog_stacks;

@@ -1,26 +1,21 @@
 #include "analysis/record/ring_read.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/common.h"
 #include "runtime/messages.h"
+#include "runtime/sealed_memory.h"
 
 static const uint64_t abandoned_after_ns = 10 * NS_PER_SECOND;
 
 bool ring_reader_open(struct ring_reader *reader, int fd)
 {
-    struct stat status;
-    int seals = fcntl(fd, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) != 0)
-        return false;
-    uint64_t capacity = excess((uint64_t)status.st_size, RING_HEADER_BYTES);
+    uint64_t capacity = excess(sealed_memory_size(fd), RING_HEADER_BYTES);
     if (capacity < RING_MIN_BYTES || capacity > RING_MAX_BYTES || (capacity & (capacity - 1)))
         return false;
-    void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (memory == MAP_FAILED)
+    void *memory = sealed_memory_map(fd, RING_HEADER_BYTES + capacity, NULL);
+    if (!memory)
         return false;
     *reader = (struct ring_reader){.ring = {memory, capacity}};
     return true;

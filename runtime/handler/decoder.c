@@ -21,6 +21,7 @@ struct libunwind libunwind;
 struct job {
     void (*run)(struct job *job);
     struct registers registers;
+    uintptr_t tables_start, tables_end; /* of the latest module, which was found mapped */
     uintptr_t readable_pages[4];
     unsigned pages_checked;
     bool succeeded;
@@ -30,14 +31,17 @@ struct job {
 };
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
-                          int need_unwind_info, void *job)
+                          int need_unwind_info, void *argument)
 {
+    struct job *job = argument;
     struct code_module module;
     if (!module_map_find(address, &module) || !module.eh_frame_header)
         return -UNW_EINVAL;
     const struct eh_frame_header *header = module.eh_frame_header;
     if (!memory_is_readable((uintptr_t)header) || !eh_frame_header_is_usual(header))
         return -UNW_EINVAL;
+    job->tables_start = (uintptr_t)header;
+    job->tables_end = module.tables_end;
     unw_dyn_info_t table = {.start_ip = module.start,
                             .end_ip = module.end,
                             .format = UNW_INFO_FORMAT_REMOTE_TABLE,
@@ -61,13 +65,19 @@ static bool page_is_readable(struct job *job, uintptr_t address)
     return true;
 }
 
+static bool word_is_readable(struct job *job, uintptr_t address)
+{
+    return (address >= job->tables_start && address < excess(job->tables_end, 7)) ||
+           (page_is_readable(job, address) && page_is_readable(job, address + 7));
+}
+
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                       void *job)
 {
     (void)space;
     if (IS_FAKE(address))
         *value = FAKE_OTHER;
-    else if (!write && page_is_readable(job, address) && page_is_readable(job, address + 7))
+    else if (!write && word_is_readable(job, address))
         memcpy(value, (const void *)address, sizeof *value);
     else
         return -UNW_EINVAL;
@@ -228,6 +238,13 @@ static void run(struct job *job)
                       thread_memory(thread_self)->decoder_stack + DECODER_STACK_BYTES);
     libunwind.calls_in_flight--;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &previous, NULL, sizeof all);
+}
+
+bool decoder_is_running(void)
+{
+    return thread_self && (uintptr_t)__builtin_frame_address(0) -
+                                  (uintptr_t)thread_memory(thread_self)->decoder_stack <
+                              DECODER_STACK_BYTES;
 }
 
 struct rule decoder_derive_rule(uintptr_t address)

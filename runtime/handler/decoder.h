@@ -36,6 +36,9 @@ extern unw_accessors_t decoder_accessors;
 /* Not signal-safe, and not under the agent's lock. */
 bool decoder_load(struct error *error);
 
+/* Whether the caller is libunwind at work for us, with every signal blocked. Signal-safe. */
+bool decoder_is_running(void);
+
 /* The rest is signal-safe, and needs the calling thread to have its state. */
 struct rule decoder_derive_rule(uintptr_t address);
 /* One step on real registers. At the root, pc becomes 0. */

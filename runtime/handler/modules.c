@@ -89,6 +89,8 @@ static void read_segments(const struct dl_find_object *object, struct code_modul
             continue;
         module->start = min_u64(module->start, start);
         module->end = max_u64(module->end, start + segment->p_memsz);
+        if ((uintptr_t)module->eh_frame_header - start < segment->p_memsz)
+            module->tables_end = start + segment->p_memsz;
         if (segment->p_flags & PF_X) {
             module->code_start = start;
             module->code_end = start + segment->p_memsz;

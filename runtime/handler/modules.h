@@ -10,6 +10,7 @@ struct code_module {
     uintptr_t start, end;
     uintptr_t code_start, code_end;
     const void *eh_frame_header;
+    uintptr_t tables_end; /* of the segment that holds that header, or 0 */
 };
 
 /* False when no loaded module holds the address. Defines the module if it is new. */

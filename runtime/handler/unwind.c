@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/handler/modules.h"
+#include "runtime/handler/x86_call.h"
 
 enum {
     CACHE_BITS = 14,
@@ -11,8 +12,6 @@ enum {
     MAX_SCANNED_WORDS = 512,
     MAX_GUESSES_RETRIED = 8,
     MAX_HIDDEN_FRAMES = 256,
-    DIRECT_CALL = 0xe8,
-    DIRECT_CALL_BYTES = 5,
 };
 
 /* `check` is the key xor the rule, so an entry torn by two writers matches nothing. */
@@ -105,7 +104,6 @@ bool unwind_is_return_address(uintptr_t word)
 {
     enum {
         LONGEST_CALL = 7,
-
         INDIRECT_GROUP = 0xff
     };
     struct dl_find_object object;
@@ -121,7 +119,7 @@ bool unwind_is_return_address(uintptr_t word)
         if (code[-length] == INDIRECT_GROUP && (code[1 - length] >> 3 & 7) == 2 &&
             indirect_call_length(code + 1 - length) == length)
             return true;
-    return code[-DIRECT_CALL_BYTES] == DIRECT_CALL;
+    return code[-DIRECT_CALL_LENGTH] == DIRECT_CALL_OPCODE;
 }
 
 struct walk {
@@ -159,7 +157,7 @@ static bool is_stale_call_in_libc(uintptr_t return_address)
     struct code_module module;
     return module_map_find(return_address, &module) &&
            libunwind.fiber_return - module.start < module.end - module.start &&
-           ((const uint8_t *)return_address)[-DIRECT_CALL_BYTES] == DIRECT_CALL;
+           ((const uint8_t *)return_address)[-DIRECT_CALL_LENGTH] == DIRECT_CALL_OPCODE;
 }
 
 /* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top

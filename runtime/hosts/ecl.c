@@ -13,6 +13,12 @@ static cl_env_ptr (*current_environment)(void);
 static cl_fixnum (*get_option)(int option);
 static const struct cl_core_struct *core;
 
+/* Words of a thread's state: its innermost record when that was last read whole. */
+enum {
+    SOUND_RECORD,
+    SOUND_FUNCTION
+};
+
 /* Objects on the history are alive. So only the innermost record, which may be half written, and
  * those of a thread that may wake are read with care. */
 struct reader {
@@ -104,6 +110,17 @@ static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
     return NULL;
 }
 
+/* Care costs a system call for each page. It is needless for a record that was sound the last time,
+ * and whose frame has since made a call and so has finished writing it. */
+static bool is_known_sound(const struct rtprof_walk *walk, const struct ecl_ihs_frame *top)
+{
+    return walk->is_own_thread && walk->native_count > 1 &&
+           (uintptr_t)top == walk->thread_state[SOUND_RECORD] &&
+           range_holds((struct range){walk->positions[1], walk->positions[walk->native_count - 1]},
+                       (uintptr_t)top) &&
+           (uintptr_t)top->function == walk->thread_state[SOUND_FUNCTION];
+}
+
 static void walk_history(struct rtprof_walk *walk)
 {
     struct reader reader = {.is_careful = true};
@@ -117,6 +134,7 @@ static void walk_history(struct rtprof_walk *walk)
         return;
     /* Beyond the last position lie the frames outside the cut, and the history's own root. */
     const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
+    reader.is_careful = !is_known_sound(walk, top);
     uint32_t runner = 0;
     cl_object previous = NULL;
     rtprof_frame frame = 0;
@@ -129,6 +147,10 @@ static void walk_history(struct rtprof_walk *walk)
         if (record->function != previous)
             frame = frame_of(&reader, record->function);
         previous = record->function;
+        if (frame && record == top && walk->is_own_thread) {
+            walk->thread_state[SOUND_RECORD] = (uintptr_t)record;
+            walk->thread_state[SOUND_FUNCTION] = (uintptr_t)record->function;
+        }
         reader.is_careful = !walk->is_own_thread || !frame;
         walk->is_capped = walk->count == walk->capacity;
         if (walk->is_capped)
