@@ -1,17 +1,20 @@
 """Runs commands beside each other, and turns the results into ratios with confidence intervals.
 
 A virtual machine's speed drifts by ten percent from one second to the next, which drowns a small
-overhead. So the commands of one round share one processor at the same time: the scheduler
-interleaves them every few milliseconds, the drift hits them all alike, and their CPU times compare.
+overhead. So the commands of one round take turns on one processor, a tenth of a second each: the
+drift hits them all alike, and their CPU times compare. Left to the scheduler, the turns would be so
+short that switching, cold caches and the recorder's waking would cost more than in a real run.
 """
 import json
 import math
 import os
 import queue
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +26,10 @@ STOPWATCH = Path(__file__).with_name("stopwatch.py")
 END_RECORD = 18
 CPU_RECORD = 1
 TIMEOUT_SECONDS = 300
+TURN_SECONDS = 0.1
 
 Words = Sequence[Any]
+Process = subprocess.Popen[bytes]
 
 
 @dataclass
@@ -55,9 +60,10 @@ def read_profile(path: Path) -> tuple[dict[str, int], int]:
     return outcome, cpu_samples
 
 
-def collect(process: "subprocess.Popen[str]", folder: Path) -> Run:
-    output = process.communicate()[0]
-    if process.returncode != 0:
+def collect(process: Process, folder: Path) -> Run:
+    status = process.wait()
+    output = folder.with_suffix(".txt").read_text(errors="replace")
+    if status != 0:
         raise RuntimeError(f"{process.args!r} failed or timed out:\n{output[-2000:]}")
     cost = json.loads(folder.with_suffix(".json").read_text())
     outcome, cpu_samples = read_profile(folder / "profile.msgpack")
@@ -65,35 +71,53 @@ def collect(process: "subprocess.Popen[str]", folder: Path) -> Run:
                cost["peak_bytes"], output, outcome, cpu_samples)
 
 
+def take_turns(processes: list[Process]) -> None:
+    """Lets one process group run at a time, until only one is left."""
+    try:
+        while len(processes) > 1:
+            current, *waiting = processes
+            for process in waiting:
+                os.killpg(process.pid, signal.SIGSTOP)
+            os.killpg(current.pid, signal.SIGCONT)
+            time.sleep(TURN_SECONDS)
+            processes = waiting + [current] if current.poll() is None else waiting
+    finally:
+        for process in processes:
+            os.killpg(process.pid, signal.SIGCONT)
+
+
+def start(command: Command, folder: Path, processors: Sequence[int], peers: int) -> Process:
+    folder.mkdir()
+    words = ["timeout", "-s", "KILL", TIMEOUT_SECONDS, "taskset", "-c",
+             ",".join(map(str, processors)), *command.launcher, sys.executable, "-S", STOPWATCH,
+             folder.with_suffix(".json"), peers, *command.words]
+    with folder.with_suffix(".txt").open("w") as output:
+        return subprocess.Popen([str(word) for word in words], cwd=folder, start_new_session=True,
+                                stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+
+
 def run_together(commands: Sequence[Command], processors: Sequence[int],
-                 turn: int = 0) -> list[Run]:
-    """Each runs in an empty folder. `turn` rotates the order in which they are started."""
+                 first: int = 0) -> list[Run]:
+    """Each runs in an empty folder. `first` rotates the order of their turns."""
     with tempfile.TemporaryDirectory() as scratch:
-        processes = {}
-        for step in range(len(commands)):
-            index = (step + turn) % len(commands)
-            folder = Path(scratch, str(index))
-            folder.mkdir()
-            words = ["timeout", "-s", "KILL", TIMEOUT_SECONDS, "taskset", "-c",
-                     ",".join(map(str, processors)), *commands[index].launcher, sys.executable,
-                     "-S", STOPWATCH, folder.with_suffix(".json"), len(commands),
-                     *commands[index].words]
-            processes[index] = subprocess.Popen(
-                [str(word) for word in words], cwd=folder, text=True, errors="replace",
-                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        return [collect(processes[i], Path(scratch, str(i))) for i in range(len(commands))]
+        folders = [Path(scratch, str(index)) for index in range(len(commands))]
+        processes = [start(command, folder, processors, len(commands))
+                     for command, folder in zip(commands, folders)]
+        first %= len(processes)
+        take_turns(processes[first:] + processes[:first])
+        return [collect(process, folder) for process, folder in zip(processes, folders)]
 
 
 def shared_rounds(count: int, *commands: Command) -> list[list[Run]]:
-    """For CPU time: a round's commands share a processor, and each processor has its rounds."""
+    """For CPU time: a round's commands take turns on a processor, and each processor has its rounds."""
     free: "queue.Queue[int]" = queue.Queue()
     for processor in os.sched_getaffinity(0):
         free.put(processor)
 
-    def one_round(turn: int) -> list[Run]:
+    def one_round(number: int) -> list[Run]:
         processor = free.get()
         try:
-            return run_together(commands, [processor], turn)
+            return run_together(commands, [processor], number)
         finally:
             free.put(processor)
 
@@ -102,7 +126,7 @@ def shared_rounds(count: int, *commands: Command) -> list[list[Run]]:
 
 
 def alternating_rounds(count: int, *commands: Command) -> list[list[Run]]:
-    """For wall time: the commands take turns, each with the whole machine."""
+    """For wall time: the commands run one after another, each with the whole machine."""
     processors = sorted(os.sched_getaffinity(0))
     return [[run_together([command], processors)[0] for command in commands] for _ in range(count)]
 
