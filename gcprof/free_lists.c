@@ -33,10 +33,18 @@ static void *next_of(void *object)
     return *(void **)object;
 }
 
+/* Unlike __builtin_frame_address, this needs no frame to be made. */
+static inline uintptr_t stack_pointer(void)
+{
+    uintptr_t sp;
+    __asm__("mov %%rsp, %0" : "=r"(sp));
+    return sp;
+}
+
 /* GC_malloc_many returns its list by value, so that only size and kind tell such lists apart. */
 static uint64_t key_of(void **list, size_t size, int kind)
 {
-    uintptr_t above_us = (uintptr_t)list - (uintptr_t)__builtin_frame_address(0);
+    uintptr_t above_us = (uintptr_t)list - stack_pointer();
     uintptr_t identity = above_us < NEAR_BYTES ? 0 : (uintptr_t)list;
     return identity ^ (uint64_t)size << 48 ^ (uint64_t)kind << 44;
 }
@@ -202,8 +210,10 @@ static inline void refill_list(struct refill *refill, int kind)
 }
 
 static __attribute__((noinline)) void refill_with_care(size_t size, int kind, void **list,
-                                                       uint64_t key)
+                                                       uint64_t key, const void *caller)
 {
+    if (call_bytes_refill(caller, size, kind, list))
+        return;
     heap_before_allocating();
     struct thread *thread = sampler_prepare_thread();
     if (thread && size)
@@ -222,14 +232,13 @@ static __attribute__((noinline)) void refill_with_care(size_t size, int kind, vo
  * snapshot. */
 void hooked_generic_malloc_many(size_t size, int kind, void **list)
 {
-    if (call_bytes_refill(__builtin_return_address(0), size, kind, list))
-        return;
     uint64_t key = key_of(list, size, kind);
     struct allocation_sampler *sampler = thread_self ? &thread_self->sampler : NULL;
-    if (!sampler || size - 1 >= HEAP_BLOCK_BYTES / 4 || sampler->gap_bytes < 2 * HEAP_BLOCK_BYTES ||
+    if (!sampler || thread_self->extensions[EXTENSION_CALLS] || size - 1 >= HEAP_BLOCK_BYTES / 4 ||
+        sampler->gap_bytes < 2 * HEAP_BLOCK_BYTES ||
         sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
         ++sampler->refills % REFILLS_PER_CHECK == 0) {
-        refill_with_care(size, kind, list, key);
+        refill_with_care(size, kind, list, key, __builtin_return_address(0));
         return;
     }
     sampler->gap_bytes -= longest_list(size) * size;

@@ -11,6 +11,7 @@
     X(COUNTER_LOST_NOTES, "lost_notes")                                                            \
     X(COUNTER_PROCESS_CPU_NS, "process_cpu_ns")                                                    \
     X(COUNTER_MONITOR_CPU_NS, "monitor_cpu_ns")                                                    \
+    X(COUNTER_SNAPSHOT_CPU_NS, "snapshot_cpu_ns")                                                  \
     X(COUNTER_PERF_DENIED, "perf_denied")                                                          \
     X(COUNTER_BACK_OFFS, "back_offs")                                                              \
     X(COUNTER_COLLECTOR_VERSION, "collector_version")                                              \

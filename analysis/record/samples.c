@@ -1,4 +1,5 @@
 /* Writes the samples: time, allocations and collections. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -106,13 +107,15 @@ static uint64_t resident_bytes(struct image *image)
     if (image->has_fresh_resident)
         return image->resident_bytes;
     image->has_fresh_resident = true;
-    char text[128];
-    snprintf(text, sizeof text, "/proc/%d/statm", image->pid);
-    FILE *file = fopen(text, "re");
-    const char *second = file && fgets(text, sizeof text, file) ? strchr(text, ' ') : NULL;
+    char text[128] = "";
+    if (image->statm_fd < 0) {
+        snprintf(text, sizeof text, "/proc/%d/statm", image->pid);
+        image->statm_fd = open(text, O_RDONLY | O_CLOEXEC);
+    }
+    ssize_t size = pread(image->statm_fd, text, sizeof text - 1, 0);
+    text[size > 0 ? size : 0] = '\0';
+    const char *second = strchr(text, ' ');
     image->resident_bytes = second ? strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;
-    if (file)
-        fclose(file);
     return image->resident_bytes;
 }
 

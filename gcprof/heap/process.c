@@ -132,11 +132,26 @@ int snapshot_process_start(const struct roots *roots, struct snapshot_process *p
     return failure;
 }
 
+/* The kernel adds a reaped child's time to the program's, and reports take it off again. */
+static void count_cpu_time(const struct rusage *usage)
+{
+    struct recording *outer = &agent.recordings[RECORDING_OUTER];
+    if (!recording_enter(outer))
+        return;
+    recording_count(outer, COUNTER_SNAPSHOT_CPU_NS,
+                    timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime));
+    recording_leave(outer);
+}
+
 void snapshot_processes_reap(void)
 {
     for (size_t slot = 0; slot < MAX_PROCESSES; slot++) {
         pid_t pid = processes[slot];
-        if (pid && waitpid(pid, NULL, WNOHANG | __WCLONE) != 0)
+        struct rusage usage;
+        pid_t reaped = pid ? wait4(pid, NULL, WNOHANG | __WCLONE, &usage) : 0;
+        if (reaped > 0)
+            count_cpu_time(&usage);
+        if (reaped != 0)
             atomic_compare_exchange_strong(&processes[slot], &pid, 0);
     }
 }

@@ -84,7 +84,7 @@ def sample(options: argparse.Namespace) -> None:
 def allocation(options: argparse.Namespace) -> None:
     """a loop that only allocates"""
     program = build(HERE / "allocate.c", "allocate")
-    long, short = 60000000, 2000000
+    long, short = 150000000, 2000000
     rounds = shared_rounds(options.pairs, Command([program, long]),
                            Command([*RECORD, "--hz", 0, program, long]))
     show("sampling / unprofiled", estimate([ours.cpu / plain.cpu for plain, ours in rounds], "", 3))

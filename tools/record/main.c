@@ -88,7 +88,7 @@ static void print_summary(const struct session *session)
     char intervals[48] = "";
     if (rotation->files)
         snprintf(intervals, sizeof intervals, " in %" PRIu64 " intervals", rotation->files + 1);
-    fprintf(stderr, "rt-record: wrote %" PRIu64 " samples%s%s; next: rt-report %s\n",
+    fprintf(stderr, "rt-record: wrote %" PRIu64 " records%s%s; next: rt-report %s\n",
             rotation->samples + recorder->writer.samples, intervals,
             recorder->images.count ? ", and records on while daemons remain" : "",
             session->output.path);

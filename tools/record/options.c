@@ -81,7 +81,7 @@ static const struct option_row rows[] = {
     {"collect-at-exit", 0, NULL, parse_switch_option, FIELD(settings.collect_at_exit), 0, 0,
      "collect once more, so live data describes the end"},
     {"calls", 0, "[=LIST]", parse_calls, FIELD(settings.calls), 0, 0,
-     "exact calls; also trace, cpu, memory, lines, memo"},
+     "exact calls; trace,cpu,memory,lines,memo,no-builtins"},
     {"calls-skip", 0, "NAMES", parse_text_option, FIELD(skipped_calls), 0, 0,
      "leave these functions out of --calls (a,b,...)"},
     {"max-depth", 0, "N", parse_count_option, FIELD(settings.max_depth), 1, MAX_DEPTH,
@@ -141,7 +141,7 @@ bool record_options_parse(struct record_options *options, char **arguments, stru
 void record_options_print_help(FILE *out)
 {
     fputs("Usage: rt-record [OPTIONS] [--] PROGRAM [ARGS...]\n"
-          "Runs a program and records its CPU time, allocations, live bytes and collections.\n\n",
+          "Runs a program and records its time, allocations, live bytes and collections.\n\n",
           out);
     command_line_print_help(out, rows);
     fputs("\nExamples:\n"

@@ -61,11 +61,6 @@ int program_start(struct program *program, char **arguments, struct error *error
     return refuse_program(arguments[0], failure, error);
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 /* The terminal signals the whole job, so the program already has those; only a session's leader
  * gets the hang-up alone. */
 static bool is_for_program(const struct program *program, const struct signalfd_siginfo *info)
