@@ -5,7 +5,6 @@
 #include <rtprof.h>
 #include <string.h>
 
-/* The random edges come first, so that a depth-first walk does not just follow the list. */
 struct node {
     struct node *others[2], *next;
 };
@@ -22,18 +21,25 @@ SITE void build_list(size_t count)
     }
 }
 
-/* Two more edges from each node, to anywhere: the worst case for caches. */
-static void add_random_edges(size_t count)
+/* Links the list in a random order, with two more edges from each node to anywhere: the worst case
+ * for caches. */
+static void tangle(size_t count)
 {
     unsigned short seed[3] = {1, 2, 3};
     struct node **nodes = calloc(count, sizeof(struct node *));
     CHECK(nodes);
     size_t filled = 0;
-    for (struct node *node = head; node; node = node->next)
-        nodes[filled++] = node;
-    for (struct node *node = head; node; node = node->next)
-        for (size_t i = 0; i < 2; i++)
-            node->others[i] = nodes[(size_t)nrand48(seed) % count];
+    for (struct node *node = head; node; node = node->next) {
+        size_t place = (size_t)nrand48(seed) % (filled + 1);
+        nodes[filled++] = nodes[place];
+        nodes[place] = node;
+    }
+    head = nodes[0];
+    for (size_t i = 0; i < filled; i++) {
+        nodes[i]->next = i + 1 < filled ? nodes[i + 1] : NULL;
+        for (size_t edge = 0; edge < 2; edge++)
+            nodes[i]->others[edge] = nodes[(size_t)nrand48(seed) % filled];
+    }
     free(nodes);
 }
 
@@ -46,7 +52,7 @@ int main(int argc, char **argv)
     GC_INIT();
     build_list((size_t)count);
     if (is_graph)
-        add_random_edges((size_t)count);
+        tangle((size_t)count);
     /* Neither timing should include sweeping what the building left. */
     GC_gcollect();
     double start = seconds_on(CLOCK_MONOTONIC);
