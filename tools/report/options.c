@@ -1,5 +1,6 @@
 #include "tools/report/options.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -122,12 +123,30 @@ static bool take_operand(struct report_options *options, const char *word, struc
     return ARRAY_PUSH(&options->files, word) || FAIL_NO_MEMORY(error);
 }
 
-/* The first operand is the view's pattern unless it is a file, and the only one. */
+/* A profile begins with a byte that is no ASCII character. */
+static bool is_text_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    int first = file ? getc(file) : EOF;
+    if (file)
+        fclose(file);
+    return first != EOF && isascii(first);
+}
+
+/* A pattern may happen to name a program, or for `lines` a source file. */
+static bool may_be_profile(const char *word, const struct view *view)
+{
+    if (ends_with(word, ".msgpack"))
+        return true;
+    return is_file(word) && access(word, X_OK) != 0 &&
+           !(view == view_named("lines") && is_text_file(word));
+}
+
 static void take_pattern(struct report_options *options)
 {
     path_list *files = &options->files;
-    if (!options->view->takes_pattern || !files->count || ends_with(files->items[0], ".msgpack") ||
-        (is_file(files->items[0]) && access(files->items[0], X_OK) != 0))
+    if (!options->view->takes_pattern || !files->count ||
+        may_be_profile(files->items[0], options->view))
         return;
     options->pattern = files->items[0];
     memmove(files->items, files->items + 1, --files->count * sizeof *files->items);
