@@ -77,8 +77,8 @@ static bool doubt_rate(struct profile *profile)
                       reason, reached, profile->settings.hz))
         return false;
     return !profile->settings.hz || cpu->samples >= FEW_SAMPLES || profile->settings.wall ||
-           profile_warn(profile, "Only %" PRIu64 " CPU samples; run longer or raise --hz.",
-                        cpu->samples);
+           profile_warn(profile, "Only %" PRIu64 " CPU sample%s; run longer or raise --hz.",
+                        cpu->samples, cpu->samples == 1 ? "" : "s");
 }
 
 /* Whether the samples and the exact totals are about the same stretch of the same threads. */
@@ -114,8 +114,8 @@ static bool doubt_allocation(struct profile *profile)
                             format_bytes(allocated->total).text, format_bytes(counted).text);
     return allocated->samples >= FEW_SAMPLES || interval == 1 ||
            profile_warn(profile,
-                        "Only %" PRIu64 " allocation samples; lower --alloc-interval for detail.",
-                        allocated->samples);
+                        "Only %" PRIu64 " allocation sample%s; lower --alloc-interval for detail.",
+                        allocated->samples, allocated->samples == 1 ? "" : "s");
 }
 
 static bool doubt_collector(struct profile *profile)
@@ -151,11 +151,13 @@ static bool doubt_symbols(struct profile *profile)
                         100 * share, path_basename(profile->modules.items[worst].path));
 }
 
-bool profile_add_doubts(struct profile *profile)
+bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)
 {
+    bool skips_time = scope == DOUBTS_OF_MEMORY, skips_memory = scope == DOUBTS_OF_TIME;
     bool ok = doubt_ending(profile) && doubt_losses(profile) && doubt_collector(profile) &&
-              doubt_rate(profile) && doubt_stacks(profile) && doubt_cpu_total(profile) &&
-              doubt_allocation(profile) && doubt_symbols(profile);
+              (skips_time || doubt_rate(profile)) && doubt_stacks(profile) &&
+              (skips_time || doubt_cpu_total(profile)) &&
+              (skips_memory || doubt_allocation(profile)) && (skips_time || doubt_symbols(profile));
     CALL_PARTS(ok, add_doubts, profile);
     return ok;
 }

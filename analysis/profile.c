@@ -188,8 +188,10 @@ uint64_t profile_longest_pause_ns(const struct profile *profile)
 
 double profile_cpu_ns(const struct profile *profile)
 {
+    uint64_t with_children_ns =
+        excess(profile->ending.program_cpu_ns, profile_counter(profile, COUNTER_SNAPSHOT_CPU_NS));
     uint64_t charged_ns =
-        max_u64(profile->ending.program_cpu_ns, profile_counter(profile, COUNTER_PROCESS_CPU_NS));
+        max_u64(with_children_ns, profile_counter(profile, COUNTER_PROCESS_CPU_NS));
     charged_ns = excess(charged_ns, profile_counter(profile, COUNTER_MONITOR_CPU_NS));
     return charged_ns ? (double)charged_ns : profile->measures[MEASURE_CPU].total;
 }

@@ -226,7 +226,13 @@ bool profile_load_fd(struct profile *profile, int fd, const char *name,
                      const struct selection *selection, struct error *error);
 
 /* doubts.c */
+enum doubt_scope {
+    ALL_DOUBTS,
+    DOUBTS_OF_TIME,
+    DOUBTS_OF_MEMORY
+};
+
 /* Adds a warning for everything that makes the figures less than they seem. Call it once. */
-bool profile_add_doubts(struct profile *profile);
+bool profile_add_doubts(struct profile *profile, enum doubt_scope scope);
 
 #endif

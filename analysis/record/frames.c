@@ -2,7 +2,6 @@
 #include "analysis/hosts/hosts.h"
 #include "analysis/record/recorder.h"
 #include "base/common.h"
-#include "base/text.h"
 
 /* A frame of the recorder's own: the function at an address, without what is inlined there. */
 enum {
@@ -26,7 +25,7 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
     const char *outermost = lines[count - 1].function;
-    bool is_static_collector = outermost && starts_with(outermost, "GC_");
+    bool is_static_collector = outermost && is_collector_symbol(outermost);
     for (size_t i = 0; i < count; i++) {
         lines[i].roles |= is_static_collector ? ROLE_COLLECTOR | ROLE_LIBRARY : file->roles;
         lines[i].roles |= is_plumbing ? ROLE_PLUMBING : 0;

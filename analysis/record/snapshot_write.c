@@ -96,7 +96,7 @@ static void name_global(const struct snapshot *snapshot, uint64_t slot, struct r
             snprintf(name->text, sizeof name->text, "%s+0x%" PRIx64, name->module,
                      slot - mapping->bias);
         /* A static collector's data lies among the program's. */
-        if (symbol && (starts_with(symbol, "GC_") || strcmp(symbol, "first_thread") == 0))
+        if (symbol && (is_collector_symbol(symbol) || strcmp(symbol, "first_thread") == 0))
             *name = (struct root_name){.kind = ROOT_COLLECTOR, .module = ""};
     }
 }

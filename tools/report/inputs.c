@@ -7,6 +7,7 @@
 #include "analysis/measures.h"
 #include "analysis/resymbolize.h"
 #include "formats/reader.h"
+#include "tools/report/catalogue.h"
 #include "tools/report/conflicts.h"
 #include "tools/report/measure_views.h"
 #include "tools/report/progress.h"
@@ -76,6 +77,21 @@ static bool explain_unfiltered_calls(struct profile *profile, const struct repor
                                  "by time, so they cover more than these samples.");
 }
 
+/* Text shows one measure, and doubts about the others would only distract. */
+static enum doubt_scope scope_of_doubts(const struct report_options *options)
+{
+    const struct view *view = options->view;
+    if (options->exporter != &text_exporter)
+        return ALL_DOUBTS;
+    if (view == view_named("why"))
+        return DOUBTS_OF_MEMORY;
+    if (!view->has_measure)
+        return ALL_DOUBTS;
+    if (view->kind == MEASURE_CPU || view->kind == MEASURE_WALL)
+        return DOUBTS_OF_TIME;
+    return view->kind == MEASURE_COLLECTIONS ? ALL_DOUBTS : DOUBTS_OF_MEMORY;
+}
+
 static bool load(struct profile *profile, const char *const *paths, size_t count,
                  const struct report_options *options, struct error *error)
 {
@@ -87,7 +103,7 @@ static bool load(struct profile *profile, const char *const *paths, size_t count
     if (!resymbolize_finish(profile, options->debug_directory, error))
         return false;
     if (!explain_emptiness(profile, options) || !explain_unfiltered_calls(profile, options) ||
-        !profile_add_doubts(profile))
+        !profile_add_doubts(profile, scope_of_doubts(options)))
         return FAIL_NO_MEMORY(error);
     return !options->group_by || profile_group(profile, options->group_by, error);
 }
