@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "runtime/plugins/plugins.h"
+
 extern stack_decorator call_stubs_decorate;
 extern stack_decorator plugins_decorate;
 extern stack_decorator annotations_decorate;
@@ -45,6 +47,13 @@ static void drop_thread_startup(const struct thread *thread, struct stack *stack
         stack->depth -= STARTUP_FRAMES;
 }
 
+/* Each decorator works from a plugin, or from a feature's state in the thread. */
+static bool may_be_decorated(const struct thread *thread)
+{
+    return plugins[0] || thread->extensions[EXTENSION_CONTEXT] ||
+           thread->extensions[EXTENSION_CALLS];
+}
+
 uint64_t sample_capture(struct recording *recording, const struct sample *sample,
                         struct stack *stack)
 {
@@ -70,8 +79,9 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
         compare_unwinders(recording, &request, stack);
     if (!cut.position)
         drop_thread_startup(thread, stack);
-    for (size_t i = 0; i < COUNT_OF(decorators); i++)
-        decorators[i](sample, request.max_depth, &cut, stack);
+    if (may_be_decorated(thread))
+        for (size_t i = 0; i < COUNT_OF(decorators); i++)
+            decorators[i](sample, request.max_depth, &cut, stack);
     if (!cut.position && thread->tid == agent.pid && (stack->flags & SAMPLE_CAPPED))
         return FRAME(FRAME_NATIVE, getauxval(AT_ENTRY));
     return cut.root;
