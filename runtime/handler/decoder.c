@@ -21,6 +21,7 @@ struct libunwind libunwind;
 struct job {
     void (*run)(struct job *job);
     struct registers registers;
+    uintptr_t wanted_sp;                /* of the frame to step over */
     uintptr_t tables_start, tables_end; /* of the latest module, which was found mapped */
     uintptr_t readable_pages[4];
     unsigned pages_checked;
@@ -169,11 +170,16 @@ static void derive_rule(struct job *job)
         job->rule = rule_from_step(&cursor);
 }
 
-static void step_once(struct job *job)
+static void step_over_frame(struct job *job)
 {
     unw_cursor_t cursor;
-    int status = libunwind.init_remote(&cursor, libunwind.space, job);
-    if (status != 0 || (status = libunwind.step(&cursor)) < 0)
+    if (libunwind.init_remote(&cursor, libunwind.space, job) != 0)
+        return;
+    for (int steps = 0; register_of(&cursor, UNW_X86_64_RSP) != job->wanted_sp; steps++)
+        if (steps == DECODER_LONGEST_RUN_UP || libunwind.step(&cursor) <= 0)
+            return;
+    int status = libunwind.step(&cursor);
+    if (status < 0)
         return;
     struct registers caller = {.pc = status ? register_of(&cursor, UNW_X86_64_RIP) : 0,
                                .sp = register_of(&cursor, UNW_X86_64_RSP),
@@ -254,9 +260,9 @@ struct rule decoder_derive_rule(uintptr_t address)
     return job.rule;
 }
 
-bool decoder_step(struct registers *registers)
+bool decoder_step(const struct registers *start, struct registers *registers)
 {
-    struct job job = {.run = step_once, .registers = *registers};
+    struct job job = {.run = step_over_frame, .registers = *start, .wanted_sp = registers->sp};
     run(&job);
     if (job.succeeded)
         *registers = job.registers;

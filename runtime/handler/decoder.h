@@ -8,6 +8,10 @@
 
 #include "runtime/thread.h"
 
+enum {
+    DECODER_LONGEST_RUN_UP = 12 /* in frames */
+};
+
 struct registers {
     uintptr_t pc, sp, bp;
     bool pc_is_exact;          /* false for a return address */
@@ -41,8 +45,9 @@ bool decoder_is_running(void);
 
 /* The rest is signal-safe, and needs the calling thread to have its state. */
 struct rule decoder_derive_rule(uintptr_t address);
-/* One step on real registers. At the root, pc becomes 0. */
-bool decoder_step(struct registers *registers);
+/* One step on real registers. At the root, pc becomes 0. `start` is that frame, or one that it
+ * called, from which libunwind first walks up to learn the other registers. */
+bool decoder_step(const struct registers *start, struct registers *registers);
 /* A whole stack by libunwind alone, hidden frames included. */
 void decoder_walk(const struct registers *start, uint32_t max_depth, struct stack *stack);
 

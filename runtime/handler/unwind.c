@@ -123,6 +123,7 @@ bool unwind_is_return_address(uintptr_t word)
 }
 
 struct walk {
+    const struct registers *start;
     struct registers at;
     struct stack_window window;
     struct stack_bounds *bounds;
@@ -133,7 +134,7 @@ struct walk {
     int retries;
     /* What is left of the old trail, and the room left for the new one. */
     const struct trail_step *old, *old_end;
-    struct trail_step *new, *new_end;
+    struct trail_step *fresh, *fresh_end;
 };
 
 static struct good_guess *good_guess_for(struct stack_bounds *bounds, uintptr_t sp)
@@ -223,17 +224,28 @@ static bool step_over_signal(struct walk *walk)
     return true;
 }
 
+/* A frame may be found by a register that we do not follow, as the loader's lazy binding is by rbx.
+ * Near the leaf it is cheap enough to follow them all. */
+static bool step_by_decoder(struct walk *walk, uint32_t depth)
+{
+    struct registers caller = walk->at;
+    bool may_run_up = walk->start->context && !walk->at.context && depth < DECODER_LONGEST_RUN_UP;
+    if (!decoder_step(&walk->at, &caller) && !(may_run_up && decoder_step(walk->start, &caller)))
+        return false;
+    if (caller.sp < walk->at.sp)
+        return false;
+    walk->at = caller;
+    return true;
+}
+
 static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *stack)
 {
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walk);
     if (rule.kind == RULE_UNKNOWN && plugins_step(&walk->at, &walk->window))
         return true;
-    struct registers caller = walk->at;
-    if (rule.kind == RULE_COMPLEX && decoder_step(&caller) && caller.sp >= walk->at.sp) {
-        walk->at = caller;
+    if (rule.kind == RULE_COMPLEX && step_by_decoder(walk, stack->depth))
         return true;
-    }
     /* After a guess, an address in no module means that the guess was wrong. */
     if (rule.kind == RULE_UNKNOWN && walk->guess_resume && guess_again(walk, stack))
         return true;
@@ -286,14 +298,14 @@ static inline void follow_trail(struct walk *walk, struct fast_walk *at, size_t 
     const struct trail_step *first = walk->old;
     while (first < walk->old_end && first->sp < at->sp)
         first++;
-    size_t room = min_u64((size_t)(walk->new_end - walk->new), max_depth - at->depth);
+    size_t room = min_u64((size_t)(walk->fresh_end - walk->fresh), max_depth - at->depth);
     const struct trail_step *end = first + min_u64((size_t)(walk->old_end - first), room);
     const struct trail_step *step = first;
     while (step < end && step->pc == at->pc && step_fast(at, &step->rule))
         step++;
     walk->old = step;
     if (step > first)
-        walk->new = mempcpy(walk->new, first, (size_t)(step - first) * sizeof *step);
+        walk->fresh = mempcpy(walk->fresh, first, (size_t)(step - first) * sizeof *step);
 }
 
 /* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
@@ -318,8 +330,8 @@ take_ordinary_frames(struct walk *walk, const struct unwind_request *request, st
         if (at.depth == request->max_depth || at.pc == libunwind.fiber_return ||
             !is_ordinary(step.rule) || step.rule.is_hidden || !step_fast(&at, &step.rule))
             break;
-        if (walk->new < walk->new_end)
-            *walk->new ++ = step;
+        if (walk->fresh < walk->fresh_end)
+            *walk->fresh++ = step;
     }
     walk->at = (struct registers){.pc = at.pc, .sp = at.sp, .bp = at.bp};
     stack->depth = (uint32_t)at.depth;
@@ -380,14 +392,14 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
 static void pick_up_trail(struct walk *walk, struct trail *trail)
 {
     if (!trail) {
-        walk->old = walk->old_end = walk->new = walk->new_end = NULL;
+        walk->old = walk->old_end = walk->fresh = walk->fresh_end = NULL;
         return;
     }
     uint64_t epoch = cache_epoch;
     walk->old = trail->steps[trail->side];
     walk->old_end = walk->old + (trail->epoch == epoch ? trail->length : 0);
-    walk->new = trail->steps[!trail->side];
-    walk->new_end = walk->new + TRAIL_CAPACITY;
+    walk->fresh = trail->steps[!trail->side];
+    walk->fresh_end = walk->fresh + TRAIL_CAPACITY;
     trail->length = 0;
     trail->epoch = epoch;
     trail->side = !trail->side;
@@ -397,6 +409,7 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack)
 {
     /* Field by field, because clearing it all costs as much as several frames. */
     struct walk walk;
+    walk.start = &request->start;
     walk.at = request->start;
     walk.window = stack_window_at(request->bounds, request->start.sp);
     walk.bounds = request->bounds;
@@ -405,7 +418,7 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack)
     pick_up_trail(&walk, request->trail);
     walk_to_root(&walk, request, stack);
     if (request->trail)
-        request->trail->length = TRAIL_CAPACITY - (uint32_t)(walk.new_end - walk.new);
+        request->trail->length = TRAIL_CAPACITY - (uint32_t)(walk.fresh_end - walk.fresh);
 }
 
 void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack)

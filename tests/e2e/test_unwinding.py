@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from harness import folded, record
+from harness import folded, record, report_json
 
 STEPS = {"left", "right", "stretch"}
 
@@ -18,3 +18,14 @@ def test_a_stack_is_never_taken_for_a_similar_earlier_one(hosts, flags):
     made = Counter(printed.splitlines())
     # The collector gives a larger object now and then, so a chain may seem to have one more.
     assert recorded.keys() == made.keys() and not made - recorded
+
+
+def test_stacks_pass_through_lazy_binding_without_a_guess(hosts):
+    # The loader then binds the function anew at every call.
+    record("--hz", 5000, "env", "LD_BIND_NOT=1", hosts.build("lazy_binding.c", "-Wl,-z,lazy"))
+    stacks = folded("cpu", "--focus", "call_library")
+    assert any("runtime_resolve" in " ".join(frames[:-1]) or "ld-linux" in " ".join(frames[:-1])
+               for frames in stacks)
+    assert {frames[frames.index("call_library") - 1] for frames in stacks} == {"main"}
+    totals = report_json("--focus", "call_library")
+    assert totals["recovered_stacks"] + totals["truncated_stacks"] <= totals["cpu_samples"] / 50
