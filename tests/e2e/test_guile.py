@@ -98,7 +98,8 @@ def test_time_is_split_between_procedures_that_call_nothing(compiled, threshold)
 
 @JIT_ON_AND_OFF
 def test_deep_recursion_continuations_threads_and_fork_survive(compiled, threshold):
-    result = record("--hz", "10000", "--alloc-interval", "16K",
+    # The deep stacks come to 30 MB, and must not crowd out the few samples of the jumps.
+    result = record("--hz", "10000", "--alloc-interval", "16K", "--ring-size", "128M",
                     *program(compiled("control"), "(main)"), timeout=60,
                     env={"GUILE_JIT_THRESHOLD": threshold})
     assert result.stdout == "done\n"
