@@ -215,7 +215,7 @@ SITE void on_signal(int number)
 }
 
 /* The signal stack is a local, so it lies above the frames that are interrupted. */
-SITE void signals(void)
+SITE long take_signals(void)
 {
     static volatile long rounds;
     char room[1 << 16];
@@ -227,6 +227,14 @@ SITE void signals(void)
         fib(twenty - 10);
     signal(SIGALRM, SIG_IGN);
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    return rounds;
+}
+
+/* A jump out of the counter is noticed at the next event that is no deeper in the stack than the
+ * one it cut off. The exit of take_signals always is. */
+SITE void signals(void)
+{
+    long rounds = take_signals();
     plain();
     printf("rounds %ld\nsignals %ld\n", rounds, signals_handled);
 }
