@@ -34,7 +34,7 @@
   (check 'descend (= (descend 400000) 400000)))
 
 (define (jump)
-  (check 're-enter (= (re-enter 5000) 5000))
+  (check 're-enter (= (re-enter 50000) 50000))
   (check 'generate (= (generate 20000) 20000))
   (check 'escape (= (escape-through-c 5000) 5000))
   #t)
