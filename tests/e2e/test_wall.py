@@ -1,8 +1,8 @@
 """Wall time, against the clocks of the profiled threads themselves."""
 import pytest
 
-from harness import (HOSTS, facts, folded, needs, record, report_json, run, sampling_error,
-                     tick_error, under)
+from harness import (HOSTS, RT_RECORD, facts, folded, needs, record, report_json, run,
+                     sampling_error, tick_error, under)
 
 BUILDS = [("-fomit-frame-pointer",), ("-fno-omit-frame-pointer",), ("-O0",)]
 
@@ -61,8 +61,8 @@ def test_a_forked_child_has_its_own_monitor(hosts):
 
 
 def test_the_monitor_takes_none_of_the_hosts_descriptors(hosts):
-    # Without CPU samples, since opening a thread's perf event does take one for a moment.
-    record("--wall", "--hz", 0, hosts.build("wall.c"), "descriptors")
+    # Without perf events, since opening one does take a descriptor for a moment.
+    run(hosts.build("deny_perf.c"), RT_RECORD, "--wall", hosts.build("wall.c"), "descriptors")
     assert under(folded("wall"), "keep_blocking") > 0.1e9
 
 
