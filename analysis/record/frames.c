@@ -1,4 +1,4 @@
-/* Names the frames of a sample, completes its stack, and finds it in the tree of stacks. */
+/* Names frames: from a word of a sample to a place in the catalog. */
 #include "analysis/hosts/hosts.h"
 #include "analysis/record/recorder.h"
 #include "base/common.h"
@@ -7,6 +7,21 @@
 enum {
     FRAME_FUNCTION = FRAME_FIRST_PLUGIN - 1
 };
+
+struct naming_timer {
+    clockid_t clock;
+    uint64_t start_ns, longest_ns;
+};
+
+/* Reading the CPU clock costs more than most names do, so it times only a file's first, which loads
+ * the symbols. Wall time may include a wait for the processor, so only a little of it counts. */
+static struct naming_timer start_naming(const struct object_file *file)
+{
+    if (file->places.count)
+        return (struct naming_timer){CLOCK_MONOTONIC, monotonic_ns(), 200 * NS_PER_US};
+    return (struct naming_timer){CLOCK_THREAD_CPUTIME_ID, clock_ns(CLOCK_THREAD_CPUTIME_ID),
+                                 UINT64_MAX};
+}
 
 static uint32_t name_native(struct image *image, const struct mapping *mapping, uint64_t address,
                             bool is_plumbing)
@@ -21,7 +36,7 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     if (file->is_missing)
         recorder_warn(recorder, "%s was deleted or rebuilt while it ran, so its code has no names.",
                       file->path);
-    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct naming_timer timer = start_naming(file);
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
     const char *outermost = lines[count - 1].function;
@@ -34,7 +49,7 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
 
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);
     catalog_check(&recorder->catalog, place && map_put(&file->places, key, place));
-    recorder->naming_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    recorder->naming_ns += min_u64(clock_ns(timer.clock) - timer.start_ns, timer.longest_ns);
     return place;
 }
 
@@ -116,9 +131,14 @@ uint32_t image_place(struct image *image, uint64_t frame)
     return (uint32_t)look_up_frame(image, frame);
 }
 
-static bool has_roles(struct image *image, uint64_t frame, uint32_t roles)
+bool image_frame_has_roles(struct image *image, uint64_t frame, uint32_t roles)
 {
     return (look_up_frame(image, frame) >> 32 & roles) == roles;
+}
+
+uint64_t frame_of_function(uint64_t frame)
+{
+    return FRAME_KIND(frame) == FRAME_NATIVE ? FRAME(FRAME_FUNCTION, frame) : frame;
 }
 
 void image_forget_places(struct image *image)
@@ -142,85 +162,4 @@ void image_define_name(struct image *image, const struct message *message)
     struct catalog *catalog = &image->recorder->catalog;
     uint32_t place = catalog_place(catalog, 0, 0, &line, 1);
     catalog_check(catalog, place && map_put(&image->names, head->id, place));
-}
-
-static struct source_line function_of(struct image *image, uint64_t frame)
-{
-    return catalog_function_at(&image->recorder->catalog, image_place(image, frame));
-}
-
-/* Returns the frame to put before the outermost one, or 0. A thread that the collector started
- * loses the collector's frames instead, by a smaller `*depth`. */
-static uint64_t find_root(struct image *image, const struct sample_head *head,
-                          const uint64_t *frames, uint32_t *depth)
-{
-    bool is_whole = *depth && !(head->flags & (SAMPLE_FAILED | SAMPLE_CAPPED));
-    if (is_whole) {
-        uint32_t kept = *depth;
-        while (kept && has_roles(image, frames[kept - 1], ROLE_COLLECTOR))
-            kept--;
-        if (kept && kept < *depth) {
-            *depth = kept;
-            return 0;
-        }
-    }
-    if (!head->root || (is_whole && function_of(image, head->root).function ==
-                                        function_of(image, frames[*depth - 1]).function))
-        return 0;
-    return FRAME_KIND(head->root) == FRAME_NATIVE ? FRAME(FRAME_FUNCTION, head->root) : head->root;
-}
-
-/* A way down the tree of stacks, which follows the thread's previous one for as long as it can. */
-struct descent {
-    struct image *image;
-    struct stack_step *first, *next, *shared_end;
-};
-
-static uint32_t stack_reached(const struct descent *descent)
-{
-    return descent->next > descent->first ? descent->next[-1].stack : 0;
-}
-
-static inline void descend(struct descent *descent, uint64_t frame)
-{
-    if (descent->next >= descent->shared_end || descent->next->frame != frame) {
-        struct image *image = descent->image;
-        uint32_t stack = catalog_write_stack(&image->recorder->catalog, stack_reached(descent),
-                                             image_place(image, frame));
-        *descent->next = (struct stack_step){frame, stack};
-        descent->shared_end = descent->first;
-    }
-    descent->next++;
-}
-
-static enum frame_marker phase_of(const struct sample_head *head)
-{
-    if (head->flags & SAMPLE_IN_MARK)
-        return MARKER_GC_MARK;
-    return head->flags & SAMPLE_IN_SWEEP ? MARKER_GC_SWEEP : MARKER_GC_ALLOCATE;
-}
-
-uint32_t image_stack(struct image *image, struct image_thread *thread,
-                     const struct sample_head *head, const uint64_t *frames, bool is_time_sample)
-{
-    const size_t most_added_frames = 3;
-    uint32_t depth = head->depth;
-    uint64_t root = find_root(image, head, frames, &depth);
-    if (!catalog_check(&image->recorder->catalog,
-                       ARRAY_RESERVE(&thread->previous, depth + most_added_frames)))
-        return 0;
-    struct stack_step *steps = thread->previous.items;
-    struct descent descent = {image, steps, steps, steps + thread->previous.count};
-    if (root)
-        descend(&descent, root);
-    if (head->flags & SAMPLE_CAPPED)
-        descend(&descent, FRAME(FRAME_MARKER, MARKER_TRUNCATED));
-    else if ((head->flags & SAMPLE_FAILED) || (!root && !depth))
-        descend(&descent, FRAME(FRAME_MARKER, MARKER_UNWIND_FAILED));
-    for (const uint64_t *frame = frames + depth; frame > frames;)
-        descend(&descent, *--frame);
-    if (is_time_sample && depth && has_roles(image, frames[0], ROLE_COLLECTOR | ROLE_UNNAMED))
-        descend(&descent, FRAME(FRAME_MARKER, phase_of(head)));
-    thread->previous.count = (size_t)(descent.next - steps);
-    return stack_reached(&descent);
 }

@@ -75,15 +75,15 @@ void live_objects_add(struct image *image, const struct live_object *object)
 static uint32_t carry_stack(struct recorder *recorder, const catalog_stacks *old_stacks,
                             uint32_t old)
 {
-    recorder->frames.count = 0;
+    recorder->carried_places.count = 0;
     for (; old; old = old_stacks->items[old - 1].parent)
         if (!catalog_check(&recorder->catalog,
-                           ARRAY_PUSH(&recorder->frames, old_stacks->items[old - 1].place)))
+                           ARRAY_PUSH(&recorder->carried_places, old_stacks->items[old - 1].place)))
             return 0;
     uint32_t stack = 0;
-    for (size_t i = recorder->frames.count; i > 0; i--)
+    for (size_t i = recorder->carried_places.count; i > 0; i--)
         stack =
-            catalog_write_stack(&recorder->catalog, stack, (uint32_t)recorder->frames.items[i - 1]);
+            catalog_write_stack(&recorder->catalog, stack, recorder->carried_places.items[i - 1]);
     return stack;
 }
 

@@ -36,7 +36,7 @@ void recorder_free(struct recorder *recorder)
     CALL_EXTENSIONS(on_free, recorder);
     object_files_free(recorder);
     ARRAY_FREE(&recorder->images);
-    ARRAY_FREE(&recorder->frames);
+    ARRAY_FREE(&recorder->carried_places);
     intern_table_free(&recorder->label_sets);
     map_free(&recorder->warnings_written);
     pattern_free(&recorder->thread_pattern);

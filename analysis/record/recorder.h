@@ -126,7 +126,7 @@ struct recorder {
     uint64_t last_object_id;
     uint64_t samples_accepted, samples_lost;
     uint64_t naming_ns;
-    ARRAY(uint64_t) frames; /* scratch */
+    ARRAY(uint32_t) carried_places; /* scratch */
     void *extensions[RECORDER_EXTENSIONS];
 };
 
@@ -208,10 +208,15 @@ void object_files_free(struct recorder *recorder);
 
 /* frames.c */
 uint32_t image_place(struct image *image, uint64_t frame);
+/* Whether the frame's function has all of these. */
+bool image_frame_has_roles(struct image *image, uint64_t frame, uint32_t roles);
+/* A frame that stands for the function as a whole, without what is inlined at its start. */
+uint64_t frame_of_function(uint64_t frame);
 /* Call when a frame may have come to mean something else. */
 void image_forget_places(struct image *image);
 void image_define_name(struct image *image, const struct message *message);
-/* The id in the file of a sample's stack. */
+
+/* stacks.c: the id in the file of a sample's stack. */
 uint32_t image_stack(struct image *image, struct image_thread *thread,
                      const struct sample_head *head, const uint64_t *frames, bool is_time_sample);
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "runtime/handler/modules.h"
-#include "runtime/handler/x86_call.h"
 
 enum {
     CACHE_BITS = 14,
@@ -88,40 +87,6 @@ struct rule unwind_rule_for(uintptr_t address)
     return find_rule(address);
 }
 
-/* The length of `call *operand`, from the ModRM byte and the one after it. */
-static int indirect_call_length(const uint8_t *modrm)
-{
-    int mode = *modrm >> 6;
-    int base = *modrm & 7;
-    if (mode == 3)
-        return 2;
-    int has_index = base == 4;
-    bool is_absolute = mode == 0 && (has_index ? (modrm[1] & 7) == 5 : base == 5);
-    return 2 + has_index + (mode == 2 || is_absolute ? 4 : mode);
-}
-
-bool unwind_is_return_address(uintptr_t word)
-{
-    enum {
-        LONGEST_CALL = 7,
-        INDIRECT_GROUP = 0xff
-    };
-    struct dl_find_object object;
-    struct code_module module;
-    if (_dl_find_object((void *)word, &object) != 0 || !module_map_find(word, &module) ||
-        word < module.code_start + LONGEST_CALL || word >= module.code_end)
-        return false;
-    /* A stale word may point into a module that another thread is unloading. */
-    if (!memory_is_readable(word - LONGEST_CALL) || !memory_is_readable(word))
-        return false;
-    const uint8_t *code = (const uint8_t *)word;
-    for (int length = 2; length <= LONGEST_CALL; length++)
-        if (code[-length] == INDIRECT_GROUP && (code[1 - length] >> 3 & 7) == 2 &&
-            indirect_call_length(code + 1 - length) == length)
-            return true;
-    return code[-DIRECT_CALL_LENGTH] == DIRECT_CALL_OPCODE;
-}
-
 struct walk {
     const struct registers *start;
     struct registers at;
@@ -151,16 +116,6 @@ static void remember_guess(struct walk *walk)
         *good_guess_for(walk->bounds, guess.sp) = guess;
 }
 
-/* libc has tables for all that it calls directly, so such an address is left over from an earlier
- * call. Its frames would lead to the root all the same. */
-static bool is_stale_call_in_libc(uintptr_t return_address)
-{
-    struct code_module module;
-    return module_map_find(return_address, &module) &&
-           libunwind.fiber_return - module.start < module.end - module.start &&
-           ((const uint8_t *)return_address)[-DIRECT_CALL_LENGTH] == DIRECT_CALL_OPCODE;
-}
-
 /* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top
  * is unknown, so there only the word at sp is tried. */
 static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
@@ -173,7 +128,7 @@ static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
                     stack_read(&walk->window, known.slot, &word) && word == known.return_address;
     for (from = is_known ? known.slot : from; from < end && stack_read(&walk->window, from, &word);
          from += sizeof word) {
-        if (!is_known && (!unwind_is_return_address(word) || is_stale_call_in_libc(word)))
+        if (!is_known && (!unwind_is_return_address(word) || unwind_is_stale_call_in_libc(word)))
             continue;
         walk->guessed_at = walk->at;
         walk->guess_resume = from + sizeof word;

@@ -23,9 +23,12 @@ void unwind_with_libunwind(const struct unwind_request *request, struct stack *s
 bool plugins_step(struct registers *at, struct stack_window *window);
 
 struct rule unwind_rule_for(uintptr_t address);
+void unwind_forget_rules(void);
+
+/* return_address.c */
 /* Whether `word` points just after a call instruction in a module's code. */
 bool unwind_is_return_address(uintptr_t word);
-void unwind_forget_rules(void);
+bool unwind_is_stale_call_in_libc(uintptr_t return_address);
 
 /* The registers of the function that this is written in. */
 #define REGISTERS_HERE(registers)                                                                  \
