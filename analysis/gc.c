@@ -5,7 +5,6 @@
 #include "analysis/loader.h"
 #include "analysis/sites.h"
 #include "base/common.h"
-#include "gcprof/warnings.h"
 
 struct cycle_site {
     uint32_t site;

@@ -5,8 +5,6 @@
 #include "base/common.h"
 #include "formats/call_records.h"
 #include "formats/heap_records.h"
-#include "gcprof/warnings.h"
-#include "statprof/line_counts.h"
 
 static const struct record_schema schemas[] = {
     [RECORD_CPU] = {"cpu", "dt context stack weight_ns"},

@@ -34,11 +34,11 @@ enum record_type {
     RECORD_TOTALS,
     RECORD_WARNING,
     RECORD_END,
-    /* Features number their own records from these. */
-    RECORDS_OF_HEAP = 32,
-    RECORDS_OF_CALLS = 64,
-    RECORDS_OF_LINES = 80,
-    RECORDS_OF_COLLECTOR = 96,
+    RECORDS_OF_HEAP = 32,  /* heap_records.h */
+    RECORDS_OF_CALLS = 64, /* call_records.h */
+    RECORD_BLOCK_COUNT = 80,
+    RECORD_INSTRUCTION_COUNT,
+    RECORD_GC_WARNING = 96,
 };
 
 enum function_role {

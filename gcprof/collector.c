@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "gcprof/live_set.h"
+#include "runtime/dynamic.h"
 #include "runtime/got.h"
 #include "runtime/handler/modules.h"
 #include "runtime/thread.h"
@@ -22,7 +23,7 @@ static bool look_up_functions(uintptr_t anchor)
 {
     const char *missing = NULL;
 #define LOOK_UP(name)                                                                              \
-    collector.name = got_find_symbol_beside(anchor, "GC_" #name);                                  \
+    collector.name = dynamic_find_beside(anchor, "GC_" #name);                                     \
     missing = collector.name ? missing : "GC_" #name;
     EACH_COLLECTOR_FUNCTION(LOOK_UP)
     if (missing) {
@@ -38,7 +39,7 @@ static bool look_up_functions(uintptr_t anchor)
 
 static void find_collector(void)
 {
-    uintptr_t anchor = (uintptr_t)got_find_symbol("GC_generic_malloc_many");
+    uintptr_t anchor = (uintptr_t)dynamic_find_anywhere("GC_generic_malloc_many");
     struct code_module module;
     if (!anchor || !module_map_find(anchor, &module) || !look_up_functions(anchor))
         return;
@@ -76,7 +77,7 @@ static void begin_counting(struct recording *recording)
 static void forget_if_unloaded(void)
 {
     if (collector.is_found && collector.start &&
-        got_find_symbol_beside(collector.start, "GC_base") != (void *)collector.base) {
+        dynamic_find_beside(collector.start, "GC_base") != (void *)collector.base) {
         collector.is_found = is_attached = false;
         live_set_clear();
     }

@@ -108,7 +108,7 @@ static bool await_reply(int fd, struct reply *reply, int timeout_ms)
         errno = ready == 0 ? ETIMEDOUT : ECONNRESET;
         return false;
     }
-    reply->problem[sizeof reply->problem - 1] = '\0';
+    reply->text[sizeof reply->text - 1] = '\0';
     return true;
 }
 

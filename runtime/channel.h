@@ -33,7 +33,7 @@ struct request {
 };
 
 struct reply {
-    char problem[CHANNEL_TEXT_SIZE]; /* empty when all is well */
+    char text[CHANNEL_TEXT_SIZE]; /* a name that was asked for; otherwise a problem, or nothing */
 };
 
 /* An abstract socket whose name holds the user's id. Returns -1 with errno set. */

@@ -153,3 +153,28 @@ void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbo
         found = definition_at(module, index, symbol);
     return found;
 }
+
+struct search {
+    const char *symbol;
+    void *found;
+};
+
+static void search_module(const struct dynamic_module *module, void *argument)
+{
+    struct search *search = argument;
+    if (!search->found)
+        search->found = dynamic_find_symbol(module, search->symbol);
+}
+
+void *dynamic_find_beside(uintptr_t address, const char *symbol)
+{
+    struct dynamic_module module;
+    return dynamic_read_symbols(address, &module) ? dynamic_find_symbol(&module, symbol) : NULL;
+}
+
+void *dynamic_find_anywhere(const char *symbol)
+{
+    struct search search = {symbol, NULL};
+    dynamic_visit(0, search_module, &search);
+    return search.found;
+}

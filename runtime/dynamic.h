@@ -32,5 +32,10 @@ bool dynamic_read_symbols(uintptr_t address, struct dynamic_module *module);
 
 /* The module's own definition of `symbol`, or NULL. */
 void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol);
+/* The first definition of `symbol` in any loaded module, or NULL. Unlike dlsym this sees modules
+ * loaded with RTLD_LOCAL, and leaves the host's dlerror alone. */
+void *dynamic_find_anywhere(const char *symbol);
+/* The same, in the module that holds `address`. */
+void *dynamic_find_beside(uintptr_t address, const char *symbol);
 
 #endif

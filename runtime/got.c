@@ -174,31 +174,6 @@ bool got_module_imports(uintptr_t address, const char *symbol)
     return visit_one_hook(address, &(struct hook){symbol, NULL}, (struct pass){0});
 }
 
-struct search {
-    const char *symbol;
-    void *found;
-};
-
-static void search_module(const struct dynamic_module *module, void *argument)
-{
-    struct search *search = argument;
-    if (!search->found)
-        search->found = dynamic_find_symbol(module, search->symbol);
-}
-
-void *got_find_symbol_beside(uintptr_t address, const char *symbol)
-{
-    struct dynamic_module module;
-    return dynamic_read_symbols(address, &module) ? dynamic_find_symbol(&module, symbol) : NULL;
-}
-
-void *got_find_symbol(const char *symbol)
-{
-    struct search search = {symbol, NULL};
-    dynamic_visit(0, search_module, &search);
-    return search.found;
-}
-
 static int read_counters(struct dl_phdr_info *info, size_t size, void *changes)
 {
     (void)size;

@@ -3,7 +3,7 @@
  *
  * A hook must keep working after it is removed, since the host may have copied its address. The
  * agent's own slots are never patched, so a hook on a libc function just calls that function.
- * Changing hooks needs the agent's lock while a recording runs; looking things up does not. */
+ * Changing hooks needs the agent's lock while a recording runs. */
 #ifndef RUNTIME_GOT_H
 #define RUNTIME_GOT_H
 
@@ -30,12 +30,6 @@ void got_restore_module(uintptr_t address, const struct hook *hook);
 
 /* Whether the module that holds `address` calls `symbol` through a slot. */
 bool got_module_imports(uintptr_t address, const char *symbol);
-
-/* The first definition of `symbol` in any loaded module, or NULL. Unlike dlsym this sees modules
- * loaded with RTLD_LOCAL, and leaves the host's dlerror alone. */
-void *got_find_symbol(const char *symbol);
-/* The same, in the module that holds `address`. */
-void *got_find_symbol_beside(uintptr_t address, const char *symbol);
 
 /* Changes whenever a module is loaded or unloaded. */
 uint64_t got_loader_changes(void);

@@ -8,7 +8,6 @@
 
 #include <stdatomic.h>
 
-#include "formats/schema.h"
 #include "runtime/messages.h"
 #include "runtime/rtprof.h"
 #include "runtime/settings.h"
@@ -16,11 +15,6 @@
 enum {
     MESSAGE_BLOCK = MESSAGES_OF_LINES,
     MESSAGE_LINE,
-};
-
-enum {
-    RECORD_BLOCK_COUNT = RECORDS_OF_LINES,
-    RECORD_INSTRUCTION_COUNT,
 };
 
 enum {

@@ -33,7 +33,7 @@ static bool share_table(const struct recording *recording)
                                   : -1;
     bool ok = fd >= 0 && map_table(&shared[recording->slot].table, fd) &&
               channel_send(recording->recorder, &request, &fd, 1, &reply, REPLY_TIMEOUT_MS) &&
-              !*reply.problem;
+              !*reply.text;
     if (fd >= 0)
         close(fd);
     return ok;

@@ -29,7 +29,7 @@ static void on_sync(struct server *server, const struct request *request, struct
     struct api_server *api = (struct api_server *)server;
     struct error error;
     if (!recorder_end_file(server->recorder, &(struct outcome){.is_complete = true}, &error))
-        snprintf(reply->problem, sizeof reply->problem, "%s", error.message);
+        snprintf(reply->text, sizeof reply->text, "%s", error.message);
     api->has_synced = true;
     api->samples_at_sync = server->recorder->samples_accepted;
     api->is_finished = request->type == REQUEST_FINISH;

@@ -20,7 +20,7 @@ static inline void *extension_state(struct recorder *recorder, void **slot, size
 static inline void extension_reply(int connection, const char *text)
 {
     struct reply reply = {""};
-    snprintf(reply.problem, sizeof reply.problem, "%s", text);
+    snprintf(reply.text, sizeof reply.text, "%s", text);
     send(connection, &reply, sizeof reply, MSG_NOSIGNAL);
 }
 

@@ -3,8 +3,8 @@
 
 #include <sys/mman.h>
 
-#include "analysis/record/basic_blocks.h"
 #include "analysis/record/extension.h"
+#include "analysis/symbols/basic_blocks.h"
 #include "base/common.h"
 #include "runtime/sealed_memory.h"
 

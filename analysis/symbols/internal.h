@@ -1,4 +1,4 @@
-/* Shared by the files of this folder, and by analysis/record/basic_blocks.c. */
+/* Shared by the files of this folder, and by analysis/symbols/basic_blocks.c. */
 #ifndef ANALYSIS_SYMBOLS_INTERNAL_H
 #define ANALYSIS_SYMBOLS_INTERNAL_H
 

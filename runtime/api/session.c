@@ -40,7 +40,7 @@ static int ask_recorder(enum request_type type)
         return API_FAIL(RTPROF_ERROR_SYSTEM,
                         "the recorder is gone or stopped (%s), so %s ends early", strerror(errno),
                         session.path);
-    return *reply.problem ? API_FAIL(RTPROF_ERROR_SYSTEM, "%s", reply.problem) : RTPROF_OK;
+    return *reply.text ? API_FAIL(RTPROF_ERROR_SYSTEM, "%s", reply.text) : RTPROF_OK;
 }
 
 static int finish(void)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/got.h"
+#include "runtime/dynamic.h"
 #include "runtime/handler/modules.h"
 #include "runtime/plugins/plugins.h"
 
@@ -102,14 +102,14 @@ void plugins_load(void)
     if (!atomic_flag_test_and_set(&has_read_variable))
         load_named_by_user();
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (got_find_symbol(runtimes[i].symbol) &&
+        if (dynamic_find_anywhere(runtimes[i].symbol) &&
             !atomic_flag_test_and_set(&runtimes[i].was_tried))
             load_own(runtimes[i].file);
 }
 
 void *rtprof_find_symbol(const char *name)
 {
-    return name ? got_find_symbol(name) : NULL;
+    return name ? dynamic_find_anywhere(name) : NULL;
 }
 
 static void start(struct recording *recording)

@@ -125,7 +125,7 @@ static bool native_is_skipped(struct call_recording *shared, uintptr_t address, 
                    "out may be counted.");
         return false;
     }
-    bool is_skipped = is_listed(shared->skipped_names, reply.problem);
+    bool is_skipped = is_listed(shared->skipped_names, reply.text);
     *slot = key | is_skipped;
     return is_skipped;
 }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <gnu/libc-version.h>
 
+#include "runtime/dynamic.h"
 #include "runtime/got.h"
 #include "statprof/calls/state.h"
 
@@ -147,7 +148,7 @@ EXPORTED native_hook __cyg_profile_func_exit __attribute__((alias("on_native_exi
 
 static void *libcs_hook(const char *name)
 {
-    return got_find_symbol_beside((uintptr_t)gnu_get_libc_version(), name);
+    return dynamic_find_beside((uintptr_t)gnu_get_libc_version(), name);
 }
 
 static native_hook *next_hook(const char *name)
@@ -175,7 +176,7 @@ void call_hooks_attach(void)
 {
     static const struct hook hooks[] = {{"__cyg_profile_func_enter", on_native_entry},
                                         {"__cyg_profile_func_exit", on_native_exit}};
-    void *first = got_find_symbol(hooks[0].symbol);
+    void *first = dynamic_find_anywhere(hooks[0].symbol);
     /* Loaded late, the agent comes after libc, and code is bound to the empty hooks there. */
     if (first == libcs_hook(hooks[0].symbol))
         got_add_hooks(hooks, COUNT_OF(hooks));

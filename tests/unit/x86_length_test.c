@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/record/x86_length.h"
+#include "analysis/symbols/x86_length.h"
 #include "tests/unit/unit.h"
 
 static bool names_a_jump(const char *text)

@@ -44,7 +44,7 @@ static bool ask(const char *recorder, pid_t pid, struct error *error)
     struct request request = {.type = REQUEST_SNAPSHOT_WANTED, .values = {(uint64_t)pid}};
     struct reply reply;
     if (channel_send(recorder, &request, NULL, 0, &reply, PATIENCE_SECONDS * 1000))
-        return !*reply.problem || FAIL(error, "no snapshot of process %d: %s", pid, reply.problem);
+        return !*reply.text || FAIL(error, "no snapshot of process %d: %s", pid, reply.text);
     if (errno == ETIMEDOUT)
         return FAIL(error,
                     "no snapshot of process %d within %d s: it is idle, or its heap is very large. "

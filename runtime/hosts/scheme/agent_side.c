@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "runtime/dynamic.h"
 #include "runtime/got.h"
 #include "runtime/handler/modules.h"
 #include "runtime/plugins/plugins.h"
@@ -90,9 +91,9 @@ static void add_hooks(void)
     if (!counts_script && !extension_run_hook)
         return;
     if (!real_shell)
-        real_shell = got_find_symbol(shell.symbol);
+        real_shell = dynamic_find_anywhere(shell.symbol);
     if (!real_run_hook)
-        real_run_hook = got_find_symbol(run_hook.symbol);
+        real_run_hook = dynamic_find_anywhere(run_hook.symbol);
     if (real_shell && counts_script)
         got_add_hooks(&shell, 1);
     if (real_run_hook)

@@ -1,7 +1,7 @@
 /* Which source lines a basic block holds. The compiler reports only where a block starts, so the
  * rest comes from the machine code and the line table. */
-#ifndef ANALYSIS_RECORD_BASIC_BLOCKS_H
-#define ANALYSIS_RECORD_BASIC_BLOCKS_H
+#ifndef ANALYSIS_SYMBOLS_BASIC_BLOCKS_H
+#define ANALYSIS_SYMBOLS_BASIC_BLOCKS_H
 
 #include "analysis/symbols/symbols.h"
 

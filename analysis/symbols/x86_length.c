@@ -1,4 +1,4 @@
-#include "analysis/record/x86_length.h"
+#include "analysis/symbols/x86_length.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Just enough x86-64 decoding to find where a basic block ends. */
-#ifndef ANALYSIS_RECORD_X86_LENGTH_H
-#define ANALYSIS_RECORD_X86_LENGTH_H
+#ifndef ANALYSIS_SYMBOLS_X86_LENGTH_H
+#define ANALYSIS_SYMBOLS_X86_LENGTH_H
 
 #include <stdbool.h>
 #include <stddef.h>

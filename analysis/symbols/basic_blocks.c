@@ -1,10 +1,10 @@
-#include "analysis/record/basic_blocks.h"
+#include "analysis/symbols/basic_blocks.h"
 
 #include <gelf.h>
 #include <string.h>
 
-#include "analysis/record/x86_length.h"
 #include "analysis/symbols/internal.h"
+#include "analysis/symbols/x86_length.h"
 
 /* The bytes of one segment. */
 struct code {
