@@ -109,7 +109,7 @@ def run_together(commands: Sequence[Command], processors: Sequence[int],
 
 
 def shared_rounds(count: int, *commands: Command) -> list[list[Run]]:
-    """For CPU time: a round's commands take turns on a processor, and each processor has its rounds."""
+    """For CPU time: a round's commands take turns on a processor, beside other rounds."""
     free: "queue.Queue[int]" = queue.Queue()
     for processor in os.sched_getaffinity(0):
         free.put(processor)
