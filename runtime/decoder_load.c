@@ -47,7 +47,8 @@ static void initialise_without_pipe(void *handle)
 }
 
 /* libunwind blocks signals around each of its locks. Ours are blocked already, and those system
- * calls would be a third of what a rule costs. The host may use the same library. */
+ * calls would be a third of what a rule costs. The host may use the same library. This
+ * hook stays, as libunwind does. */
 static int change_mask_for_host_only(int how, const sigset_t *mask, sigset_t *previous)
 {
     return decoder_is_running() ? 0 : sigprocmask(how, mask, previous);

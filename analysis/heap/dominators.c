@@ -45,8 +45,8 @@ static uint32_t number_in(uint64_t least)
     return (uint32_t)least;
 }
 
-/* Leaves in `places`, by node, where its sources start. A node that is not reached is counted too,
- * and leaves a 0 there. */
+/* Leaves in `places`, by node, where its sources start. An edge from a node that is not reached
+ * gets room among the sources too, which stays 0. */
 static void place_sources(struct search *search, uint32_t *places)
 {
     const struct graph *graph = search->graph;

@@ -29,7 +29,6 @@ struct image *image_open(struct recorder *recorder, pid_t pid, const struct requ
     image->pid = pid;
     image->parent_pid = (pid_t)(hello->values[0] & INT32_MAX);
     image->pidfd = pidfd;
-    image->statm_fd = -1;
     image->cpu_at_open_ns = process_cpu_ns(image);
     memcpy(image->command, hello->text, sizeof image->command - 1);
     recorder->images_seen++;
@@ -218,7 +217,5 @@ void image_close(struct image *image)
     ring_reader_close(&image->reader);
     if (image->pidfd >= 0)
         close(image->pidfd);
-    if (image->statm_fd >= 0)
-        close(image->statm_fd);
     free(image);
 }

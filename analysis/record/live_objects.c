@@ -42,7 +42,8 @@ void live_objects_bury(struct image *image, const struct message *message)
 }
 
 /* Slots are taken in turn, so that memory is written in order, which matters when every object is
- * recorded. A quarter stay free to keep the search short. Returns an index + 1, or 0. */
+ * recorded. Until a quarter are free the array grows, which keeps the search short.
+ * Returns an index + 1, or 0. */
 static uint32_t take_slot(struct image *image)
 {
     if (4 * image->live_count >= 3 * image->live.count)

@@ -86,7 +86,6 @@ struct image {
     size_t live_count;                    /* slots in use */
     uint32_t last_live_slot;              /* index + 1 */
     uint32_t collections;
-    int statm_fd; /* -1 until the first collection */
     uint64_t resident_bytes;
     bool has_fresh_resident; /* it is read once a drain */
     uint64_t samples_received;

@@ -107,12 +107,13 @@ static uint64_t resident_bytes(struct image *image)
     if (image->has_fresh_resident)
         return image->resident_bytes;
     image->has_fresh_resident = true;
-    char text[128] = "";
-    if (image->statm_fd < 0) {
-        snprintf(text, sizeof text, "/proc/%d/statm", image->pid);
-        image->statm_fd = open(text, O_RDONLY | O_CLOEXEC);
-    }
-    ssize_t size = pread(image->statm_fd, text, sizeof text - 1, 0);
+    char text[128];
+    snprintf(text, sizeof text, "/proc/%d/statm", image->pid);
+    /* Not kept open: descriptors limit how many processes can be followed. */
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : 0;
+    if (fd >= 0)
+        close(fd);
     text[size > 0 ? size : 0] = '\0';
     const char *second = strchr(text, ' ');
     image->resident_bytes = second ? strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;

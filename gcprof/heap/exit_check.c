@@ -115,17 +115,13 @@ static bool start_trial(_Atomic bool *has_passed)
     return tid > 0;
 }
 
-/* The collector has no call that gives up on its lock, so another thread does the waiting. */
-static bool lock_can_be_had(void)
+static bool passes_in_time(const _Atomic bool *has_passed)
 {
-    static _Atomic bool has_passed;
-    if (!start_trial(&has_passed))
-        return false;
     /* Not nanosleep, which is a cancellation point. */
     for (uint64_t start_ns = monotonic_ns();
-         !has_passed && monotonic_ns() - start_ns < lock_patience_ns;)
+         !*has_passed && monotonic_ns() - start_ns < lock_patience_ns;)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
-    return has_passed;
+    return *has_passed;
 }
 
 const char *exit_obstacle(void)
@@ -133,7 +129,12 @@ const char *exit_obstacle(void)
     if (!stack_allows_collection())
         return NO_COLLECTION_AT_EXIT("exit was called inside the collector, or in a signal handler "
                                      "where collecting is unsafe");
-    if (!lock_can_be_had())
+    /* The collector has no call that gives up on its lock, so another thread does the waiting. */
+    static _Atomic bool has_passed;
+    if (!start_trial(&has_passed))
+        return NO_COLLECTION_AT_EXIT("no thread could be started to try the collector's lock; "
+                                     "raise `ulimit -u`");
+    if (!passes_in_time(&has_passed))
         return NO_COLLECTION_AT_EXIT("the collector's lock could not be had; the program may have "
                                      "called exit while it held that lock");
     return NULL;

@@ -27,8 +27,8 @@ enum {
 };
 
 /* The ordinary frames of a thread's previous stack, leaf first. The next stack shares most of them,
- * and reading their rules in order is much faster than looking each one up. It is only a hint:
- * every step is checked against the stack as it is now. */
+ * and reading their rules in order is much faster than looking each one up. A rule is used only
+ * if the stack still has its address there, and no module has gone since. */
 struct trail {
     uint64_t epoch;
     uint32_t side; /* the half that was written last; the next unwinding writes the other */

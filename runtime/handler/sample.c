@@ -63,12 +63,13 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     if (!cut.position)
         cut = thread->start;
     bool was_interrupted = sample->in_handler || thread != thread_self;
-    struct unwind_request request = {.start = sample->registers,
-                                     .bounds = sample->copy ? sample->copy : &thread->bounds,
-                                     .trail = &memory->trails[sample->in_handler],
-                                     .cut = cut.position,
-                                     .max_depth = (uint32_t)recording->settings.max_depth,
-                                     .leaf_is_ours = thread->is_sampling && was_interrupted};
+    struct unwind_request request = {
+        .start = sample->registers,
+        .bounds = sample->copy ? sample->copy : &thread->bounds,
+        .trail = sample->is_nested ? NULL : &memory->trails[sample->in_handler],
+        .cut = cut.position,
+        .max_depth = (uint32_t)recording->settings.max_depth,
+        .leaf_is_ours = thread->is_sampling && was_interrupted};
     stack->frames = memory->frames[sample->in_handler];
     stack->positions = memory->positions[sample->in_handler];
     if (recording->settings.unwinder == UNWINDER_LIBUNWIND)
@@ -144,6 +145,7 @@ bool sample_record_above(struct recording *recording, struct sample *sample, con
     const uintptr_t *saved = frame;
     sample->registers =
         (struct registers){.bp = saved[0], .pc = saved[1], .sp = (uintptr_t)(saved + 2)};
+    sample->is_nested = was_sampling;
     thread->is_sampling = true;
     bool sent = sample_record(recording, sample);
     thread->is_sampling = was_sampling;

@@ -17,6 +17,7 @@ struct sample {
     uint32_t flags;
     uint32_t object_type;
     bool in_handler;
+    bool is_nested; /* in another one outside a handler, by a signal handler of the host's */
     bool may_wait;
     bool is_essential; /* rare, and worth the room that is kept for definitions */
     /* What to add to which counter if the sample is lost; nothing when the weight is 0. */

@@ -78,6 +78,7 @@ def take_turns(processes: list[Process]) -> None:
             current, *waiting = processes
             for process in waiting:
                 os.killpg(process.pid, signal.SIGSTOP)
+                os.kill(process.pid, signal.SIGCONT)  # `timeout` must go on, in case we are killed
             os.killpg(current.pid, signal.SIGCONT)
             time.sleep(TURN_SECONDS)
             processes = waiting + [current] if current.poll() is None else waiting
