@@ -76,19 +76,19 @@ function showCollector(data, find) {
         (byProcess.get(each.pid) || []).push(each);
     if (!byProcess.size)
         return;
-    const time = (/** @type {number} */ seconds) => formatValue(seconds * 1e9, "nanoseconds");
     const thinning = data.series.length === data.collections ? ""
         : ` The charts show the peaks among ${formatCount(data.collections, "collection")}.`;
     const section = byId("collector");
     section.hidden = false;
     section.append(
-        element("p", "muted", `Half of the pauses took at most ${time(data.median_pause_seconds)}, ` +
-            `99% at most ${time(data.percentile_99_pause_seconds)}, and the longest ` +
-            `${time(data.longest_pause_seconds)}.${thinning}`),
+        element("p", "muted",
+            `Half of the pauses took at most ${formatSeconds(data.median_pause_seconds)}, ` +
+            `99% at most ${formatSeconds(data.percentile_99_pause_seconds)}, and the longest ` +
+            `${formatSeconds(data.longest_pause_seconds)}.${thinning}`),
         chartsByProcess([...byProcess].sort((a, b) => b[1].length - a[1].length), collectorCharts));
     if (data.blame.length)
         section.append(siteTable(data.blame, {
-            "Pauses caused": row => time(row.pause_seconds),
+            "Pauses caused": row => formatSeconds(row.pause_seconds),
             "Allocated": row => formatValue(row.allocated_bytes, "bytes"),
             "Triggered": row => formatValue(row.triggered, "collections"),
         }, name => find(name, "alloc")));

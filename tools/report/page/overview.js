@@ -19,12 +19,11 @@ function addFigure(title, value, remark, className = "") {
 
 /** @param {SummaryData} summary */
 function showFigures(summary) {
-    const time = (/** @type {number} */ seconds) => formatValue(seconds * 1e9, "nanoseconds");
     const isCounted = !summary.filtered && summary.gc_allocated_bytes > 0;
-    addFigure("Run time", time(summary.wall_seconds), !summary.complete ? "incomplete"
+    addFigure("Run time", formatSeconds(summary.wall_seconds), !summary.complete ? "incomplete"
         : summary.exit_status === null ? "" : `exit status ${summary.exit_status}`);
     if (summary.cpu_samples)
-        addFigure("CPU time", time(summary.cpu_seconds), formatCount(summary.cpu_samples, "sample"));
+        addFigure("CPU time", formatSeconds(summary.cpu_seconds), formatCount(summary.cpu_samples, "sample"));
     if (isCounted)
         addFigure("Allocated", formatValue(summary.gc_allocated_bytes, "bytes"), "the collector's count");
     else if (summary.allocation_samples)
@@ -34,9 +33,9 @@ function showFigures(summary) {
         addFigure("Live", formatValue(summary.live_bytes, "bytes"),
             summary.sites.live.some(site => site.growing) ? "and growing" : "estimated from samples");
     if (summary.collections) {
-        addFigure("Paused for GC", time(summary.pause_seconds),
+        addFigure("Paused for GC", formatSeconds(summary.pause_seconds),
             `${formatShare(summary.pause_seconds, summary.wall_seconds)} of the run`);
-        addFigure("Longest pause", time(summary.longest_pause_seconds),
+        addFigure("Longest pause", formatSeconds(summary.longest_pause_seconds),
             `of ${formatCount(summary.collections, "collection")}`);
     }
 }

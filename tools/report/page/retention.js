@@ -71,7 +71,7 @@ function showRetention({snapshot, holders = [], dominators = [], paths = []}, fi
     const all = snapshot.marked_bytes;
     byId("retention").hidden = false;
     byId("retention").append(element("p", "muted",
-        `Process ${snapshot.pid} after ${formatValue(snapshot.seconds * 1e9, "nanoseconds")}: ` +
+        `Process ${snapshot.pid} after ${formatSeconds(snapshot.seconds)}: ` +
         `${formatValue(all, "bytes")} in ${formatCount(snapshot.objects, "object")}. The graph reaches ` +
         `${Math.floor(snapshot.reached_share * 1e4) / 100}% of those bytes.`));
     addPaths("Roots", holders.map(each => retainerRow(each, all, find)));

@@ -76,6 +76,11 @@ function formatValue(value, unit) {
     return `${value.toFixed(step > 0 && Math.abs(value) < 9.95 ? 1 : 0)} ${names[step]}`;
 }
 
+/** @param {number} seconds */
+function formatSeconds(seconds) {
+    return formatValue(seconds * 1e9, "nanoseconds");
+}
+
 /**
  * @param {number} change
  * @param {Unit} unit
