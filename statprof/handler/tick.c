@@ -113,6 +113,20 @@ static void read_tick_counts(struct thread_clock *clock, pid_t tid)
     uint64_t total_ns = clock_ns(thread_clock_id(tid, THREAD_TICKS_TOTAL));
     clock->system_ns = max_u64(clock->system_ns, excess(total_ns, clock->user_ns));
     clock->perf_ns = 0;
+    clock->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Ticks tell user time from system time, but on a shared processor it is chance how many fall on a
+ * thread. A small difference is left, since a weight of one period takes no room in the file. */
+static void scale_ticks(const struct thread_clock *clock, uint64_t ran_ns, uint64_t *user_ns,
+                        uint64_t *system_ns)
+{
+    uint64_t ticked_ns = *user_ns + *system_ns;
+    uint64_t error_ns = max_u64(ran_ns, ticked_ns) - min_u64(ran_ns, ticked_ns);
+    if (!ticked_ns || error_ns <= clock->tick_ns / 16)
+        return;
+    *user_ns = (uint64_t)((double)ran_ns * (double)*user_ns / (double)ticked_ns);
+    *system_ns = *system_ns ? excess(ran_ns, *user_ns) : 0;
 }
 
 /* A tick that fell in the kernel is delivered on the way out, so this stack made the
@@ -123,10 +137,12 @@ static void on_tick_beside_perf(const struct tick *tick)
     uint64_t user_ns = clock->user_ns;
     uint64_t perf_ns = clock->perf_ns;
     uint64_t system_ns = clock->system_ns;
+    uint64_t cpu_ns = clock->cpu_ns;
     read_tick_counts(clock, tick->thread->tid);
     user_ns = excess(clock->user_ns, user_ns);
     uint64_t missed_ns = excess(user_ns, perf_ns);
     system_ns = clock->system_ns - system_ns;
+    scale_ticks(clock, excess(clock->cpu_ns, cpu_ns), &user_ns, &system_ns);
     if (missed_ns > clock_longest_gap_ns(clock))
         clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD,
                             missed_ns + system_ns);

@@ -333,23 +333,13 @@ def test_a_profiler_of_the_programs_own(api_host, launch):
     assert "already running" in output
 
 
-def unserialize(text, at=0):
-    """The part of PHP's format that XHProf uses. Returns the value and where it ends."""
-    head = re.compile(rb'([ais]):(-?\d+)(;|:"|:\{)').match(text, at)
-    number, at = int(head[2]), head.end()
-    if head[1] == b"i":
-        return number, at
-    if head[1] == b"s":
-        assert text[at + number:at + number + 2] == b'";'
-        return text[at:at + number].decode(), at + number + 2
-    array = {}
-    for _ in range(number):
-        key, at = unserialize(text, at)
-        array[key], at = unserialize(text, at)
-    assert text[at:at + 1] == b"}"
-    return array, at + 1
+def unserialize(path):
+    """As PHP reads it."""
+    script = "echo json_encode(unserialize(file_get_contents($argv[1])));"
+    return json.loads(run("php", "-r", script, path).stdout)
 
 
+@needs("php")
 def test_xhprof_in_both_forms(host):
     record("--calls=cpu,memory", host, "costs")
     data = json.loads(report("--format", "xhprof"))
@@ -359,17 +349,17 @@ def test_xhprof_in_both_forms(host):
     assert data["costs==>nap"]["wt"] == pytest.approx(Calls().functions["nap"]["wall_ns"] / 1e3,
                                                       abs=1)
     report("-o", "run.xhprof")
-    text = Path("run.xhprof").read_bytes()
-    assert unserialize(text) == (data, len(text))
+    assert unserialize("run.xhprof") == data
 
 
+@needs("php")
 def test_both_forms_of_xhprof_round_a_half_alike():
     with Profile("profile.msgpack") as profile:
         profile.cpu(["main"])
         profile.write(CALLS, 1, 0, profile.location("main"), 0, 0, 0, 0, 1, [2500], [])
     assert report_json("calls")["calls"] == 1
-    data, _ = unserialize(report("--format", "xhprof-php").encode())
-    assert data == json.loads(report("--format", "xhprof"))
+    report("-o", "run.xhprof")
+    assert unserialize("run.xhprof") == json.loads(report("--format", "xhprof"))
 
 
 @pytest.mark.parametrize("kind, field, value", [

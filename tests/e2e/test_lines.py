@@ -92,6 +92,9 @@ def test_finding_the_source(hosts):
     text = report("lines", "toy", "--source-dir", "elsewhere", "once.msgpack")
     assert re.search(r"3000 +3 {10}loop \\x1b", text) and "newer than the profile" in text
     assert list(counted("toy", "instructions", "--top", 1, "once.msgpack")) == [3]
+    Path("toy.txt").write_text("a source file, and no profile\n")
+    assert "in start" in report("lines", "toy.txt", "once.msgpack")
+    Path("toy.txt").unlink()
     Path("scripts").mkdir()
     os.mkfifo("scripts/toy.txt")
     assert "not found" in report("lines", "toy", "once.msgpack", timeout=20)
