@@ -95,6 +95,7 @@ static void modules_changed(void)
         begin_counting(recording);
     events_attach();
     allocation_hooks_attach();
+    own_data_hide();
 }
 
 void collector_adopt_static(const struct collector_functions *functions)
@@ -114,8 +115,10 @@ void collector_adopt_static(const struct collector_functions *functions)
 static void detach(void)
 {
     forget_if_unloaded();
-    if (is_attached)
+    if (is_attached) {
         events_detach();
+        own_data_show();
+    }
     is_attached = false;
 }
 

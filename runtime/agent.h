@@ -5,8 +5,8 @@
  * it is timed, since the host's own locks (the loader's, the collector's) come in any order. Code
  * under a handler/ folder never takes it.
  *
- * Memory. The collector scans static data and stacks, so addresses of its objects are kept only in
- * memory from agent_map. */
+ * Memory. The collector scans stacks, and may scan our static data, so addresses of its objects are
+ * kept only in memory from agent_map. */
 #ifndef RUNTIME_AGENT_H
 #define RUNTIME_AGENT_H
 
@@ -59,6 +59,7 @@ struct agent {
      * without the fork handlers cannot write to its parent's ring. */
     _Atomic bool *accepting;
     struct thread *_Atomic threads;
+    void *kept_for_host; /* the one word of our data that is always a root */
 };
 
 extern struct agent agent;

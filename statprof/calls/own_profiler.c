@@ -84,6 +84,7 @@ static int install(const struct rtprof_call_profiler *chosen)
         return RTPROF_ERROR_SYSTEM;
     is_prepared = true;
     profiler = *chosen;
+    agent.kept_for_host = chosen->state; /* it may be an object of the collector */
     profiler_epoch = ++epochs;
     call_listeners |= LISTENER_PROFILER;
     invalidate_shortcuts();

@@ -101,3 +101,15 @@ def test_w3m_still_chains_to_the_procedure_that_it_replaced():
                     env={"HOME": os.getcwd(), "GC_MAXIMUM_HEAP_SIZE": "3M"})
     counts = [warning["count"] for warning in report_json("gc")["collector_warnings"]]
     assert sum(counts) == result.stderr.count("GC Warning") > 0
+
+
+def test_the_agents_data_is_no_root(hosts):
+    host = hosts.build("roots_seen.c")
+    alone, recorded = (set(start(host).stdout.splitlines()) for start in (run, record))
+    assert any("libc.so" in line for line in alone) and alone <= recorded
+    assert [line.split()[0] for line in recorded
+            if "rtprof-agent" in line or "libunwind-x86" in line] == ["8"]
+
+
+def test_the_state_of_a_programs_own_profiler_stays_alive(hosts):
+    assert facts(record(hosts.build("kept_state.c", api=True)).stdout) == {"survived": 1}
