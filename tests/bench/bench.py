@@ -88,14 +88,14 @@ def allocation(options: argparse.Namespace) -> None:
     rounds = shared_rounds(options.pairs, Command([program, long]),
                            Command([*RECORD, "--hz", 0, program, long]))
     show("sampling / unprofiled", estimate([ours.cpu / plain.cpu for plain, ours in rounds], "", 3))
-    rounds = shared_rounds(FEW_ROUNDS, Command([program, short]),
+    rounds = shared_rounds(options.pairs, Command([program, short]),
                            Command([*RECORD, "--hz", 0, "--alloc-interval", 1, program, short]))
     lost = sum(ours.outcome["lost_records"] for _, ours in rounds)
     show("every allocation: rtprof",
          estimate([1e9 * (ours.cpu - plain.cpu) / short for plain, ours in rounds], " ns", 0) +
          f", {lost} lost")
     by_malloc = [program, short, "malloc"]
-    rounds = shared_rounds(FEW_ROUNDS, Command(by_malloc), Command(["heaptrack", *by_malloc]))
+    rounds = shared_rounds(options.pairs, Command(by_malloc), Command(["heaptrack", *by_malloc]))
     show("every allocation: heaptrack, on malloc",
          estimate([1e9 * (peer.cpu - plain.cpu) / short for plain, peer in rounds], " ns", 0))
 
@@ -108,7 +108,7 @@ def calls(options: argparse.Namespace) -> None:
         ("uftrace", ["uftrace", "record", "--no-libcall"], 31)]
     for name, prefix, argument in counters:
         work = [program, argument]
-        rounds = shared_rounds(FEW_ROUNDS, Command(work), Command([*prefix, *work]))
+        rounds = shared_rounds(options.pairs, Command(work), Command([*prefix, *work]))
         show(name, estimate([1e9 * (counted.cpu - plain.cpu) / number_in(plain, r"calls (\d+)")
                              for plain, counted in rounds], " ns", 1))
 
