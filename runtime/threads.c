@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/signal_mask.h"
 #include "gcprof/collector.h"
 #include "runtime/got.h"
 #include "runtime/tasks.h"
@@ -230,11 +231,9 @@ static int hooked_pthread_setname_np(pthread_t handle, const char *name)
 
 int thread_start_hidden(pthread_t *handle, void *(*routine)(void *), void *argument)
 {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = block_all_signals();
     int status = pthread_create(handle, NULL, routine, argument);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    restore_signals(&previous);
     if (status == 0)
         pthread_setname_np(*handle, HIDDEN_THREAD_NAME);
     return status;

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/signal_mask.h"
 #include "gcprof/collector.h"
 #include "gcprof/heap/snapshot.h"
 #include "runtime/handler/unwind.h"
@@ -107,11 +108,9 @@ static bool start_trial(_Atomic bool *has_passed)
     char *stack = agent_map(TRIAL_STACK_BYTES);
     if (!stack)
         return false;
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = block_all_signals();
     pid_t tid = clone(pass_through_lock, stack + TRIAL_STACK_BYTES, as_thread, (void *)has_passed);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    restore_signals(&previous);
     return tid > 0;
 }
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/signal_mask.h"
 #include "gcprof/heap/child.h"
 #include "gcprof/heap/snapshot.h"
 
@@ -98,12 +99,10 @@ static int clone_host(struct task *task, _Atomic pid_t *pid)
     char *stack = agent_map(CHILD_STACK_BYTES);
     if (!stack)
         return ENOMEM;
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = block_all_signals();
     pid_t child = clone(write_graph, stack + CHILD_STACK_BYTES, 0, task);
     int failure = child < 0 ? errno : 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    restore_signals(&previous);
     munmap(stack, CHILD_STACK_BYTES);
     *pid = failure ? 0 : child;
     return failure;

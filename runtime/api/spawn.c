@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/signal_mask.h"
 #include "base/text.h"
 
 enum {
@@ -83,15 +84,13 @@ static void launch_detached(struct launch *launch)
         launch->failure = errno;
         return;
     }
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = block_all_signals();
     pid_t child = clone(go_between, launch->stacks + size, CLONE_VM | CLONE_VFORK, launch);
     if (child < 0)
         launch->failure = errno;
     else
         waitpid(child, NULL, (int)__WCLONE);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    restore_signals(&previous);
     munmap(launch->stacks, size);
 }
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#include "base/signal_mask.h"
 #include "runtime/agent.h"
 
 enum {
@@ -23,16 +24,14 @@ static void *map_pages(size_t size)
 bool region_grow(struct region *region)
 {
     int saved = errno;
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = block_all_signals();
     size_t size = region->size ? 2 * region->size : PAGE_BYTES;
     void *start =
         region->size ? mremap(region->start, region->size, size, MREMAP_MAYMOVE) : map_pages(size);
     bool has_grown = start && start != MAP_FAILED;
     if (has_grown)
         *region = (struct region){start, size};
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    restore_signals(&previous);
     errno = saved;
     return has_grown;
 }
