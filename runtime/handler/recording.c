@@ -67,15 +67,24 @@ static bool wait_for_room(struct recording *recording, unsigned attempt)
     return true;
 }
 
+static bool is_half_full(const struct ring *ring)
+{
+    uint64_t tail = ring->header->tail;
+    return ring->header->head - tail > ring->capacity / 2;
+}
+
 bool recording_send(struct recording *recording, enum ring_priority priority, unsigned type,
                     const struct ring_part *parts, size_t part_count, bool may_wait)
 {
-    for (unsigned attempt = 0; !definitions_send(recording) ||
-                               !ring_write(&recording->ring, priority, type, parts, part_count);
-         attempt++)
-        if (!may_wait || !wait_for_room(recording, attempt))
+    unsigned attempt = 0;
+    /* What can wait leaves room for the handlers' samples, which cannot. */
+    while (may_wait && is_half_full(&recording->ring) && wait_for_room(recording, attempt))
+        attempt++;
+    while (!definitions_send(recording) ||
+           !ring_write(&recording->ring, priority, type, parts, part_count))
+        if (!may_wait || !wait_for_room(recording, attempt++))
             return false;
-    if (priority == RING_SAMPLE && recording->recorder_is_slow)
+    if (priority == RING_SAMPLE && recording->recorder_is_slow && !is_half_full(&recording->ring))
         recording->recorder_is_slow = false;
     return true;
 }
