@@ -17,7 +17,7 @@ privatedir = $(libdir)/rtprof
 pkgconfigdir = $(libdir)/pkgconfig
 
 # -z now: a signal handler must not enter the loader. -z nodelete: hooks may outlive a dlclose.
-SHARED = -shared -Wl,-z,now,-z,nodelete,-z,defs -Wl,--version-script=$(srcdir)/runtime/exports.map
+SHARED = -shared -Wl,-z,now,-z,nodelete,-z,defs -Wl,--version-script=$(srcdir)/build-aux/exports.map
 
 # Of these, --as-needed drops what a program does not use.
 offline_libs = libreport.a librecorder.a libprofile.a libbase.a \
@@ -32,12 +32,15 @@ CLEANFILES =
 noinst_LIBRARIES = libbase.a
 libbase_a_SOURCES = \
     base/array.c base/error.c base/intern.c base/map.c base/pattern.c base/text.c base/units.c \
-    runtime/channel.c runtime/settings.c
+    formats/settings.c \
+    protocol/channel.c
 
 # Headers, tests and documents are listed by pattern, so that none can be forgotten.
 distributed = $(patsubst $(srcdir)/%,%,$(shell find $(addprefix $(srcdir)/,$(1)) -type f $(2)))
-EXTRA_DIST = README runtime/exports.map \
-    $(call distributed,base runtime statprof gcprof formats analysis tools,-name '*.h') \
+source_folders = agent analysis arch base formats gcprof languages library protocol recorder \
+    reports runtime statprof symbols tools
+EXTRA_DIST = README build-aux/exports.map \
+    $(call distributed,$(source_folders),-name '*.h') \
     $(call distributed,docs examples tests,! -name '*.o' ! -name '*.pyc' ! -name '*.log' \
         ! -name '*.trs' ! -name .dirstamp ! -path '*/.deps/*' ! -name '*_test')
 
@@ -46,6 +49,7 @@ include build-aux/make/library.am
 include build-aux/make/plugins.am
 include build-aux/make/scheme.am
 include build-aux/make/recorder.am
+include build-aux/make/symbols.am
 include build-aux/make/report.am
 include build-aux/make/manual.am
 include build-aux/make/tests.am

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([rtprof], [0.1.0])
-AC_CONFIG_SRCDIR([runtime/rtprof.h])
+AC_CONFIG_SRCDIR([include/rtprof.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])

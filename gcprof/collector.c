@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "gcprof/live_set.h"
-#include "runtime/dynamic.h"
-#include "runtime/got.h"
 #include "runtime/handler/modules.h"
+#include "runtime/hooks/dynamic.h"
+#include "runtime/hooks/got.h"
 #include "runtime/thread.h"
 
 struct collector collector;

@@ -35,7 +35,7 @@ void heap_on_event(GC_EventType event);
 /* Called where the host is about to allocate, so that a collection may happen. */
 void heap_before_allocating(void);
 
-/* gcprof/own_data.c: both need the agent's lock. */
+/* gcprof/binding/own_data.c: both need the agent's lock. */
 void own_data_hide(void);
 void own_data_show(void);
 

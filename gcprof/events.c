@@ -6,9 +6,9 @@
 #include "gcprof/collector.h"
 #include "gcprof/events.h"
 #include "gcprof/live_set.h"
-#include "runtime/got.h"
 #include "runtime/handler/sample.h"
-#include "runtime/loader_hooks.h"
+#include "runtime/hooks/got.h"
+#include "runtime/process/loader_hooks.h"
 
 static struct {
     GC_on_collection_event_proc host_callback;

@@ -8,8 +8,8 @@
  * A list is never walked to learn its length. Each counts as the longest that it could be, and a
  * point beyond its real end samples nothing, which leaves every real object's chance unchanged. */
 #include "gcprof/collector.h"
+#include "gcprof/exact_bytes.h"
 #include "runtime/thread.h"
-#include "statprof/calls/bytes.h"
 
 enum {
     HEAP_BLOCK_BYTES = 4096,

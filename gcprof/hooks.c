@@ -4,10 +4,10 @@
 #include "gcprof/hooks.h"
 
 #include "gcprof/collector.h"
+#include "gcprof/exact_bytes.h"
 #include "gcprof/live_set.h"
-#include "runtime/got.h"
+#include "runtime/hooks/got.h"
 #include "runtime/thread.h"
-#include "statprof/calls/bytes.h"
 
 static struct thread *before_allocating(void)
 {

@@ -1,14 +1,14 @@
 /* Records the collector's warnings with their stacks, and passes each on to the host's procedure.
  * The collector warns with its lock held, and sometimes with the world stopped. */
-#include "gcprof/warnings.h"
+#include "protocol/gc_warnings.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "gcprof/collector.h"
 #include "gcprof/warning_hooks.h"
-#include "runtime/got.h"
 #include "runtime/handler/sample.h"
+#include "runtime/hooks/got.h"
 
 static struct {
     _Atomic GC_warn_proc host_procedure;

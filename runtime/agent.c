@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/got.h"
-#include "runtime/handler/decoder.h"
 #include "runtime/handler/modules.h"
+#include "runtime/handler/unwind/decoder.h"
+#include "runtime/hooks/got.h"
 
 static const uint64_t patience_ns = 2 * NS_PER_SECOND;
 

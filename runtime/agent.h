@@ -15,10 +15,10 @@
 
 #include "base/common.h"
 #include "base/error.h"
-#include "runtime/channel.h"
-#include "runtime/messages.h"
-#include "runtime/ring.h"
-#include "runtime/settings.h"
+#include "formats/settings.h"
+#include "protocol/channel.h"
+#include "protocol/messages.h"
+#include "protocol/ring.h"
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
@@ -89,7 +89,7 @@ struct probe {
     void (*module_unloaded)(void);
 };
 
-/* runtime/probes.c */
+/* agent/probes.c */
 extern const struct probe *const probes[];
 extern const size_t probe_count;
 
@@ -117,7 +117,7 @@ void recording_close(struct recording *recording);
  * collector's lock, since it enters the loader. */
 void plugins_load(void);
 
-/* runtime/connection.c */
+/* runtime/process/connection.c */
 bool connection_open(struct recording *recording, struct error *error);
 void connection_close(struct recording *recording);
 

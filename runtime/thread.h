@@ -6,8 +6,8 @@
 #include "gcprof/sampler.h"
 #include "runtime/agent.h"
 #include "runtime/handler/memory.h"
-#include "runtime/handler/rule.h"
-#include "statprof/clock.h"
+#include "runtime/handler/unwind/rule.h"
+#include "statprof/cpu/clock.h"
 
 enum {
     SIGNAL_STACK_BYTES = 64 << 10,
@@ -97,7 +97,7 @@ void thread_send_name(struct recording *recording, struct thread *thread);
 /* runtime/plugins/handler/walk.c: the calling thread is about to enter a thunk. */
 void plugins_mark_cut(struct thread *thread);
 
-/* runtime/threads.c */
+/* runtime/process/threads.c */
 /* The calling thread's state, made if need be. NULL when it cannot be had without waiting. */
 struct thread *thread_adopt_self(void);
 

@@ -1,4 +1,4 @@
-/* The recorder that the C API starts (runtime/api/spawn.c). Not for people to run.
+/* The recorder that the C API starts (library/spawn.c). Not for people to run.
  *
  * Arguments: the host's pid, the settings, a pattern for threads. Descriptor 3 is the output and 4
  * the listening socket. It ends when the host asks it to, or is gone. */
@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "analysis/record/server.h"
 #include "base/common.h"
+#include "recorder/server.h"
 
 enum {
     OUTPUT_FD = 3,

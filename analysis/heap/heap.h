@@ -4,7 +4,7 @@
 #define ANALYSIS_HEAP_HEAP_H
 
 #include "analysis/heap/graph.h"
-#include "analysis/profile.h"
+#include "analysis/model/profile.h"
 
 /* Consecutive objects of one size. */
 struct heap_span {

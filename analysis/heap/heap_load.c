@@ -2,7 +2,7 @@
  * that has the largest, since the last to end is often a small helper. */
 
 #include "analysis/heap/heap.h"
-#include "analysis/loader.h"
+#include "analysis/load/loader.h"
 #include "base/common.h"
 
 struct heap_part {

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_HEAP_RETENTION_H
 #define ANALYSIS_HEAP_RETENTION_H
 
-#include "analysis/frames.h"
 #include "analysis/heap/heap.h"
+#include "analysis/model/frames.h"
 
 enum {
     MAX_HOPS = 12

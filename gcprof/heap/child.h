@@ -6,7 +6,7 @@
 #define GCPROF_HEAP_CHILD_H
 
 #include "gcprof/heap/roots.h"
-#include "gcprof/heap/transfer.h"
+#include "protocol/heap_transfer.h"
 
 enum {
     BLOCK_SLOTS = 256,

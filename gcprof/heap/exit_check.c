@@ -11,7 +11,7 @@
 #include "base/signal_mask.h"
 #include "gcprof/collector.h"
 #include "gcprof/heap/snapshot.h"
-#include "runtime/handler/unwind.h"
+#include "runtime/handler/unwind/unwind.h"
 
 enum {
     TRIAL_STACK_BYTES = 64 << 10

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "gcprof/collector.h"
-#include "runtime/got.h"
 #include "runtime/handler/modules.h"
+#include "runtime/hooks/got.h"
 
 enum {
     /* Between the top of a stack as the collector knows it and the thread's descriptor. */

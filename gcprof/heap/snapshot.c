@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "gcprof/collector.h"
-#include "gcprof/heap/transfer.h"
-#include "runtime/rtprof.h"
+#include "include/rtprof.h"
+#include "protocol/heap_transfer.h"
 
 enum {
     NOT_WANTED = -1,

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "runtime/rtprof.h"
+#include "include/rtprof.h"
 #include "runtime/thread.h"
 
 /* The function that began an annotation is still running while a frame just above `frame` has

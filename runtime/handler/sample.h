@@ -3,7 +3,7 @@
 #ifndef RUNTIME_HANDLER_SAMPLE_H
 #define RUNTIME_HANDLER_SAMPLE_H
 
-#include "runtime/handler/unwind.h"
+#include "runtime/handler/unwind/unwind.h"
 
 struct sample {
     unsigned type; /* enum message_type */

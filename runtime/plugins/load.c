@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/dynamic.h"
 #include "runtime/handler/modules.h"
+#include "runtime/hooks/dynamic.h"
 #include "runtime/plugins/plugins.h"
 
 enum {

@@ -5,8 +5,8 @@
 
 #include <limits.h>
 
-#include "runtime/plugins/messages.h"
-#include "runtime/rtprof/plugin.h"
+#include "include/rtprof/plugin.h"
+#include "protocol/plugin_messages.h"
 #include "runtime/thread.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define STATPROF_CALLS_CONTROL_H
 
 #include "base/common.h"
-#include "runtime/rtprof.h"
+#include "include/rtprof.h"
 
 /* Each returns an enum rtprof_status: RTPROF_ERROR_SYSTEM when the agent's lock is stuck. */
 EXPORTED int rtprof_agent_skip_calls(const char *names);

@@ -1,5 +1,5 @@
 /* The general path on which entries and exits are counted, and the entry points for runtimes. */
-#include "runtime/handler/unwind.h"
+#include "runtime/handler/unwind/unwind.h"
 #include "statprof/calls/state.h"
 
 #define MORE_METERS (RTPROF_CALLS_CPU | RTPROF_CALLS_MEMORY)

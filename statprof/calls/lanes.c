@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "protocol/sealed_memory.h"
 #include "runtime/handler/modules.h"
-#include "runtime/sealed_memory.h"
 #include "statprof/calls/state.h"
 
 enum {

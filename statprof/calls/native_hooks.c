@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <gnu/libc-version.h>
 
-#include "runtime/dynamic.h"
-#include "runtime/got.h"
+#include "runtime/hooks/dynamic.h"
+#include "runtime/hooks/got.h"
 #include "statprof/calls/state.h"
 
 typedef void native_hook(void *function, void *return_address);

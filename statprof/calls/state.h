@@ -6,9 +6,9 @@
 #ifndef STATPROF_CALLS_STATE_H
 #define STATPROF_CALLS_STATE_H
 
-#include "runtime/rtprof.h"
+#include "include/rtprof.h"
+#include "protocol/call_arena.h"
 #include "runtime/thread.h"
-#include "statprof/calls/arena.h"
 #include "statprof/calls/shadow_stack.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)

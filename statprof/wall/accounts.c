@@ -8,7 +8,7 @@
 
 #include "formats/schema.h"
 #include "runtime/handler/definitions.h"
-#include "runtime/tasks.h"
+#include "runtime/process/tasks.h"
 #include "statprof/wall/wall.h"
 
 static const uint64_t shortest_period_ns = NS_PER_MS;

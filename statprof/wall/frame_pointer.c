@@ -3,10 +3,10 @@
  * variables may hold stale return addresses, so the search starts above them, by the prologue. */
 #include <string.h>
 
+#include "arch/x86_64/call.h"
 #include "base/array.h"
-#include "runtime/handler/eh_frame_header.h"
+#include "base/eh_frame_header.h"
 #include "runtime/handler/modules.h"
-#include "runtime/handler/x86_call.h"
 #include "statprof/wall/wall.h"
 
 enum {

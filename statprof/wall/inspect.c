@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "runtime/rtprof/plugin.h"
-#include "runtime/tasks.h"
+#include "include/rtprof/plugin.h"
+#include "runtime/process/tasks.h"
 #include "statprof/wall/wall.h"
 
 enum {

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/tasks.h"
+#include "runtime/process/tasks.h"
 #include "statprof/wall/wall.h"
 
 static const uint64_t host_check_ns = 20 * NS_PER_MS;

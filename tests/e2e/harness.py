@@ -17,7 +17,7 @@ BUILD = Path(os.environ.get("RTPROF_BUILD", SOURCE / "build")).resolve()
 RT_RECORD = BUILD / "bin" / "rt-record"
 RT_REPORT = BUILD / "bin" / "rt-report"
 HOSTS = SOURCE / "tests" / "hosts"
-API_FLAGS = [f"-I{SOURCE}/runtime", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lrtprof",
+API_FLAGS = [f"-I{SOURCE}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lrtprof",
              "-lrtprof-agent"]
 TICK = 0.004  # the kernel's, in seconds
 

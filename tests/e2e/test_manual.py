@@ -83,8 +83,8 @@ def test_the_pages_format_without_warnings(page):
 
 def test_the_library_page_names_real_functions_and_its_example_runs(hosts):
     page = (MANUAL / "rtprof.3").read_text()
-    headers = "".join(path.read_text() for path in SOURCE.glob("runtime/rtprof*/*.h"))
-    headers += (SOURCE / "runtime/rtprof.h").read_text()
+    headers = "".join(path.read_text() for path in SOURCE.glob("include/rtprof*/*.h"))
+    headers += (SOURCE / "include/rtprof.h").read_text()
     assert all(name in headers for name in re.findall(r"rtprof_\w+", page))
     Path("example.c").write_text(page.split(".EX\n")[1].split(".EE")[0].replace("\\&", ""))
     assert "work" in run(hosts.build(str(Path("example.c").resolve()), api=True)).stdout

@@ -20,7 +20,7 @@ def warnings():
 
 @pytest.fixture
 def tiny_plugin(hosts):
-    return hosts.build(str(EXAMPLE / "tiny_plugin.c"), "-shared", "-fPIC", f"-I{SOURCE}/runtime",
+    return hosts.build(str(EXAMPLE / "tiny_plugin.c"), "-shared", "-fPIC", f"-I{SOURCE}/include",
                        libs=(f"-L{BUILD}/lib", "-lrtprof-agent"))
 
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/profile.h"
+#include "analysis/model/profile.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -3,7 +3,7 @@
 #ifndef TESTS_FUZZ_RECORDING_H
 #define TESTS_FUZZ_RECORDING_H
 
-#include "analysis/record/recorder.h"
+#include "recorder/recorder.h"
 
 struct image *fuzz_recording_start(struct recorder *recorder, const struct settings *settings);
 /* Ends the file and checks it. Its descriptor can then begin another. */

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "reports/catalogue.h"
+#include "reports/render.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/report/catalogue.h"
 #include "tools/report/gate.h"
 #include "tools/report/inputs.h"
 #include "tools/report/options.h"
-#include "tools/report/render.h"
 
 enum {
     CHOICE_BYTES = 3,

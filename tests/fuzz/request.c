@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
-#include "runtime/rtprof.h"
+#include "include/rtprof.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/recording.h"
 

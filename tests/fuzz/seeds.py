@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import SOURCE, Hosts, finish, record, report, start
 
-# As in ring.c, request.c, runtime/ring.h and runtime/channel.h.
+# As in ring.c, request.c, protocol/ring.h and protocol/channel.h.
 COUNTERS_BYTES = 256
 RING_HEADER_BYTES = 4096
 REQUEST_HEAD_BYTES = 48

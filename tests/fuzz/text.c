@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/regression.h"
+#include "analysis/queries/regression.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "tests/fuzz/fuzz.h"

@@ -5,7 +5,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "runtime/settings.h"
+#include "formats/settings.h"
 #include "tests/unit/unit.h"
 
 static void a_map_agrees_with_an_array(void **state)

@@ -1,7 +1,7 @@
 /* Telling steady growth from start-up, sawteeth and sampling noise. */
 #include <math.h>
 
-#include "analysis/growth.h"
+#include "analysis/memory/growth.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/record/ring_read.h"
-#include "runtime/messages.h"
+#include "protocol/messages.h"
+#include "protocol/ring_read.h"
 #include "tests/unit/unit.h"
 
 enum {

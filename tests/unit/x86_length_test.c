@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/symbols/x86_length.h"
+#include "arch/x86_64/length.h"
 #include "tests/unit/unit.h"
 
 static bool names_a_jump(const char *text)

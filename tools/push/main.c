@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
-#include "formats/pprof.h"
+#include "reports/exports/pprof.h"
 #include "tools/push/client.h"
 
 enum {

@@ -5,10 +5,10 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "analysis/record/output_file.h"
-#include "analysis/record/server.h"
 #include "base/common.h"
-#include "runtime/rtprof.h"
+#include "base/output_file.h"
+#include "include/rtprof.h"
+#include "recorder/server.h"
 #include "tools/record/program.h"
 #include "tools/record/rotation.h"
 #include "tools/record/snapshot_request.h"

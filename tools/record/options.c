@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/common.h"
-#include "runtime/ring.h"
-#include "runtime/rtprof.h"
+#include "include/rtprof.h"
+#include "protocol/ring.h"
 #include "tools/command_line.h"
 
 #define FIELD(name) offsetof(struct record_options, name)

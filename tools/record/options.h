@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "runtime/settings.h"
+#include "formats/settings.h"
 
 typedef ARRAY(const char *) text_list;
 

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 
-#include "analysis/record/recorder.h"
+#include "recorder/recorder.h"
 #include "tools/record/options.h"
 
 enum {

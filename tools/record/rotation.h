@@ -3,8 +3,8 @@
 #ifndef TOOLS_RECORD_ROTATION_H
 #define TOOLS_RECORD_ROTATION_H
 
-#include "analysis/record/output_file.h"
-#include "analysis/record/recorder.h"
+#include "base/output_file.h"
+#include "recorder/recorder.h"
 #include "tools/record/archive.h"
 #include "tools/record/options.h"
 #include "tools/record/pusher.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/channel.h"
-#include "runtime/ring.h"
+#include "protocol/channel.h"
+#include "protocol/ring.h"
 
 enum {
     PATIENCE_SECONDS = 10

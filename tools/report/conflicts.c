@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "analysis/measures.h"
-#include "analysis/selection.h"
+#include "analysis/model/measures.h"
+#include "analysis/model/selection.h"
 #include "base/common.h"
-#include "tools/report/catalogue.h"
-#include "tools/report/measure_views.h"
+#include "reports/catalogue.h"
+#include "reports/views/measure_views.h"
 
 static bool is_format(const struct report_options *options, const char *name)
 {

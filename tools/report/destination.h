@@ -3,7 +3,7 @@
 #ifndef TOOLS_REPORT_DESTINATION_H
 #define TOOLS_REPORT_DESTINATION_H
 
-#include "analysis/report.h"
+#include "reports/common/report.h"
 
 /* Sets the report's stream, width and colour. One destination is open at a time. */
 bool destination_open(struct report *report);

@@ -11,11 +11,11 @@
 
 #include "base/common.h"
 #include "base/text.h"
+#include "reports/catalogue.h"
+#include "reports/render.h"
 #include "tools/record/archive.h"
-#include "tools/report/catalogue.h"
 #include "tools/report/destination.h"
 #include "tools/report/inputs.h"
-#include "tools/report/render.h"
 
 enum {
     REFRESH_MS = 1000,

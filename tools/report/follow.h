@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_FOLLOW_H
 #define TOOLS_REPORT_FOLLOW_H
 
-#include "analysis/report.h"
+#include "reports/common/report.h"
 
 /* For a report whose destination is open and whose profiles are not loaded. */
 bool follow_report(struct report *report);

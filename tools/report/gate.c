@@ -1,6 +1,6 @@
 #include "tools/report/gate.h"
 
-#include "analysis/measures.h"
+#include "analysis/model/measures.h"
 
 bool gate_check(const growth_rules *rules, const struct report *report)
 {

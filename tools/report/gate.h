@@ -2,8 +2,8 @@
 #ifndef TOOLS_REPORT_GATE_H
 #define TOOLS_REPORT_GATE_H
 
-#include "analysis/regression.h"
-#include "analysis/report.h"
+#include "analysis/queries/regression.h"
+#include "reports/common/report.h"
 
 /* False when a rule is about a measure that was not recorded: such a gate could never close. */
 bool gate_check(const growth_rules *rules, const struct report *report);

@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
-#include "analysis/calls.h"
-#include "analysis/grouping.h"
-#include "analysis/measures.h"
-#include "analysis/resymbolize.h"
+#include "analysis/counts/calls.h"
+#include "analysis/model/measures.h"
+#include "analysis/queries/grouping.h"
+#include "analysis/queries/resymbolize.h"
 #include "formats/reader.h"
-#include "tools/report/catalogue.h"
+#include "reports/catalogue.h"
+#include "reports/views/measure_views.h"
 #include "tools/report/conflicts.h"
-#include "tools/report/measure_views.h"
 #include "tools/report/progress.h"
 
 static bool load_file(struct profile *profile, const char *path,

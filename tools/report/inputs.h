@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_INPUTS_H
 #define TOOLS_REPORT_INPUTS_H
 
-#include "analysis/report.h"
+#include "reports/common/report.h"
 
 struct inputs {
     struct profile profile, base;

@@ -1,11 +1,11 @@
 /* rt-report: reads profiles, and writes one view of them in one format. */
+#include "reports/render.h"
 #include "tools/report/destination.h"
 #include "tools/report/follow.h"
 #include "tools/report/gate.h"
 #include "tools/report/inputs.h"
 #include "tools/report/options.h"
 #include "tools/report/progress.h"
-#include "tools/report/render.h"
 
 enum {
     EXIT_TRIPPED = 1,

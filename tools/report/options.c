@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/resymbolize.h"
+#include "analysis/queries/resymbolize.h"
 #include "base/common.h"
 #include "base/text.h"
+#include "reports/catalogue.h"
 #include "tools/command_line.h"
-#include "tools/report/catalogue.h"
 #include "tools/report/conflicts.h"
 
 #define FIELD(name) offsetof(struct command, options.name)

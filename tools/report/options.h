@@ -2,8 +2,8 @@
 #ifndef TOOLS_REPORT_OPTIONS_H
 #define TOOLS_REPORT_OPTIONS_H
 
-#include "analysis/regression.h"
-#include "analysis/report.h"
+#include "analysis/queries/regression.h"
+#include "reports/common/report.h"
 
 struct command {
     struct report_options options;

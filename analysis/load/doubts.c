@@ -1,0 +1,163 @@
+/* Says in plain words why a profile's figures may be less than they seem. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/load/loader.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum {
+    FEW_SAMPLES = 100
+};
+
+static bool doubt_ending(struct profile *profile)
+{
+    const struct ending *ending = &profile->ending;
+    if (ending->write_errno)
+        return profile_warn(profile, "Writing the file failed (%s), so it ends early.",
+                            strerror((int)(ending->write_errno & 0xfff)));
+    if (ending->was_cut)
+        return profile_warn(profile, "The file is cut off, or still being written.");
+    if (!ending->is_complete)
+        return profile_warn(profile, "The program was killed, so the profile ends early.");
+    return true;
+}
+
+static bool doubt_losses(struct profile *profile)
+{
+    const struct ending *ending = &profile->ending;
+    uint64_t notes = profile_counter(profile, COUNTER_LOST_NOTES);
+    bool ok = true;
+    if (ending->lost_records && ending->write_errno)
+        ok = profile_warn(profile, "%" PRIu64 " of %" PRIu64 " records were lost.",
+                          ending->lost_records, ending->attempted_records);
+    else if (ending->lost_records)
+        ok = profile_warn(
+            profile,
+            "%" PRIu64 " of %" PRIu64 " records were lost (%s of CPU time, about %s allocated); "
+            "lower the rates or raise --ring-size.",
+            ending->lost_records, ending->attempted_records,
+            format_duration((double)profile_counter(profile, COUNTER_LOST_CPU_NS)).text,
+            format_bytes((double)profile_counter(profile, COUNTER_LOST_BYTES)).text);
+    return ok && (!notes || profile_warn(profile,
+                                         "%" PRIu64 " other messages were lost, so live bytes may "
+                                         "be overstated and exact counts short.",
+                                         notes));
+}
+
+static bool doubt_stacks(struct profile *profile)
+{
+    double samples = (double)profile->measures[MEASURE_CPU].samples;
+    double failed = (double)profile_flagged_samples(profile, CONTEXT_UNWIND_FAILED);
+    double guessed = (double)profile_flagged_samples(profile, CONTEXT_RECOVERED);
+    double capped = (double)profile_flagged_samples(profile, CONTEXT_CAPPED);
+    bool ok = true;
+    if (failed > samples / 100)
+        ok = profile_warn(profile, "%.0f%% of stacks could not be unwound to their root.",
+                          100 * failed / samples);
+    if (ok && guessed > samples / 20)
+        ok = profile_warn(profile, "%.0f%% of stacks cross code without unwind tables by a guess.",
+                          100 * guessed / samples);
+    if (ok && capped > samples / 100)
+        ok = profile_warn(profile, "%.0f%% of stacks are deeper than --max-depth, and truncated.",
+                          100 * capped / samples);
+    return ok;
+}
+
+static bool doubt_rate(struct profile *profile)
+{
+    const struct measure *cpu = &profile->measures[MEASURE_CPU];
+    double reached = cpu->total > 0 ? (double)cpu->samples * 1e9 / cpu->total : 0;
+    const char *reason =
+        profile_counter(profile, COUNTER_PERF_DENIED) ? "Perf events are denied here"
+        : profile_counter(profile, COUNTER_BACK_OFFS) ? "Sampling was slow and backed off"
+                                                      : NULL;
+    if (reason && cpu->samples &&
+        !profile_warn(profile, "%s: it reached %.0f of %" PRIu64 " Hz. Times are still right.",
+                      reason, reached, profile->settings.hz))
+        return false;
+    return !profile->settings.hz || cpu->samples >= FEW_SAMPLES || profile->settings.wall ||
+           profile_warn(profile, "Only %" PRIu64 " CPU sample%s; run longer or raise --hz.",
+                        cpu->samples, cpu->samples == 1 ? "" : "s");
+}
+
+/* Whether the samples and the exact totals are about the same stretch of the same threads. */
+static bool totals_apply(const struct profile *profile)
+{
+    return !profile->is_filtered && profile->ending.is_complete && !profile->ending.reached_limit &&
+           !profile->ending.lost_records && !profile->settings.some_threads;
+}
+
+static bool doubt_cpu_total(struct profile *profile)
+{
+    double sampled_ns = profile->measures[MEASURE_CPU].total;
+    double charged_ns = profile_cpu_ns(profile);
+    if (!profile->settings.hz || !totals_apply(profile) ||
+        fabs(charged_ns - sampled_ns) < fmax(0.1 * charged_ns, 1e8))
+        return true;
+    return profile_warn(profile,
+                        "Samples stand for %s of the %s of CPU time that the kernel charged.",
+                        format_duration(sampled_ns).text, format_duration(charged_ns).text);
+}
+
+static bool doubt_allocation(struct profile *profile)
+{
+    const struct measure *allocated = &profile->measures[MEASURE_ALLOCATED];
+    double counted = (double)profile_gc_allocated_bytes(profile);
+    double interval = (double)profile->settings.alloc_interval;
+    if (interval == 0 || counted == 0)
+        return true;
+    /* The collector also counts its own tables, and free lists that were not used up. */
+    double tolerance = 4 * sqrt(counted * interval) + 0.03 * counted + 2e5;
+    if (totals_apply(profile) && fabs(counted - allocated->total) > tolerance)
+        return profile_warn(profile, "The hooks saw about %s of the %s that the collector counted.",
+                            format_bytes(allocated->total).text, format_bytes(counted).text);
+    return allocated->samples >= FEW_SAMPLES || interval == 1 ||
+           profile_warn(profile,
+                        "Only %" PRIu64 " allocation sample%s; lower --alloc-interval for detail.",
+                        allocated->samples, allocated->samples == 1 ? "" : "s");
+}
+
+static bool doubt_collector(struct profile *profile)
+{
+    return !profile->ending.is_complete || profile->processes.count < 2 ||
+           profile_counter(profile, COUNTER_COLLECTOR_VERSION) ||
+           profile_warn(profile, "No shared libgc was found, so only time was sampled; link a "
+                                 "static one with `pkg-config --libs rtprof-static`.");
+}
+
+static bool doubt_symbols(struct profile *profile)
+{
+    const struct measure *cpu = &profile->measures[MEASURE_CPU];
+    double *by_module = calloc(profile->modules.count, sizeof *by_module);
+    if (!by_module)
+        return false;
+    size_t worst = 0;
+    ARRAY_EACH(row, &cpu->rows) {
+        uint32_t location = profile->stacks.items[row->stack].location;
+        const struct function *leaf =
+            &profile->functions.items[location_outermost(profile, location)->function];
+        if ((leaf->roles & (ROLE_UNNAMED | ROLE_PLUMBING)) != ROLE_UNNAMED)
+            continue;
+        by_module[leaf->module] += row->value;
+        worst = by_module[leaf->module] > by_module[worst] ? leaf->module : worst;
+    }
+    double share = cpu->total > 0 ? by_module[worst] / cpu->total : 0;
+    free(by_module);
+    return share < 0.1 ||
+           profile_warn(profile,
+                        "%.0f%% of the time is in code of %s that has no symbols; "
+                        "install its debug symbols, or see --debug-dir.",
+                        100 * share, path_basename(profile->modules.items[worst].path));
+}
+
+bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)
+{
+    bool skips_time = scope == DOUBTS_OF_MEMORY, skips_memory = scope == DOUBTS_OF_TIME;
+    bool ok = doubt_ending(profile) && doubt_losses(profile) && doubt_collector(profile) &&
+              (skips_time || doubt_rate(profile)) && doubt_stacks(profile) &&
+              (skips_time || doubt_cpu_total(profile)) &&
+              (skips_memory || doubt_allocation(profile)) && (skips_time || doubt_symbols(profile));
+    CALL_PARTS(ok, add_doubts, profile);
+    return ok;
+}

@@ -1,0 +1,106 @@
+/* The state of loading one file, shared by the core's loaders and the features'. A file's ids are
+ * checked and translated here, so that nothing in a profile can point outside its tables. */
+#ifndef ANALYSIS_LOAD_LOADER_H
+#define ANALYSIS_LOAD_LOADER_H
+
+#include "analysis/model/selection.h"
+#include "formats/reader.h"
+
+struct loaded_stack {
+    uint32_t depth : 30;
+    uint32_t matches : 2; /* enum stack_match */
+};
+
+struct loaded_context {
+    uint32_t id;
+    bool has_labels; /* those that the selection asks for */
+};
+
+struct loader {
+    struct profile *profile;
+    const struct selection *selection;
+    struct reader reader;
+    uint64_t period_ns;
+    bool has_wall;
+    uint64_t start_unix_ns;  /* of this file */
+    uint64_t time_offset_ns; /* where this file starts in the profile's time */
+    bool has_end;            /* nothing that counts has come after the last end record */
+    struct ending ending;
+    uint64_t last_object_id;
+    /* By id in the file. */
+    ARRAY(const char *) strings;
+    ARRAY(uint32_t) modules;
+    ARRAY(uint32_t) functions;
+    ARRAY(uint8_t) location_matches;
+    ARRAY(struct loaded_stack) stacks;
+    ARRAY(struct loaded_context) contexts;
+    ARRAY(bool) threads_chosen;
+    /* What to add to the ids of tables that are not merged. */
+    uint32_t location_base, stack_base, process_base, thread_base;
+};
+
+/* A sample's record, read and weighed. Ids are the profile's. */
+struct loaded_sample {
+    uint64_t time_ns;
+    uint32_t stack, context, process;
+    bool is_selected; /* by thread, process, labels and stack */
+    bool is_in_time;
+    /* For objects. */
+    uint64_t object_id;
+    uint32_t collections_survived; /* in earlier files, for a carried one */
+    double bytes, objects;         /* that it stands for */
+};
+
+/* A feature's part in loading. Each call but `free` is optional, and returns false when memory ran
+ * out; a bad record is reported through its `is_malformed`. */
+struct part_loader {
+    /* Every record that the core has no use for. */
+    bool (*on_record)(struct loader *loader, struct record *record);
+    /* Every sampled object, selected or not, and those carried over from an earlier file. */
+    bool (*on_object)(struct loader *loader, const struct loaded_sample *object, bool is_carried);
+    /* Every collection. It is copied into the profile afterwards, if it is selected. */
+    bool (*on_collection)(struct loader *loader, const struct loaded_sample *sample,
+                          struct collection *collection);
+    bool (*on_file_end)(struct loader *loader);
+    /* Adds the part's own warnings, after all files. */
+    bool (*add_doubts)(struct profile *profile);
+    void (*free)(void *part);
+};
+
+extern const struct part_loader *const part_loaders[PART_COUNT];
+
+/* load.c */
+/* The part's state, which starts as `size` zeroed bytes. NULL when memory ran out. */
+void *loader_part(struct loader *loader, enum profile_part part, size_t size);
+
+/* load_definitions.c */
+bool loader_init_tables(struct loader *loader);
+void loader_free_tables(struct loader *loader);
+bool load_definition(struct loader *loader, struct record *record);
+
+/* The field at `index`, as the profile's own id. A bad field marks the record malformed. */
+uint32_t loaded_location(struct loader *loader, struct record *record, uint32_t index);
+uint32_t loaded_stack(struct loader *loader, struct record *record, uint32_t index);
+uint32_t loaded_process(struct loader *loader, struct record *record, uint32_t index);
+uint32_t loaded_thread(struct loader *loader, struct record *record, uint32_t index);
+/* Text that is written out in the record. NULL when memory ran out. */
+const char *loaded_text(struct loader *loader, struct record *record, uint32_t index);
+
+/* load_samples.c */
+/* Reads a context at `index` and a stack after it. */
+struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index);
+/* By --focus and --ignore, for the stack at `index`. */
+bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index);
+bool load_sample(struct loader *loader, struct record *record);
+/* The probability that an object is sampled. One that was stands for the inverse. */
+double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes);
+/* A pause holds up the whole process, so only the process and the time decide. */
+bool collection_is_selected(const struct loader *loader, const struct loaded_sample *collection);
+
+/* Passes an event to each part that takes it, for as long as `ok` stays true. */
+#define CALL_PARTS(ok, event, ...)                                                                 \
+    for (int part_ = 0; (ok) && part_ < PART_COUNT; part_++)                                       \
+        if (part_loaders[part_]->event)                                                            \
+    (ok) = part_loaders[part_]->event(__VA_ARGS__)
+
+#endif

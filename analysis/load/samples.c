@@ -1,0 +1,121 @@
+/* Loads samples, and gives them their weights: the file holds only what was observed. */
+#include <math.h>
+
+#include "analysis/load/loader.h"
+#include "base/common.h"
+
+bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index)
+{
+    uint32_t stack = record_id(record, index, loader->stacks.count);
+    return selection_has_stack(loader->selection, loader->stacks.items[stack].matches);
+}
+
+struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index)
+{
+    struct profile *profile = loader->profile;
+    struct loaded_context context =
+        loader->contexts.items[record_id(record, index, loader->contexts.count)];
+    uint32_t thread = profile->contexts.items[context.id].thread;
+    record->is_malformed |= !context.id;
+    struct loaded_sample sample = {
+        .time_ns = loader->time_offset_ns + record->time_ns,
+        .stack = loaded_stack(loader, record, index + 1),
+        .context = context.id,
+        .process = profile->threads.items[thread].process,
+        .is_selected = context.id && context.has_labels &&
+                       loader->threads_chosen.items[thread - loader->thread_base] &&
+                       stack_is_selected(loader, record, index + 1),
+        .is_in_time = selection_has_time(loader->selection, record->time_ns)};
+    profile->is_filtered |= !sample.is_selected || !sample.is_in_time;
+    return sample;
+}
+
+static bool add(struct loader *loader, enum measure_kind kind, const struct loaded_sample *sample,
+                double value, double variance)
+{
+    struct profile *profile = loader->profile;
+    if (!sample->is_selected || !sample->is_in_time)
+        return true;
+    struct weight weight = {sample->stack, sample->context, 1, value, sample->objects};
+    struct event event = {sample->time_ns, sample->stack, sample->context, value, kind};
+    return measure_add(&profile->measures[kind], weight, variance) &&
+           (!loader->selection->keep_events || ARRAY_PUSH(&profile->events, event));
+}
+
+static bool load_time(struct loader *loader, struct record *record)
+{
+    struct loaded_sample sample = loaded_sample(loader, record, 1);
+    double weight_ns =
+        (double)(record->field_count > 3 ? record_uint(record, 3) : loader->period_ns);
+    /* Wall records hold only the time off the processor, and one may stand for many looks. */
+    bool is_cpu = record->type == RECORD_CPU;
+    double period_ns = (double)loader->period_ns;
+    double variance =
+        weight_ns * (is_cpu || period_ns == 0 ? weight_ns : fmin(weight_ns, period_ns));
+    return (!is_cpu || add(loader, MEASURE_CPU, &sample, weight_ns, variance)) &&
+           ((is_cpu && !loader->has_wall) ||
+            add(loader, MEASURE_WALL, &sample, weight_ns, variance));
+}
+
+double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes)
+{
+    return interval_bytes > 1 && size_bytes ? -expm1(-(double)size_bytes / (double)interval_bytes)
+                                            : 1;
+}
+
+static bool load_object(struct loader *loader, struct record *record)
+{
+    bool is_carried = record->type == RECORD_CARRIED;
+    uint32_t first = is_carried ? 0 : 1;
+    struct loaded_sample sample = loaded_sample(loader, record, first);
+    sample.object_id = ++loader->last_object_id;
+    uint64_t size_bytes = record_uint(record, first + 2);
+    double chance = sampling_chance(size_bytes, record_uint(record, first + 3));
+    sample.objects = 1 / chance;
+    sample.bytes = (double)size_bytes / chance;
+    if (is_carried)
+        sample.collections_survived = (uint32_t)record_uint(record, 4);
+    if (record->is_malformed)
+        return true;
+    double variance = sample.bytes * sample.bytes * (1 - chance);
+    bool ok = is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance);
+    CALL_PARTS(ok, on_object, loader, &sample, is_carried);
+    return ok;
+}
+
+bool collection_is_selected(const struct loader *loader, const struct loaded_sample *collection)
+{
+    return collection->is_in_time &&
+           selection_has_process(loader->selection, loader->profile, collection->process);
+}
+
+static bool load_collection(struct loader *loader, struct record *record)
+{
+    struct loaded_sample sample = loaded_sample(loader, record, 1);
+    struct collection gc = {.time_ns = sample.time_ns,
+                            .context = sample.context,
+                            .stack = sample.stack,
+                            .process = sample.process};
+    uint64_t *fields[] = {&gc.number,         &gc.pause_ns,        &gc.longest_pause_ns,
+                          &gc.stop_ns,        &gc.mark_ns,         &gc.restart_ns,
+                          &gc.sweep_ns,       &gc.heap_bytes,      &gc.free_bytes,
+                          &gc.unmapped_bytes, &gc.allocated_bytes, &gc.reclaimed_bytes,
+                          &gc.resident_bytes};
+    for (uint32_t i = 0; i < COUNT_OF(fields); i++)
+        *fields[i] = record_uint(record, 3 + i);
+    if (record->is_malformed)
+        return true;
+    bool ok = add(loader, MEASURE_COLLECTIONS, &sample, 1, 0);
+    CALL_PARTS(ok, on_collection, loader, &sample, &gc);
+    return ok && (!collection_is_selected(loader, &sample) ||
+                  ARRAY_PUSH(&loader->profile->collections, gc));
+}
+
+bool load_sample(struct loader *loader, struct record *record)
+{
+    loader->has_end = false;
+    if (record->type == RECORD_CPU || record->type == RECORD_WALL)
+        return load_time(loader, record);
+    return record->type == RECORD_COLLECTION ? load_collection(loader, record)
+                                             : load_object(loader, record);
+}

@@ -1,0 +1,48 @@
+/* What survived a collection. Each process is described by one of its collections: the last in the
+ * selection or, with `at_peak`, the one that left most. MEASURE_LIVE is the sum over processes.
+ *
+ * Objects younger than that collection are neither live nor dead. Except at the peak, those that
+ * were freed by hand after it are left out. */
+#ifndef ANALYSIS_MEMORY_LIVE_H
+#define ANALYSIS_MEMORY_LIVE_H
+
+#include "analysis/memory/growth.h"
+#include "analysis/model/profile.h"
+
+/* The collection that describes one process. */
+struct live_moment {
+    uint32_t process;
+    bool is_in_file; /* false when the file only carries the survivors of an earlier one */
+    uint64_t number, time_ns;
+    double live_bytes;
+    double allocated_since_bytes, freed_since_bytes;
+    const struct history *history;
+};
+
+struct live_site {
+    uint32_t number; /* as in a trend */
+    uint32_t stack;  /* the one that holds most */
+    uint64_t samples;
+    double bytes, objects, variance;
+    double allocated_bytes; /* up to the collection, in the file that holds it */
+    double age;             /* collections survived: the mean, by bytes */
+    double growth;          /* bytes a second when it grows steadily, otherwise 0 */
+};
+
+struct live_summary {
+    ARRAY(struct live_moment) moments;
+    ARRAY(struct live_site) sites; /* most live bytes first */
+};
+
+/* False when memory ran out. Free the summary whatever the result. */
+bool live_summarise(const struct profile *profile, struct live_summary *summary);
+void live_summary_free(struct live_summary *summary);
+
+bool live_is_growing(const struct profile *profile);
+/* Whether the stack's site grows steadily in some process. */
+bool live_stack_is_growing(const struct profile *profile, uint32_t stack);
+
+/* The bytes that an entry of `profile->collections` found dead, estimated from the samples. */
+double live_reclaimed_bytes(const struct profile *profile, size_t collection);
+
+#endif

@@ -1,0 +1,71 @@
+/* The state behind analysis/memory/live.h: live.c follows objects through a file, and
+ * live_summary.c joins the files. Its size follows the objects alive and the distinct stacks. */
+#ifndef ANALYSIS_MEMORY_LIVE_PART_H
+#define ANALYSIS_MEMORY_LIVE_PART_H
+
+#include "analysis/load/loader.h"
+#include "analysis/memory/live.h"
+#include "analysis/model/sites.h"
+
+/* Sums over sampled objects. */
+struct live_amount {
+    uint64_t samples;
+    double bytes, objects, variance;
+    double birth_sum;       /* of bytes times birth, from which the mean age follows */
+    double allocated_bytes; /* the dead included */
+};
+
+/* One stack in one context. */
+struct live_row {
+    uint32_t stack, context, site, trend;
+    bool has_changed; /* `now` is ahead of `described` */
+    struct live_amount now, described;
+};
+
+/* One process in one file. Rotation cuts a process into several, of which one counts. */
+struct live_stretch {
+    uint32_t process;
+    uint32_t previous_of_pid; /* index + 1 */
+    uint64_t start_unix_ns, end_unix_ns;
+    bool is_continued; /* it began with objects carried over */
+    bool is_superseded;
+    int64_t collections;
+    double all_bytes, selected_bytes;
+    double collected_bytes; /* by the collection whose record is about to come */
+    ARRAY(struct live_row) rows;
+    ARRAY(uint32_t) changed_rows;
+    bool is_described;
+    int64_t described_collections; /* `collections` at that moment */
+    struct live_moment moment;
+    struct history history;
+};
+
+struct followed_object {
+    double bytes, objects;
+    int64_t birth;    /* its process's collections until then; negative for a carried survivor */
+    uint32_t stretch; /* in a free slot, the next free one */
+    uint32_t row;     /* index + 1, or 0 when it is not selected */
+};
+
+struct live_part {
+    ARRAY(struct live_stretch) stretches;
+    struct map stretches_by_pid; /* to the index + 1 of the latest */
+    struct site_index sites;
+    bool is_at_peak;
+    ARRAY(double) reclaimed_bytes; /* beside the profile's collections */
+    /* Of the file being loaded. */
+    size_t first_stretch;
+    ARRAY(struct followed_object) objects;
+    uint32_t first_free;                                       /* index + 1 */
+    struct map slots_by_id, rows_by_key, stretches_by_process; /* to index + 1 */
+};
+
+/* live_summary.c */
+/* Whether `later` is the same run of the same process, in a later file. */
+bool live_stretch_continues(const struct profile *profile, const struct live_stretch *later,
+                            const struct live_stretch *earlier);
+/* Brings MEASURE_LIVE up to date with the file just loaded. */
+bool live_join_file(struct loader *loader, struct live_part *part);
+bool live_add_doubts(struct profile *profile);
+
+#endif

@@ -1,0 +1,44 @@
+/* Decides which samples a report is about. */
+#ifndef ANALYSIS_MODEL_SELECTION_H
+#define ANALYSIS_MODEL_SELECTION_H
+
+#include "analysis/model/profile.h"
+
+enum stack_match {
+    MATCHES_FOCUS = 1,
+    MATCHES_IGNORE = 2,
+};
+
+/* A set of enum stack_match. A stack's is the union of its functions'. */
+unsigned selection_match_function(const struct selection *selection, const char *name);
+bool selection_has_stack(const struct selection *selection, unsigned matches);
+bool selection_has_process(const struct selection *selection, const struct profile *profile,
+                           uint32_t process);
+bool selection_has_thread(const struct selection *selection, const struct profile *profile,
+                          uint32_t thread);
+bool selection_has_labels(const struct selection *selection, const struct context *context);
+bool selection_has_time(const struct selection *selection, uint64_t time_ns);
+
+static inline bool selects_by_stack(const struct selection *selection)
+{
+    return selection->focus.text || selection->ignore.text;
+}
+
+static inline bool selects_by_time(const struct selection *selection)
+{
+    return selection->from_ns || selection->to_ns;
+}
+
+/* Whether a filter other than --process is set. */
+static inline bool selects_within_processes(const struct selection *selection)
+{
+    return selects_by_stack(selection) || selects_by_time(selection) || selection->thread.text ||
+           selection->labels.count;
+}
+
+static inline bool selection_wants_part(const struct selection *selection, enum profile_part part)
+{
+    return selection->wanted_parts & 1U << part;
+}
+
+#endif

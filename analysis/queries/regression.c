@@ -1,0 +1,114 @@
+#include "analysis/queries/regression.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/model/measures.h"
+#include "base/common.h"
+
+static bool parse_limit(struct growth_rule *rule, const char *text)
+{
+    size_t digits = strspn(text, "0123456789.");
+    if (digits && strcmp(text + digits, "%") == 0) {
+        char *end;
+        rule->fraction = strtod(text, &end) / 100;
+        return end == text + digits;
+    }
+    /* A bare number is more likely a forgotten percent sign than bytes or seconds. */
+    uint64_t amount = 0;
+    bool ok =
+        text[digits] && (measure_is_bytes(rule->kind) ? parse_size : parse_duration)(text, &amount);
+    rule->amount = (double)amount;
+    return ok;
+}
+
+static bool parse_rule(struct growth_rule *rule)
+{
+    static const enum measure_kind kinds[] = {MEASURE_ALLOCATED, MEASURE_CPU, MEASURE_WALL,
+                                              MEASURE_LIVE};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *name = measure_name(kinds[i]);
+        size_t length = strlen(name);
+        rule->kind = kinds[i];
+        if (strncmp(rule->text, name, length) == 0 && rule->text[length] == '+')
+            return parse_limit(rule, rule->text + length + 1);
+    }
+    return false;
+}
+
+bool growth_rules_parse(growth_rules *rules, const char *text, struct error *error)
+{
+    do {
+        struct growth_rule rule = {0};
+        size_t length = strcspn(text, ",");
+        snprintf(rule.text, sizeof rule.text, "%.*s", (int)length, text);
+        if (length >= sizeof rule.text || !parse_rule(&rule))
+            return FAIL(error,
+                        "--fail-if takes alloc, cpu, wall or live and a limit, as in alloc+5%% or "
+                        "cpu+200ms, not '%s'",
+                        rule.text);
+        if (!ARRAY_PUSH(rules, rule))
+            return FAIL_NO_MEMORY(error);
+        text += length;
+    } while (*text++);
+    return true;
+}
+
+static bool has_exact_allocation(const struct profile *profile)
+{
+    return !profile->is_filtered && profile_gc_allocated_bytes(profile) > 0;
+}
+
+static double sample_weight(const struct settings *settings, enum measure_kind kind)
+{
+    if (measure_is_bytes(kind))
+        return settings->alloc_interval > 1 ? (double)settings->alloc_interval : 0;
+    return kind != MEASURE_COLLECTIONS && settings->hz ? 1e9 / (double)settings->hz : 0;
+}
+
+static struct total total_of(const struct profile *profile, enum measure_kind kind, bool is_exact)
+{
+    const struct ending *ending = &profile->ending;
+    if (is_exact)
+        return (struct total){(double)profile_gc_allocated_bytes(profile), 0, !ending->is_complete};
+    /* Having drawn no sample does not make a total certain: it is off by about one sample. */
+    const struct measure *measure = &profile->measures[kind];
+    double weight = sample_weight(&profile->settings, kind);
+    return (struct total){measure->total, fmax(measure->variance, weight * weight),
+                          !ending->is_complete || ending->lost_records > 0};
+}
+
+struct comparison compare_totals(const struct profile *before, const struct profile *after,
+                                 enum measure_kind kind)
+{
+    bool is_counted =
+        kind == MEASURE_ALLOCATED && has_exact_allocation(before) && has_exact_allocation(after);
+    struct comparison comparison = {
+        .totals = {total_of(before, kind, is_counted), total_of(after, kind, is_counted)},
+        .is_counted = is_counted};
+    comparison.is_exact = comparison_noise(&comparison, 0) == 0;
+    return comparison;
+}
+
+double comparison_noise(const struct comparison *comparison, double fraction)
+{
+    const struct total *totals = comparison->totals;
+    double scale = 1 + fraction;
+    return NOISE_STANDARD_ERRORS *
+           sqrt(totals[AFTER].variance + scale * scale * totals[BEFORE].variance);
+}
+
+enum verdict comparison_judge(const struct comparison *comparison, const struct growth_rule *rule)
+{
+    const struct total *totals = comparison->totals;
+    double limit = totals[BEFORE].value + totals[BEFORE].value * rule->fraction + rule->amount;
+    double over = totals[AFTER].value - limit;
+    double noise = comparison_noise(comparison, rule->fraction);
+    /* What is missing from a total could only have raised it. */
+    if (over > noise)
+        return totals[BEFORE].is_short ? VERDICT_INCOMPLETE : VERDICT_FAILED;
+    if (over <= -noise)
+        return totals[AFTER].is_short ? VERDICT_INCOMPLETE : VERDICT_PASSED;
+    return VERDICT_TOO_NOISY;
+}

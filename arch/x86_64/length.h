@@ -1,0 +1,16 @@
+/* Just enough x86-64 decoding to find where a basic block ends. */
+#ifndef ARCH_X86_64_LENGTH_H
+#define ARCH_X86_64_LENGTH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct x86_instruction {
+    size_t length;   /* 0 when it is unknown or cut off */
+    bool ends_block; /* a jump, a return or a trap; not a call */
+};
+
+struct x86_instruction x86_decode(const uint8_t *code, size_t available);
+
+#endif

@@ -1,0 +1,19 @@
+/* The output is opened before anything starts, so that a bad path fails early, but is not emptied:
+ * an existing profile is replaced only by a recording that did start. */
+#ifndef BASE_OUTPUT_FILE_H
+#define BASE_OUTPUT_FILE_H
+
+#include "base/error.h"
+
+struct output_file {
+    const char *path; /* borrowed */
+    int fd;
+    bool is_new;
+};
+
+/* Refuses a file that another recording is writing. */
+bool output_file_open(struct output_file *file, const char *path, struct error *error);
+/* For a recording that did not start: closes the file, and removes it if it was made for this. */
+void output_file_abandon(struct output_file *file);
+
+#endif

@@ -1,0 +1,190 @@
+/* The plugin for ECL. Compiled Lisp functions are native frames already, and the recorder names
+ * them. Each running bytecode function has a record on the invocation history, which lies in the
+ * interpreter's C frame, so its address tells where it belongs. Signal-safe but for the start. */
+/* ecl.h includes gc.h, which would make dlopen a call into the collector. */
+#define GC_NO_THREAD_REDIRECTS
+
+#include <ecl/ecl.h>
+#include <stdio.h>
+
+#include "languages/host.h"
+
+static cl_env_ptr (*current_environment)(void);
+static cl_fixnum (*get_option)(int option);
+static const struct cl_core_struct *core;
+
+/* Words of a thread's state: its innermost record when that was last read whole. */
+enum {
+    SOUND_RECORD,
+    SOUND_FUNCTION
+};
+
+/* Objects on the history are alive. So only the innermost record, which may be half written, and
+ * those of a thread that may wake are read with care. */
+struct reader {
+    bool is_careful;
+    struct page_check check;
+};
+
+static bool may_read(struct reader *reader, const void *start, size_t size)
+{
+    return !reader->is_careful || can_read(&reader->check, start, size);
+}
+
+static bool is_object(struct reader *reader, cl_object object, cl_type type, size_t size)
+{
+    return object && !ECL_IMMEDIATE(object) && may_read(reader, object, size) &&
+           (cl_type)object->d.t == type;
+}
+
+static bool read_string(struct reader *reader, cl_object string, char text[HOST_NAME_BYTES])
+{
+    bool is_wide = false;
+#ifdef ECL_UNICODE
+    is_wide = is_object(reader, string, t_string, sizeof string->string);
+#endif
+    if (!is_wide && !is_object(reader, string, t_base_string, sizeof string->base_string))
+        return false;
+    size_t length = string->base_string.fillp;
+    length = length < HOST_NAME_BYTES ? length : HOST_NAME_BYTES;
+    if (!length || !may_read(reader, string->base_string.self, length * (is_wide ? 4 : 1)))
+        return false;
+    text_to_utf8(string->base_string.self, length, is_wide, text);
+    return true;
+}
+
+static bool read_symbol(struct reader *reader, cl_object symbol, char text[HOST_NAME_BYTES])
+{
+    if (!is_object(reader, symbol, t_symbol, sizeof symbol->symbol) ||
+        !read_string(reader, symbol->symbol.name, text))
+        return false;
+    for (char *letter = text; *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter += 'a' - 'A';
+    return true;
+}
+
+/* Of a pathname, only the name and the type. */
+static bool read_file_name(struct reader *reader, cl_object file, char text[2 * HOST_NAME_BYTES])
+{
+    if (!is_object(reader, file, t_pathname, sizeof file->pathname))
+        return read_string(reader, file, text);
+    if (!read_string(reader, file->pathname.name, text))
+        return false;
+    char *end = text + strlen(text);
+    if (read_string(reader, file->pathname.type, end + 1))
+        *end = '.';
+    return true;
+}
+
+static rtprof_frame frame_of(struct reader *reader, cl_object function)
+{
+    if (!is_object(reader, function, t_bytecodes, sizeof function->bytecodes))
+        return 0;
+    char name[HOST_NAME_BYTES];
+    char file[2 * HOST_NAME_BYTES];
+    struct rtprof_procedure named = {
+        .name = read_symbol(reader, function->bytecodes.name, name) ? name : "lambda",
+        .file = read_file_name(reader, function->bytecodes.file, file) ? file : NULL};
+    /* What ECL calls a form that is evaluated. */
+    if (strcmp(named.name, "bytecodes") == 0)
+        named.name = "[top level]";
+    return rtprof_frame_named(&named);
+}
+
+static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
+{
+#ifdef ECL_THREADS
+    cl_object all = core->processes;
+    if (!is_object(reader, all, t_vector, sizeof all->vector))
+        return NULL;
+    const cl_object *processes = all->vector.self.t;
+    for (size_t i = 0; i < all->vector.fillp && may_read(reader, processes + i, sizeof(void *));
+         i++) {
+        cl_object process = processes[i];
+        if (is_object(reader, process, t_process, sizeof process->process) &&
+            process->process.thread == thread)
+            return process->process.env;
+    }
+#endif
+    return NULL;
+}
+
+/* Care costs a system call for each page. It is needless for a record that was sound the last time,
+ * and whose frame has since made a call and so has finished writing it. */
+static bool is_known_sound(const struct rtprof_walk *walk, const struct ecl_ihs_frame *top)
+{
+    return walk->is_own_thread && walk->native_count > 1 &&
+           (uintptr_t)top == walk->thread_state[SOUND_RECORD] &&
+           range_holds((struct range){walk->positions[1], walk->positions[walk->native_count - 1]},
+                       (uintptr_t)top) &&
+           (uintptr_t)top->function == walk->thread_state[SOUND_FUNCTION];
+}
+
+static void walk_history(struct rtprof_walk *walk)
+{
+    struct reader reader = {.is_careful = true};
+    if (get_option(ECL_OPT_BOOTED) <= 0 || !walk->native_count)
+        return;
+    cl_env_ptr environment =
+        walk->is_own_thread ? current_environment() : environment_of_other(&reader, walk->thread);
+    const struct ecl_ihs_frame *top;
+    if (!environment ||
+        !read_from_thread(walk, &reader.check, &top, &environment->ihs_top, sizeof(void *)))
+        return;
+    /* Beyond the last position lie the frames outside the cut, and the history's own root. */
+    const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
+    reader.is_careful = !is_known_sound(walk, top);
+    uint32_t runner = 0;
+    cl_object previous = NULL;
+    rtprof_frame frame = 0;
+    for (const struct ecl_ihs_frame *record = top, *inner = NULL;
+         record > inner && range_holds(stack, (uintptr_t)record) &&
+         may_read(&reader, record, sizeof *record);
+         inner = record, record = record->next) {
+        while (walk->positions[runner + 1] <= (uintptr_t)record)
+            runner++;
+        if (record->function != previous)
+            frame = frame_of(&reader, record->function);
+        previous = record->function;
+        if (frame && record == top && walk->is_own_thread) {
+            walk->thread_state[SOUND_RECORD] = (uintptr_t)record;
+            walk->thread_state[SOUND_FUNCTION] = (uintptr_t)record->function;
+        }
+        reader.is_careful = !walk->is_own_thread || !frame;
+        walk->is_capped = walk->count == walk->capacity;
+        if (walk->is_capped)
+            return;
+        walk->frames[walk->count] = frame;
+        walk->runners[walk->count] = runner;
+        walk->count += frame != 0;
+    }
+}
+
+/* ECL's structures change between releases, and its library's name with them. */
+const char *rtprof_plugin_init(void)
+{
+    static const struct rtprof_plugin plugin = {
+        .size = sizeof plugin, .name = "ecl", .walk = walk_history};
+    static char problem[HOST_NAME_BYTES];
+    char known[32];
+    if (core)
+        return NULL;
+    snprintf(known, sizeof known, "libecl.so.%d.%d", ECL_VERSION_NUMBER / 10000,
+             ECL_VERSION_NUMBER / 100 % 100);
+    void *boot = rtprof_find_symbol("cl_boot");
+    current_environment = rtprof_find_symbol("ecl_process_env_unsafe");
+    get_option = rtprof_find_symbol("ecl_get_option");
+    core = rtprof_find_symbol("cl_core");
+    /* A handler may call the library at any time, so the program must not unload it. */
+    if (strncmp(module_name(boot), known, strlen(known)) == 0 && current_environment &&
+        get_option && core && dlopen(known, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) &&
+        rtprof_plugin_add(&plugin))
+        return NULL;
+    snprintf(
+        problem, sizeof problem,
+        "The ECL in %s is not the threaded %s that rtprof was built for, so only native frames "
+        "are shown. Rebuild rtprof with its headers.",
+        module_name(boot), known);
+    return problem;
+}

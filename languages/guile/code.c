@@ -1,0 +1,198 @@
+/* What lies at an address in bytecode: a primitive's stub, or a procedure in an ELF image, which is
+ * a .go file or was compiled in memory. The address may be garbage. Signal-safe. */
+#include <elf.h>
+
+#include "languages/guile/guile.h"
+
+enum {
+    MAX_STUB_WORDS = 32,
+    MAX_IMAGE_CODE_BYTES = 64 << 20,
+    FIRST_FILE_WITHIN_BYTES = 64, /* of the line table's start */
+};
+
+static const char library_files[] =
+    "ice-9/\nsrfi/\nrnrs/\nrnrs.scm\nscheme/\noop/goops\nsxml/\ntexinfo\nscripts/compile.scm\n"
+    "system/base/\nsystem/vm/\nsystem/repl/\nsystem/foreign\nsystem/syntax\nsystem/xref.scm\n"
+    "language/tree-il\nlanguage/cps\nlanguage/scheme/\nlanguage/bytecode\nlanguage/value/\n"
+    "language/elisp/\nlanguage/ecmascript/\nweb/client.scm\nweb/http.scm\nweb/request.scm\n"
+    "web/response.scm\nweb/server.scm\nweb/server/\nweb/uri.scm\nstatprof.scm\nrtprof.scm\nrtprof/";
+
+uint64_t guile_remember(uint64_t key, uint64_t (*compute)(uint64_t key))
+{
+    uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15);
+    struct guile_memo *memo = &guile.tables->memos[(hash >> 40) % GUILE_MEMO_SLOTS];
+    uint64_t value = atomic_load_explicit(&memo->value, memory_order_relaxed);
+    if ((atomic_load_explicit(&memo->check, memory_order_relaxed) ^ value) == key)
+        return value;
+    value = compute(key);
+    atomic_store_explicit(&memo->value, value, memory_order_relaxed);
+    atomic_store_explicit(&memo->check, key ^ value, memory_order_relaxed);
+    return value;
+}
+
+static bool image_holds(const struct guile_image *image, uintptr_t address)
+{
+    return address < image->end && address >= image->start;
+}
+
+bool guile_is_known_bytecode(uintptr_t address)
+{
+    size_t count = guile.tables->image_count;
+    for (size_t i = 0; i < count && i < GUILE_MAX_IMAGES; i++)
+        if (image_holds(&guile.tables->images[i], address))
+            return true;
+    return false;
+}
+
+bool guile_is_evaluator(uintptr_t address)
+{
+    const struct guile_image *evaluator = guile.tables->evaluator;
+    return evaluator && image_holds(evaluator, address);
+}
+
+static rtprof_frame library_frame(const char *name, uint32_t more_roles)
+{
+    return rtprof_frame_named(
+        &(struct rtprof_procedure){.name = name, .roles = RTPROF_ROLE_LIBRARY | more_roles});
+}
+
+static rtprof_frame builtin_frame(void)
+{
+    return library_frame("[vm builtin]", RTPROF_ROLE_PLUMBING);
+}
+
+/* scm_subr_name only indexes a table by the instruction, so a procedure made up here will do. */
+static rtprof_frame primitive_frame(const uint32_t *subr_call)
+{
+    const scm_t_bits procedure[] = {scm_tc7_program, (scm_t_bits)subr_call};
+    const scm_t_bits *symbol = (const scm_t_bits *)SCM_UNPACK(guile.subr_name(SCM_PACK(procedure)));
+    if (!symbol || !SCM_HAS_TYP7(SCM_PACK(symbol), scm_tc7_symbol))
+        return builtin_frame();
+    const scm_t_bits *buffer = (const scm_t_bits *)symbol[1];
+    char name[HOST_NAME_BYTES];
+    text_to_utf8(buffer + 2, buffer[1], buffer[0] & SCM_I_STRINGBUF_F_WIDE, name);
+    return library_frame(name, 0);
+}
+
+/* Every function begins with an instruction that points to this. A stub has it right behind. */
+struct jit_data {
+    const void *machine_code;
+    uint32_t counter;
+    int32_t start, end;
+};
+
+/* The end of the stub that begins at `code`, or NULL if none does. */
+static const uint32_t *stub_end(struct page_check *check, const uint32_t *code)
+{
+    if (code[0] != OP_INSTRUMENT_ENTRY || code[1] > MAX_STUB_WORDS)
+        return NULL;
+    const struct jit_data *data = (const void *)(code + code[1]);
+    bool is_stub = can_read(check, data, sizeof *data) &&
+                   data->start == -(int32_t)(code[1] * sizeof *code) &&
+                   (data->end == 0 || data->end == -(int32_t)sizeof *code);
+    return is_stub ? (const uint32_t *)((const char *)data + data->end) : NULL;
+}
+
+static rtprof_frame stub_frame(const uint32_t *instruction)
+{
+    struct page_check check = {0};
+    const uint32_t *code = instruction + 1;
+    const uint32_t *end = NULL;
+    while (!end && --code > instruction - MAX_STUB_WORDS &&
+           can_read(&check, code, 2 * sizeof *code))
+        end = stub_end(&check, code);
+    if (!end || instruction >= end)
+        return NOT_BYTECODE;
+    for (code += 2; code < end; code++) {
+        if ((*code & 0xff) == OP_SUBR_CALL)
+            return primitive_frame(code);
+        if (*code == OP_ABORT)
+            return library_frame("abort-to-prompt", 0);
+    }
+    return builtin_frame();
+}
+
+/* Bytecode follows its image's header directly. */
+static const Elf64_Ehdr *header_before(uintptr_t address)
+{
+    struct page_check check = {0};
+    const char *start = (const char *)(address & ~(uintptr_t)7);
+    for (const char *at = start; start - at < MAX_IMAGE_CODE_BYTES && can_read(&check, at, 8);
+         at -= 8)
+        if (memcmp(at, ELFMAG, SELFMAG) == 0 && (uint8_t)at[EI_OSABI] == ELFOSABI_STANDALONE)
+            return can_read(&check, at, sizeof(Elf64_Ehdr)) ? (const Elf64_Ehdr *)at : NULL;
+    return NULL;
+}
+
+struct layout {
+    size_t size;
+    struct range code;
+    bool is_evaluator;
+};
+
+static bool read_layout(const Elf64_Ehdr *header, struct layout *layout)
+{
+    static const char evaluator[] = "ice-9/eval.scm";
+    struct page_check check = {0};
+    const char *base = (const char *)header;
+    const Elf64_Shdr *sections = (const void *)(base + header->e_shoff);
+    if (header->e_shstrndx >= header->e_shnum ||
+        !can_read(&check, sections, header->e_shnum * sizeof *sections))
+        return false;
+    const Elf64_Shdr *names = &sections[header->e_shstrndx];
+    if (!can_read(&check, base + names->sh_offset, names->sh_size))
+        return false;
+    layout->size = header->e_shoff + header->e_shnum * sizeof *sections;
+    for (const Elf64_Shdr *each = sections; each < sections + header->e_shnum; each++) {
+        const char *name =
+            each->sh_name < names->sh_size ? base + names->sh_offset + each->sh_name : "";
+        const char *bytes = base + each->sh_offset;
+        if (each->sh_offset + each->sh_size > layout->size)
+            layout->size = each->sh_offset + each->sh_size;
+        if (strcmp(name, ".rtl-text") == 0)
+            layout->code = (struct range){(uintptr_t)bytes, (uintptr_t)bytes + each->sh_size};
+        if (strcmp(name, ".debug_line") == 0 && each->sh_size > FIRST_FILE_WITHIN_BYTES &&
+            can_read(&check, bytes, FIRST_FILE_WITHIN_BYTES))
+            layout->is_evaluator =
+                memmem(bytes, FIRST_FILE_WITHIN_BYTES, evaluator, sizeof evaluator);
+    }
+    return can_read(&check, base + layout->size - 1, 1);
+}
+
+/* Two threads may both add an image, which does no harm. */
+static bool add_image_around(uintptr_t address)
+{
+    const Elf64_Ehdr *header = header_before(address);
+    struct layout layout = {0};
+    if (!header || !read_layout(header, &layout) || !range_holds(layout.code, address))
+        return false;
+    rtprof_code_add_image(header, layout.size, library_files);
+    size_t index = guile.tables->image_count++;
+    if (index >= GUILE_MAX_IMAGES)
+        return true;
+    struct guile_image *image = &guile.tables->images[index];
+    image->start = layout.code.start;
+    image->end = layout.code.end;
+    if (layout.is_evaluator)
+        guile.tables->evaluator = image;
+    return true;
+}
+
+static rtprof_frame find_frame(uint64_t address)
+{
+    const uint32_t *instruction = (const uint32_t *)(address & ~(uintptr_t)3);
+    if (guile_is_known_bytecode(address))
+        return rtprof_frame_at(address);
+    if (!rtprof_is_readable(address))
+        return NOT_BYTECODE;
+    if (range_holds(guile.library, address))
+        return address % sizeof *instruction == 0 && *instruction == OP_HALT ? RETURN_TO_C
+                                                                             : builtin_frame();
+    rtprof_frame stub = stub_frame(instruction);
+    return stub || !add_image_around(address) ? stub : rtprof_frame_at(address);
+}
+
+rtprof_frame guile_frame_at(uintptr_t address)
+{
+    return address >> 56 ? NOT_BYTECODE : guile_remember(address, find_frame);
+}

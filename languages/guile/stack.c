@@ -1,0 +1,243 @@
+/* Walks the VM's stack, and fits it to the native one. Each call from C into Scheme is an
+ * scm_call_n among the native frames, and a stretch of the VM's stack that ends in a return to C.
+ * Signal-safe. */
+#include "languages/guile/guile.h"
+
+enum {
+    FRAME_WORDS = 3,
+    MAX_TLS_WORDS = 16,
+    LEAST_INTERPRETED_SAMPLES = 25,
+};
+
+/* Since the latest recording started. */
+static _Atomic uint64_t samples, interpreted_samples;
+static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+
+void guile_start(void)
+{
+    samples = interpreted_samples = 0;
+    atomic_flag_clear(&has_warned);
+}
+
+/* Every program passes through the evaluator now and then. */
+static void count_sample(bool is_interpreted)
+{
+    uint64_t all = ++samples;
+    uint64_t interpreted = is_interpreted ? ++interpreted_samples : 0;
+    if (interpreted >= LEAST_INTERPRETED_SAMPLES && 4 * interpreted >= all &&
+        !atomic_flag_test_and_set(&has_warned))
+        rtprof_warn("Guile interpreted much of this code, which shows only as eval.scm. To see its "
+                    "procedures, compile it: put it in a file and drop --no-auto-compile, or use "
+                    "guild compile.");
+}
+
+/* libguile's thread-local block, by glibc's vector of them: __tls_get_addr may allocate. */
+static const uintptr_t *tls_block(struct page_check *check, pthread_t thread)
+{
+    struct slot {
+        uintptr_t value, allocation;
+    } const *const *header = (const void *)thread;
+    if (!can_read(check, header, 2 * sizeof(void *)))
+        return NULL;
+    const struct slot *vector = header[1];
+    if (!can_read(check, vector - 1, sizeof *vector) || vector[-1].value < guile.tls_module ||
+        !can_read(check, vector + guile.tls_module, sizeof *vector))
+        return NULL;
+    return (const uintptr_t *)vector[guile.tls_module].value;
+}
+
+/* `*variable` remembers where the thread keeps its scm_thread, which is not exported. */
+static const struct scm_vm *find_vm(pthread_t handle, uintptr_t *variable)
+{
+    struct page_check check = {0};
+    const uintptr_t *block = *variable ? NULL : tls_block(&check, handle);
+    for (size_t i = 0; block && !*variable && i < guile.tls_words && i < MAX_TLS_WORDS; i++) {
+        if (!can_read(&check, block + i, sizeof *block))
+            break;
+        const scm_thread *thread = (const scm_thread *)block[i];
+        if (can_read(&check, thread, sizeof *thread) && thread->pthread == handle)
+            *variable = (uintptr_t)&block[i];
+    }
+    const scm_thread *thread = *variable ? *(scm_thread **)*variable : NULL;
+    return thread ? &thread->vm : NULL;
+}
+
+/* One more than the depth, which stays the same when the stack moves. */
+uintptr_t guile_mark_cut(void)
+{
+    uintptr_t variable = 0;
+    const struct scm_vm *vm = find_vm(pthread_self(), &variable);
+    return vm ? (uintptr_t)(vm->stack_top - vm->fp) + 1 : 0;
+}
+
+static bool is_in(const struct rtprof_walk *walk, size_t index, struct range range)
+{
+    return range_holds(range, walk->addresses[index]);
+}
+
+static bool is_jit(const struct rtprof_walk *walk, size_t index)
+{
+    return index + 1 < walk->native_count &&
+           guile_is_return_from_jit(walk->addresses[index + 1] + 1);
+}
+
+/* The first scm_call_n from `index` outwards, or the number of native frames. */
+static size_t next_entry(const struct rtprof_walk *walk, size_t index)
+{
+    while (index < walk->native_count && !is_in(walk, index, guile.call_n))
+        index++;
+    return index < walk->native_count ? index : walk->native_count;
+}
+
+/* The native frame that runs an entry's Scheme code: machine code, or else the VM's engine. */
+static size_t runner_of(const struct rtprof_walk *walk, size_t entry)
+{
+    if (entry == walk->native_count)
+        return entry;
+    for (size_t i = entry; i > 0 && entry - i < 3 && is_in(walk, i, guile.library); i--)
+        if (is_jit(walk, i - 1))
+            return i - 1;
+    return entry && is_in(walk, entry - 1, guile.library) ? entry - 1 : entry;
+}
+
+/* All of libguile is machinery, except for what a C function called and is still running in C. */
+static void mark_plumbing(struct rtprof_walk *walk, size_t innermost)
+{
+    if (innermost == walk->native_count)
+        return;
+    for (size_t i = innermost; i < walk->native_count; i++)
+        walk->is_plumbing[i] =
+            is_in(walk, i, guile.library) || is_in(walk, i, guile.collector) || is_jit(walk, i);
+    for (size_t i = innermost; i-- > 0;) {
+        walk->is_plumbing[i] = is_in(walk, i, guile.library) || is_jit(walk, i);
+        if (!walk->is_plumbing[i] && !is_in(walk, i, guile.collector))
+            break;
+    }
+}
+
+/* The engine keeps its place in a register, and which one is the C compiler's choice. */
+static void locate_in_engine(const ucontext_t *context, struct guile_position *position)
+{
+    static const int preserved[] = {REG_RBX, REG_R15, REG_RBP, REG_R14, REG_R13, REG_R12};
+    for (size_t i = 0; i < sizeof preserved / sizeof *preserved; i++) {
+        const uint32_t *ip = (const uint32_t *)context->uc_mcontext.gregs[preserved[i]];
+        if ((uintptr_t)ip % sizeof *ip != 0 || !guile_is_known_bytecode((uintptr_t)ip))
+            continue;
+        position->ip = (uintptr_t)ip;
+        if ((*ip & 0xff) == OP_CALL || (*ip & 0xff) == OP_CALL_LABEL)
+            position->next_return = (uintptr_t)(ip + ((*ip & 0xff) == OP_CALL ? 2 : 3));
+        return;
+    }
+}
+
+static struct guile_position locate(const struct rtprof_walk *walk, const struct scm_vm *vm,
+                                    size_t entry)
+{
+    struct guile_position position = {vm->fp, (uintptr_t)vm->ip, 0};
+    size_t runner = runner_of(walk, entry);
+    /* The context is the first frame's, unless that was a hook of the profiler's. */
+    const ucontext_t *context = walk->context;
+    if (context && (!walk->native_count ||
+                    walk->addresses[0] != (uintptr_t)context->uc_mcontext.gregs[REG_RIP]))
+        context = NULL;
+    if (is_jit(walk, runner))
+        guile_locate_in_jit(walk->addresses[runner], runner == 0 ? context : NULL, &position);
+    else if (context && runner <= 1 && runner < entry)
+        locate_in_engine(context, &position);
+    /* scm_call_n has pushed its frames, and not yet jumped to the procedure. */
+    if (guile_frame_at(position.ip) == RETURN_TO_C)
+        position.next_return = position.ip;
+    return position;
+}
+
+/* Return addresses point behind the call, except the one that C code interrupted. */
+static rtprof_frame frame_of(uintptr_t ip, bool is_return_address)
+{
+    if (is_return_address && !range_holds(guile.library, ip))
+        ip--;
+    return guile_frame_at(ip);
+}
+
+/* Leaves in `runners` how many returns to C lie before each frame, and returns their total. Each
+ * page is checked, because a growing stack is unmapped before the VM learns its new place. */
+static uint32_t read_frames(struct rtprof_walk *walk, const struct scm_vm *vm,
+                            struct guile_position at)
+{
+    struct page_check check = {0};
+    const union scm_vm_stack_element *end =
+        vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0);
+    uint32_t returns_to_c = 0;
+    bool is_return_address = false;
+    uintptr_t words[FRAME_WORDS];
+    for (const union scm_vm_stack_element *fp = at.fp; fp != end; fp += words[2]) {
+        rtprof_frame frame = frame_of(at.ip, is_return_address);
+        walk->is_capped = walk->count == walk->capacity || returns_to_c == walk->capacity;
+        walk->has_failed =
+            !walk->is_capped && (frame == NOT_BYTECODE || fp < vm->stack_bottom || fp > end ||
+                                 !read_from_thread(walk, &check, words, fp, sizeof words) ||
+                                 words[2] < FRAME_WORDS || words[2] > (size_t)(end - fp));
+        if (walk->is_capped || walk->has_failed)
+            break;
+        bool has_begun = fp != at.fp || !at.next_return || words[1] != at.next_return;
+        if (has_begun && frame == RETURN_TO_C) {
+            returns_to_c++;
+        } else if (has_begun) {
+            walk->frames[walk->count] = frame;
+            walk->runners[walk->count++] = returns_to_c;
+        }
+        is_return_address = frame != RETURN_TO_C;
+        at.ip = words[1];
+    }
+    return returns_to_c;
+}
+
+/* How many of the innermost entries have no stretch: they are just being made, or left. Counting
+ * from the root is exact; failing that, the VM tells whose jump buffer is current. */
+static long count_idle_entries(const struct rtprof_walk *walk, const struct scm_vm *vm,
+                               size_t innermost, uint32_t stretches)
+{
+    if (!walk->is_whole || walk->is_capped || walk->has_failed)
+        return innermost + 1 < walk->native_count &&
+               (uintptr_t)vm->registers >= walk->positions[innermost + 1];
+    long entries = 0;
+    for (size_t i = innermost; i < walk->native_count; i = next_entry(walk, i + 1))
+        entries++;
+    return entries - stretches;
+}
+
+static void assign_runners(struct rtprof_walk *walk, size_t entry, long idle_entries)
+{
+    long passed = 0;
+    size_t runner = runner_of(walk, entry);
+    for (size_t i = 0; i < walk->count; i++) {
+        for (; passed < walk->runners[i] + idle_entries; passed++) {
+            entry = next_entry(walk, entry + 1);
+            runner = runner_of(walk, entry);
+        }
+        walk->runners[i] = (uint32_t)runner;
+    }
+}
+
+/* Whether the innermost procedure that is not a primitive belongs to the evaluator. */
+static bool is_interpreted(const struct rtprof_walk *walk)
+{
+    for (size_t i = 0; i < walk->count && i < 2; i++)
+        if (guile_is_evaluator(walk->frames[i] - rtprof_frame_at(0)))
+            return true;
+    return false;
+}
+
+void guile_walk(struct rtprof_walk *walk)
+{
+    if (walk->root_address)
+        guile_frame_at(walk->root_address);
+    const struct scm_vm *vm = walk->thread ? find_vm(walk->thread, walk->thread_state) : NULL;
+    if (!vm || !vm->fp)
+        return;
+    size_t innermost = next_entry(walk, 0);
+    mark_plumbing(walk, innermost);
+    uint32_t stretches = read_frames(walk, vm, locate(walk, vm, innermost));
+    assign_runners(walk, innermost, count_idle_entries(walk, vm, innermost, stretches));
+    if (walk->is_own_thread && walk->count)
+        count_sample(is_interpreted(walk));
+}

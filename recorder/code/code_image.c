@@ -1,0 +1,155 @@
+/* Functions and lines of an ELF image that no loader knows, such as a compiled Guile file. Its
+ * DWARF has no index of addresses, so the first lookup lists every function. */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "recorder/code/hosts.h"
+
+struct image_function {
+    Dwarf_Addr start, end;
+    const char *name; /* NULL for an anonymous one */
+    Dwarf_Die unit;
+};
+
+struct code_image {
+    char *bytes;
+    size_t size;
+    char *library_files;
+    Elf *elf;
+    Dwarf *dwarf;
+    bool was_read;
+    ARRAY(struct image_function) functions;
+};
+
+struct code_image *code_image_new(size_t size)
+{
+    struct code_image *image = calloc(1, sizeof *image);
+    char *bytes = image ? calloc(1, size) : NULL;
+    if (!bytes) {
+        free(image);
+        return NULL;
+    }
+    image->bytes = bytes;
+    image->size = size;
+    return image;
+}
+
+void code_image_free(struct code_image *image)
+{
+    if (!image)
+        return;
+    dwarf_end(image->dwarf);
+    elf_end(image->elf);
+    ARRAY_FREE(&image->functions);
+    free(image->library_files);
+    free(image->bytes);
+    free(image);
+}
+
+bool code_image_put(struct code_image *image, size_t offset, const void *bytes, size_t size)
+{
+    if (offset > image->size || size > image->size - offset)
+        return false;
+    memcpy(image->bytes + offset, bytes, size);
+    return true;
+}
+
+size_t code_image_finish(struct code_image *image, const char *library_files)
+{
+    image->library_files = strdup(library_files);
+    return image->library_files ? image->size : 0;
+}
+
+static int add_function(Dwarf_Die *entry, void *argument)
+{
+    struct code_image *image = argument;
+    struct image_function function = {.name = dwarf_diename(entry)};
+    bool has_code = dwarf_lowpc(entry, &function.start) == 0 &&
+                    dwarf_highpc(entry, &function.end) == 0 &&
+                    dwarf_diecu(entry, &function.unit, NULL, NULL);
+    return !has_code || ARRAY_PUSH(&image->functions, function) ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE(((const struct image_function *)a)->start,
+                   ((const struct image_function *)b)->start);
+}
+
+static void read_functions(struct code_image *image)
+{
+    image->was_read = true;
+    elf_version(EV_CURRENT);
+    image->elf = elf_memory(image->bytes, image->size);
+    image->dwarf = image->elf ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die root;
+    while (image->dwarf && dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0)
+        dwarf_getfuncs(&root, add_function, image, 0);
+    ARRAY_SORT(&image->functions, by_start);
+}
+
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address;
+}
+
+/* Not dwarf_getsrc_die, which finds nothing after the last row of Guile's tables. */
+static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, uint32_t *line)
+{
+    Dwarf_Lines *rows;
+    size_t count, index;
+    int number;
+    if (dwarf_getsrclines(unit, &rows, &count) != 0)
+        return NULL;
+    PARTITION_POINT(index, count, row_address(rows, index) <= address);
+    Dwarf_Line *row = index ? dwarf_onesrcline(rows, index - 1) : NULL;
+    if (!row || dwarf_lineno(row, &number) != 0)
+        return NULL;
+    *line = (uint32_t)number;
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    return file && *path_basename(file) && strcmp(file, "???") != 0 ? file : NULL;
+}
+
+static bool is_library_file(const char *file, const char *beginnings)
+{
+    for (const char *next = beginnings; file && *next;) {
+        size_t length = strcspn(next, "\n");
+        if (length && strncmp(file, next, length) == 0)
+            return true;
+        next += length + (next[length] != '\0');
+    }
+    return false;
+}
+
+uint32_t code_image_place(struct code_image *image, struct catalog *catalog, uint64_t offset)
+{
+    if (!image->was_read)
+        read_functions(image);
+    size_t index;
+    PARTITION_POINT(index, image->functions.count, image->functions.items[index].start <= offset);
+    if (!index || offset >= image->functions.items[index - 1].end)
+        return 0;
+    struct image_function *function = &image->functions.items[index - 1];
+    struct source_line line = {.function = function->name, .roles = ROLE_LANGUAGE};
+    line.function_file = find_line(&function->unit, function->start, &line.function_line);
+    line.file = find_line(&function->unit, offset, &line.line);
+    if (is_library_file(line.function_file, image->library_files))
+        line.roles |= ROLE_LIBRARY;
+    /* The position is part of the name, since some formats show nothing else. */
+    char anonymous[300];
+    if (!line.function && line.function_file) {
+        snprintf(anonymous, sizeof anonymous, "lambda@%s:%u", path_basename(line.function_file),
+                 line.function_line);
+        line.function = anonymous;
+    } else if (!line.function) {
+        snprintf(anonymous, sizeof anonymous, "lambda@line-%u", line.function_line);
+        line.function = line.function_line ? anonymous : "lambda";
+        line.roles |= ROLE_LIBRARY;
+    }
+    return catalog_place(catalog, 0, 0, &line, 1);
+}

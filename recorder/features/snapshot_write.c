@@ -1,0 +1,197 @@
+/* Copies a finished snapshot into the file, and names its roots. The host wrote the memfd, so
+ * nothing in it is trusted. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "recorder/features/snapshots.h"
+
+struct root_name {
+    enum root_kind kind;
+    uint64_t address;
+    const char *module;
+    char text[512];
+};
+
+union entry_body {
+    char bytes[MAX_ENTRY_BYTES];
+    struct {
+        struct transfer_root root;
+        struct transfer_pointer pointers[(MAX_ENTRY_BYTES - sizeof(struct transfer_root)) /
+                                         sizeof(struct transfer_pointer)];
+    };
+};
+
+static bool explain(int failure, struct error *error)
+{
+    if (failure == ENOMEM || failure == ENOSPC)
+        return FAIL_NO_MEMORY(error);
+    if (failure == EFBIG)
+        return FAIL(error, "it is larger than the limit on files; raise `ulimit -f`");
+    if (failure == EMFILE)
+        return FAIL(error, "there were no descriptors left for it; raise `ulimit -n`");
+    if (failure == EAGAIN)
+        return FAIL(error, "no process could be started for it; raise `ulimit -u`");
+    if (failure == EBUSY)
+        return FAIL(error, "earlier ones were still being written; ask less often");
+    return FAIL(error, "%s", strerror(failure));
+}
+
+bool snapshot_read_header(const struct snapshot *snapshot, struct transfer_header *header,
+                          struct error *error)
+{
+    if (snapshot->failure)
+        return explain(snapshot->failure, error);
+    if (pread(snapshot->graph_fd, header, sizeof *header, 0) != sizeof *header ||
+        (!header->is_complete && !header->failure))
+        return FAIL(error, "its process was killed, by a lack of memory or in a mark procedure");
+    return header->is_complete || explain((int)(header->failure & INT32_MAX), error);
+}
+
+/* A snapshot that filled the disk would take the rest of the profile with it. */
+static bool check_room(const struct writer *writer, const struct snapshot *snapshot,
+                       struct error *error)
+{
+    const uint64_t spare_bytes = 64 << 10;
+    const uint64_t sample_bytes = 32;
+    struct stat graph, file;
+    struct statvfs disk;
+    struct rlimit limit;
+    if (fstat(snapshot->graph_fd, &graph) != 0 || fstat(writer->fd, &file) != 0 ||
+        !S_ISREG(file.st_mode))
+        return true;
+    uint64_t needed =
+        (uint64_t)graph.st_size + snapshot->samples.count * sample_bytes + spare_bytes;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && writer->flushed_bytes + needed > limit.rlim_cur)
+        return explain(EFBIG, error);
+    if (fstatvfs(writer->fd, &disk) == 0 && disk.f_blocks &&
+        (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize < needed)
+        return FAIL(error, "the disk has no room for its %s; make room, or write elsewhere",
+                    format_bytes((double)needed).text);
+    return true;
+}
+
+static void name_global(const struct snapshot *snapshot, uint64_t slot, struct root_name *name)
+{
+    name->address = slot;
+    snprintf(name->text, sizeof name->text, "0x%" PRIx64, slot);
+    ARRAY_EACH(mapping, &snapshot->mappings) {
+        if (slot < mapping->start || slot >= mapping->end)
+            continue;
+        uint64_t offset = 0;
+        const char *symbol =
+            symbols_find_variable(mapping->file->symbols, slot - mapping->bias, &offset);
+        name->module = path_basename(mapping->file->path);
+        name->address = slot - offset;
+        if (symbol)
+            snprintf(name->text, sizeof name->text, "%s", symbol);
+        else
+            snprintf(name->text, sizeof name->text, "%s+0x%" PRIx64, name->module,
+                     slot - mapping->bias);
+        /* A static collector's data lies among the program's. */
+        if (symbol && (is_collector_symbol(symbol) || strcmp(symbol, "first_thread") == 0))
+            *name = (struct root_name){.kind = ROOT_COLLECTOR, .module = ""};
+    }
+}
+
+static void name_root(const struct snapshot *snapshot, const struct transfer_root *root,
+                      uint64_t slot, struct root_name *name)
+{
+    *name = (struct root_name){.kind = (enum root_kind)root->kind, .module = ""};
+    if (root->kind == ROOT_GLOBAL) {
+        name_global(snapshot, slot, name);
+    } else if (root->kind == ROOT_RANGE) {
+        name->address = root->start;
+        snprintf(name->text, sizeof name->text, "0x%" PRIx64 "-0x%" PRIx64, root->start,
+                 root->start + root->size_bytes);
+    } else if (root->kind == ROOT_VARIABLE || root->kind == ROOT_STACK) {
+        name->address = root->kind == ROOT_STACK ? root->thread : root->start;
+        snprintf(name->text, sizeof name->text, "%.*s", ROOT_NAME_SIZE, root->name);
+    }
+}
+
+static void write_root(struct writer *writer, const struct root_name *name,
+                       const struct transfer_pointer *pointers, size_t count)
+{
+    write_record(writer, RECORD_HEAP_ROOT, 5);
+    write_uint(writer, name->kind);
+    write_text(writer, name->text);
+    write_text(writer, name->module);
+    write_uint(writer, name->address);
+    write_array(writer, count);
+    for (size_t i = 0; i < count; i++)
+        write_uint(writer, pointers[i].edge);
+}
+
+/* A module's data becomes one root for each variable. */
+static void write_roots(struct writer *writer, const struct snapshot *snapshot,
+                        const union entry_body *body, size_t count)
+{
+    struct root_name name, next;
+    size_t first = 0;
+    name_root(snapshot, &body->root, body->pointers[0].slot, &name);
+    for (size_t i = 1; body->root.kind == ROOT_GLOBAL && i < count; i++) {
+        name_root(snapshot, &body->root, body->pointers[i].slot, &next);
+        if (next.address == name.address)
+            continue;
+        write_root(writer, &name, body->pointers + first, i - first);
+        name = next;
+        first = i;
+    }
+    write_root(writer, &name, body->pointers + first, count - first);
+}
+
+static bool copy_entries(struct writer *writer, const struct snapshot *snapshot)
+{
+    static union entry_body body;
+    struct transfer_entry entry;
+    for (off_t offset = sizeof(struct transfer_header);; offset += entry.size) {
+        ssize_t size = pread(snapshot->graph_fd, &entry, sizeof entry, offset);
+        if (size != sizeof entry)
+            return size == 0;
+        offset += size;
+        if (entry.size > sizeof body ||
+            pread(snapshot->graph_fd, &body, entry.size, offset) != entry.size)
+            return false;
+        size_t pointers = excess(entry.size, sizeof body.root) / sizeof *body.pointers;
+        if (entry.type == RECORD_HEAP_OBJECTS) {
+            write_record(writer, RECORD_HEAP_OBJECTS, 1);
+            write_bytes(writer, body.bytes, entry.size);
+        } else if (pointers && body.root.kind < ROOT_KINDS) {
+            write_roots(writer, snapshot, &body, pointers);
+        } else {
+            return false;
+        }
+    }
+}
+
+bool snapshot_write(struct recorder *recorder, const struct snapshot *snapshot, struct error *error)
+{
+    struct writer *writer = &recorder->writer;
+    struct transfer_header header;
+    if (!snapshot_read_header(snapshot, &header, error) || !check_room(writer, snapshot, error))
+        return false;
+    const struct snapshot_message *message = &snapshot->message;
+    uint64_t time_us = excess(message->time_ns, writer->start_ns) / NS_PER_US;
+    const uint64_t fields[] = {snapshot->process, time_us,        message->collection,
+                               message->cause,    header.objects, header.marked_bytes,
+                               header.gaps};
+    write_numbers(writer, RECORD_SNAPSHOT, fields, COUNT_OF(fields));
+    if (!copy_entries(writer, snapshot))
+        return FAIL(error, "the program wrote over it");
+    ARRAY_EACH(sample, &snapshot->samples) {
+        const uint64_t values[] = {sample->address, sample->stack, sample->size_bytes,
+                                   sample->interval_bytes};
+        write_numbers(writer, RECORD_HEAP_SAMPLE, values, COUNT_OF(values));
+    }
+    write_numbers(writer, RECORD_SNAPSHOT_END, fields, 1);
+    return writer_flush(writer) ||
+           FAIL(error, "%s; make room, or write elsewhere", strerror(writer->failure));
+}

@@ -1,0 +1,189 @@
+/* The life of a file: its header, its flushes and its end. */
+#include "recorder/recorder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/common.h"
+
+extern const struct recorder_extension heap_recorder;
+extern const struct recorder_extension plugin_recorder;
+extern const struct recorder_extension calls_recorder;
+extern const struct recorder_extension lines_recorder;
+extern const struct recorder_extension gc_warning_recorder;
+
+const struct recorder_extension *const recorder_extensions[RECORDER_EXTENSIONS] = {
+    [RECORDS_HEAP] = &heap_recorder,
+    [RECORDS_PLUGINS] = &plugin_recorder,
+    [RECORDS_CALLS] = &calls_recorder,
+    [RECORDS_LINES] = &lines_recorder,
+    [RECORDS_GC_WARNINGS] = &gc_warning_recorder,
+};
+
+void recorder_init(struct recorder *recorder, const struct settings *settings, const char *command)
+{
+    *recorder =
+        (struct recorder){.settings = *settings, .command = command, .start_ns = monotonic_ns()};
+    recorder->catalog.writer = &recorder->writer;
+    writer_init(&recorder->writer, -1, recorder->start_ns);
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    while (recorder->images.count)
+        image_close(recorder->images.items[0]);
+    CALL_EXTENSIONS(on_free, recorder);
+    object_files_free(recorder);
+    ARRAY_FREE(&recorder->images);
+    ARRAY_FREE(&recorder->carried_places);
+    intern_table_free(&recorder->label_sets);
+    map_free(&recorder->warnings_written);
+    pattern_free(&recorder->thread_pattern);
+    catalog_free(&recorder->catalog);
+    writer_free(&recorder->writer);
+}
+
+static void write_header(struct recorder *recorder)
+{
+    struct writer *writer = &recorder->writer;
+    size_t setting_count = 0;
+    while (setting_fields[setting_count].name)
+        setting_count++;
+    write_map(writer, 6);
+    write_text(writer, "magic");
+    write_text(writer, FORMAT_MAGIC);
+    write_entry(writer, "version", FORMAT_VERSION);
+    write_text(writer, "writer");
+    write_text(writer, PACKAGE_STRING);
+    write_entry(writer, "start_unix_ns",
+                clock_ns(CLOCK_REALTIME) - (monotonic_ns() - writer->start_ns));
+    write_text(writer, "command");
+    write_text(writer, recorder->command);
+    write_text(writer, "settings");
+    write_map(writer, setting_count);
+    for (const struct setting_field *field = setting_fields; field->name; field++)
+        write_entry(writer, field->name, *setting_at(&recorder->settings, field));
+}
+
+/* A pipe or a device has no length, and that is fine. */
+static void cut_file_here(const struct writer *writer)
+{
+    (void)!ftruncate(writer->fd, (off_t)writer->flushed_bytes);
+}
+
+void recorder_begin_file(struct recorder *recorder, int fd)
+{
+    uint64_t start_ns = recorder->writer.fd < 0 ? recorder->start_ns : monotonic_ns();
+    writer_free(&recorder->writer);
+    writer_init(&recorder->writer, fd, start_ns);
+    cut_file_here(&recorder->writer);
+    write_header(recorder);
+    recorder->last_object_id = recorder->samples_accepted = recorder->samples_lost = 0;
+    recorder->naming_ns = 0;
+    recorder->write_failure = 0;
+    map_free(&recorder->warnings_written);
+    catalog_stacks old_stacks = catalog_begin_file(&recorder->catalog);
+    ARRAY_EACH(image, &recorder->images)
+        image_begin_file(*image, &old_stacks);
+    ARRAY_FREE(&old_stacks);
+    writer_flush(&recorder->writer);
+}
+
+void recorder_warn(struct recorder *recorder, const char *format, ...)
+{
+    enum {
+        MAX_WARNINGS = 100
+    };
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (recorder->warnings_written.count >= MAX_WARNINGS)
+        return;
+    uint32_t id = catalog_text(&recorder->catalog, text);
+    if (map_get(&recorder->warnings_written, id) || !map_put(&recorder->warnings_written, id, 1))
+        return;
+    write_record(&recorder->writer, RECORD_WARNING, 1);
+    write_text(&recorder->writer, text);
+}
+
+double recorder_drain(struct recorder *recorder)
+{
+    double fullest = 0;
+    ARRAY_EACH(image, &recorder->images) {
+        double filled = (double)image_drain(*image, false) / (double)(*image)->reader.ring.capacity;
+        fullest = filled > fullest ? filled : fullest;
+    }
+    uint64_t duration_ns = recorder->settings.duration_ns;
+    if (duration_ns && monotonic_ns() - recorder->start_ns >= duration_ns)
+        recorder->has_reached_limit = true;
+    ARRAY_EACH(image, &recorder->images)
+        if (recorder->has_reached_limit)
+            (*image)->reader.ring.header->wants_no_more = true;
+    return fullest;
+}
+
+static void write_all_totals(struct recorder *recorder)
+{
+    ARRAY_EACH(image, &recorder->images)
+        image_write_totals(*image);
+}
+
+void recorder_flush(struct recorder *recorder)
+{
+    CALL_EXTENSIONS(on_flush, recorder);
+    write_all_totals(recorder);
+    writer_flush(&recorder->writer);
+}
+
+static void write_end(struct recorder *recorder, const struct outcome *outcome)
+{
+    struct writer *writer = &recorder->writer;
+    uint64_t attempted = recorder->samples_accepted + recorder->samples_lost;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } entries[] = {
+        {"complete", outcome->is_complete && !recorder->write_failure},
+        {"has_status", outcome->has_status},
+        {"exit_status", (uint64_t)outcome->exit_status},
+        {"signal", (uint64_t)outcome->signal},
+        {"attempted_records", attempted},
+        {"lost_records", attempted - writer->samples},
+        {"write_errno", (uint64_t)recorder->write_failure},
+        {"reached_limit", recorder->has_reached_limit},
+        {"program_cpu_ns", outcome->program_cpu_ns},
+        {"recorder_cpu_ns", clock_ns(CLOCK_PROCESS_CPUTIME_ID)},
+        {"naming_cpu_ns", recorder->naming_ns},
+    };
+    write_timed_record(writer, RECORD_END, 1, monotonic_ns());
+    write_map(writer, COUNT_OF(entries));
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        write_entry(writer, entries[i].name, entries[i].value);
+    writer_flush(writer);
+}
+
+bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
+                       struct error *error)
+{
+    struct writer *writer = &recorder->writer;
+    recorder_drain(recorder);
+    CALL_EXTENSIONS(on_file_end, recorder);
+    write_all_totals(recorder);
+    write_end(recorder, outcome);
+    if (!writer->failure)
+        return true;
+    if (!recorder->write_failure) {
+        recorder->write_failure = writer->failure;
+        if (writer_step_back(writer)) {
+            write_end(recorder, outcome);
+            cut_file_here(writer);
+        }
+        /* Definitions are missing now, so nothing more may follow. */
+        writer->failure = recorder->write_failure;
+    }
+    return FAIL(error, "the profile is incomplete: %s; make room, or write it elsewhere",
+                strerror(recorder->write_failure));
+}

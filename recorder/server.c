@@ -1,0 +1,235 @@
+#include "recorder/server.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/common.h"
+
+static const uint64_t shortest_pause_ns = 250 * NS_PER_US;
+static const uint64_t first_pause_ns = 4 * NS_PER_MS;
+static const uint64_t longest_pause_ns = 80 * NS_PER_MS;
+static const uint64_t flush_ns = 250 * NS_PER_MS;
+static const uint64_t silent_connection_ns = 60 * NS_PER_SECOND;
+
+void server_prepare_process(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* A download would stall the draining; rt-report can fetch debug files afterwards. */
+    unsetenv("DEBUGINFOD_URLS");
+}
+
+static pid_t parent_of(pid_t pid)
+{
+    char text[512];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    /* "pid (name) S ppid", where the name may hold anything. */
+    const char *end = strrchr(text, ')');
+    return end && strlen(end) > 4 ? (pid_t)strtol(end + 4, NULL, 10) : 0;
+}
+
+static bool is_admitted(const struct server *server, const struct ucred *peer)
+{
+    if (peer->uid == geteuid() || peer->uid == 0)
+        return true;
+    for (pid_t pid = peer->pid; pid > 1; pid = parent_of(pid))
+        if (pid == server->program || image_find(server->recorder, pid))
+            return true;
+    return false;
+}
+
+static void accept_connections(struct server *server)
+{
+    for (int fd; (fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+        struct ucred peer;
+        socklen_t size = sizeof peer;
+        if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+            is_admitted(server, &peer) &&
+            ARRAY_PUSH(&server->connections,
+                       (struct server_connection){fd, peer.pid, monotonic_ns()}))
+            continue;
+        close(fd);
+        recorder_warn(server->recorder,
+                      "A process of another user, not descended from the program, was refused.");
+    }
+}
+
+static ssize_t receive(int connection, struct request *request, int fds[CHANNEL_MAX_FDS])
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(CHANNEL_MAX_FDS * sizeof(int))];
+    struct iovec body = {request, sizeof *request};
+    struct msghdr message = {.msg_iov = &body,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    ssize_t size = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *rights = size >= 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    if (rights && rights->cmsg_type == SCM_RIGHTS)
+        memcpy(fds, CMSG_DATA(rights),
+               min_u64(rights->cmsg_len - CMSG_LEN(0), CHANNEL_MAX_FDS * sizeof(int)));
+    request->text[sizeof request->text - 1] = '\0';
+    return size;
+}
+
+static void greet(struct server *server, pid_t pid, const struct request *hello, int *fds)
+{
+    if (server->recorder->writer.fd < 0)
+        recorder_begin_file(server->recorder, server->first_output);
+    struct image *before_exec = image_find(server->recorder, pid);
+    if (before_exec)
+        image_close(before_exec);
+    if (!image_open(server->recorder, pid, hello, fds[0], fds[1]))
+        recorder_warn(server->recorder, "Process %d could not be recorded: its ring is unusable.",
+                      pid);
+    fds[1] = -1;
+}
+
+static void dispatch(struct server *server, struct server_connection *connection,
+                     const struct request *request, int *fds)
+{
+    if (request->type == REQUEST_HELLO) {
+        greet(server, connection->pid, request, fds);
+    } else if (request->type == REQUEST_SYNC || request->type == REQUEST_FINISH) {
+        struct reply reply = {""};
+        if (server->on_sync && connection->pid == server->program)
+            server->on_sync(server, request, &reply);
+        send(connection->fd, &reply, sizeof reply, MSG_NOSIGNAL);
+    } else {
+        CALL_EXTENSIONS(on_request, server->recorder, image_find(server->recorder, connection->pid),
+                        request, fds, &connection->fd);
+    }
+}
+
+/* Returns whether the connection is finished with. */
+static bool serve(struct server *server, struct server_connection *connection)
+{
+    struct request request;
+    int fds[CHANNEL_MAX_FDS] = {-1, -1};
+    ssize_t size = receive(connection->fd, &request, fds);
+    if (size < 0 && errno == EAGAIN &&
+        monotonic_ns() - connection->accepted_ns < silent_connection_ns)
+        return false;
+    if (size == sizeof request && request.protocol == CHANNEL_PROTOCOL)
+        dispatch(server, connection, &request, fds);
+    else if (size > 0)
+        recorder_warn(server->recorder,
+                      "Process %d has another version of rtprof, and is left out.",
+                      connection->pid);
+    for (int i = 0; i < CHANNEL_MAX_FDS; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    if (connection->fd >= 0)
+        close(connection->fd);
+    return true;
+}
+
+static void serve_connections(struct server *server)
+{
+    size_t kept = 0;
+    ARRAY_EACH(connection, &server->connections)
+        if (!serve(server, connection))
+            server->connections.items[kept++] = *connection;
+    server->connections.count = kept;
+}
+
+static bool watch(struct server *server, int fd)
+{
+    return ARRAY_PUSH(&server->watched, (struct pollfd){.fd = fd, .events = POLLIN});
+}
+
+enum {
+    WATCH_EXTRA,
+    WATCH_LISTENER,
+    WATCH_FIRST_IMAGE
+};
+
+/* Returns whether `extra_fd` is ready. */
+static bool wait_and_serve(struct server *server, int extra_fd, uint64_t timeout_ns)
+{
+    struct recorder *recorder = server->recorder;
+    server->watched.count = 0;
+    bool ok = watch(server, extra_fd) && watch(server, server->listener);
+    ARRAY_EACH(image, &recorder->images)
+        ok = ok && watch(server, (*image)->pidfd);
+    ARRAY_EACH(connection, &server->connections)
+        ok = ok && watch(server, connection->fd);
+    struct timespec timeout = timespec_of(timeout_ns);
+    if (ppoll(server->watched.items, ok ? server->watched.count : 0, &timeout, NULL) < 0 || !ok)
+        return extra_fd >= 0;
+    /* Backwards, because closing an image moves the last one into its place. */
+    for (size_t i = recorder->images.count; i > 0; i--) {
+        struct image *image = recorder->images.items[i - 1];
+        if (server->watched.items[WATCH_FIRST_IMAGE + i - 1].revents ||
+            (image->pidfd < 0 && kill(image->pid, 0) != 0 && errno == ESRCH))
+            image_close(image);
+    }
+    if (server->watched.items[WATCH_LISTENER].revents)
+        accept_connections(server);
+    serve_connections(server);
+    return server->watched.items[WATCH_EXTRA].revents != 0;
+}
+
+/* Waking costs more than draining, so the pause grows until the fullest ring is a sixteenth full.
+ * The exact modes make the host wait for room, so they are always drained promptly. */
+static uint64_t next_pause_ns(const struct server *server, double fullest)
+{
+    const struct settings *settings = &server->recorder->settings;
+    bool must_keep_up = settings->alloc_interval == 1 || settings->calls;
+    double factor = fullest > 1.0 / 32 ? 1 / (16 * fullest) : 2;
+    uint64_t pause_ns = (uint64_t)((double)server->pause_ns * factor);
+    return max_u64(min_u64(pause_ns, must_keep_up ? NS_PER_MS : longest_pause_ns),
+                   shortest_pause_ns);
+}
+
+bool server_step(struct server *server, int extra_fd)
+{
+    struct recorder *recorder = server->recorder;
+    uint64_t images_seen = recorder->images_seen;
+    bool is_ready = wait_and_serve(server, extra_fd, excess(server->next_drain_ns, monotonic_ns()));
+    uint64_t now_ns = monotonic_ns();
+    /* A new process is looked at soon: its files may be temporary, and its rate is unknown. */
+    if (recorder->images_seen != images_seen) {
+        server->pause_ns = first_pause_ns;
+        server->next_drain_ns = min_u64(server->next_drain_ns, now_ns + first_pause_ns);
+    }
+    if (now_ns >= server->next_drain_ns) {
+        server->pause_ns = next_pause_ns(server, recorder_drain(recorder));
+        server->next_drain_ns = now_ns + server->pause_ns;
+    }
+    if (now_ns >= server->next_flush_ns) {
+        recorder_flush(recorder);
+        server->next_flush_ns = now_ns + flush_ns;
+    }
+    return is_ready;
+}
+
+void server_catch_up(struct server *server)
+{
+    uint64_t images_seen;
+    do {
+        images_seen = server->recorder->images_seen;
+        wait_and_serve(server, -1, 0);
+    } while (server->recorder->images_seen != images_seen);
+}
+
+void server_free(struct server *server)
+{
+    ARRAY_EACH(connection, &server->connections)
+        close(connection->fd);
+    ARRAY_FREE(&server->connections);
+    ARRAY_FREE(&server->watched);
+    close(server->listener);
+}

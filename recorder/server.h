@@ -1,0 +1,39 @@
+/* The recorder's event loop: admits processes, drains their rings, and notices when they end. */
+#ifndef RECORDER_SERVER_H
+#define RECORDER_SERVER_H
+
+#include <poll.h>
+
+#include "recorder/recorder.h"
+
+struct server_connection {
+    int fd;
+    pid_t pid;
+    uint64_t accepted_ns;
+};
+
+struct server {
+    struct recorder *recorder;
+    int listener;
+    int first_output; /* emptied and begun only when a process connects */
+    pid_t program;    /* its descendants are admitted whichever user they run as */
+    /* For the API, whose host is `program`: answers its requests to sync and to finish. */
+    void (*on_sync)(struct server *server, const struct request *request, struct reply *reply);
+    ARRAY(struct server_connection) connections;
+    ARRAY(struct pollfd) watched;
+    uint64_t next_drain_ns, next_flush_ns;
+    uint64_t pause_ns; /* between drains */
+};
+
+/* Waits for the next thing to do, at most some tens of milliseconds, and does it. Returns whether
+ * `extra_fd` (-1 for none) can be read. */
+bool server_step(struct server *server, int extra_fd);
+/* Does all that can be done without waiting. */
+void server_catch_up(struct server *server);
+void server_free(struct server *server);
+
+/* Lifts the limit on descriptors and ignores the signals of a failed write. Call it after starting
+ * the program, which must not inherit either. */
+void server_prepare_process(void);
+
+#endif

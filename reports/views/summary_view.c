@@ -1,0 +1,232 @@
+/* The first screen: it fits 80 by 24, names the user's own code first, and ends with what
+ * to type. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/memory/live.h"
+#include "analysis/model/measures.h"
+#include "analysis/queries/site_costs.h"
+#include "base/common.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "reports/common/json_profile.h"
+#include "reports/common/report.h"
+
+enum {
+    WIDTH = 80,
+    LINES = 24,
+    FIXED_LINES = 10, /* all but the sites and the notes */
+    MOST_NOTE_LINES = 10,
+    MOST_SITES = 4,
+    NAME_WIDTH = 38,
+    POSITION_WIDTH = 20
+};
+
+static void print_names(const struct report *report, const struct site_cost *cost)
+{
+    const struct function *functions = report->profile->functions.items;
+    const struct function *leaf = &functions[cost->site.leaf->function];
+    const struct function *own = &functions[site_own_line(cost->site)->function];
+    bool is_growing = site_is_growing(cost);
+    size_t width = *own->file || is_growing ? NAME_WIDTH : NAME_WIDTH + POSITION_WIDTH;
+    if (own != leaf) {
+        size_t leaf_width =
+            min_u64(text_width(leaf->name),
+                    max_u64(width / 2 - 2, excess(width - 4, text_width(own->name))));
+        text_print_fitted(report->out, leaf->name, leaf_width);
+        fputs(" <- ", report->out);
+        width -= leaf_width + 4;
+    }
+    bool is_last = !*own->file && !is_growing;
+    text_print_fitted(report->out, own->name,
+                      is_last ? min_u64(width, text_width(own->name)) : width);
+    if (*own->file) {
+        const char *file = path_basename(own->file);
+        fputc(' ', report->out);
+        text_print_fitted(report->out, file, min_u64(text_width(file), POSITION_WIDTH - 6));
+        if (own->line)
+            fprintf(report->out, ":%" PRIu32, own->line % 100000);
+    }
+    fputs(is_growing ? " growing\n" : "\n", report->out);
+}
+
+static bool print_sites(const struct report *report, const char *title, enum measure_kind kind,
+                        size_t most)
+{
+    site_costs sites = {0};
+    bool ok = site_costs_build(&sites, report->profile, kind, report->options->native);
+    double total = report->profile->measures[kind].total;
+    for (size_t i = 0; ok && i < min_u64(sites.count, most) && total > 0; i++) {
+        struct short_text figure = format_bytes(sites.items[i].value);
+        if (kind != MEASURE_LIVE)
+            snprintf(figure.text, sizeof figure.text, "%.0f%%", 100 * sites.items[i].value / total);
+        title = i == 0 ? title : "";
+        fprintf(report->out, "%s%*s ", title, 13 - (int)strlen(title), figure.text);
+        print_names(report, &sites.items[i]);
+    }
+    ARRAY_FREE(&sites);
+    return ok;
+}
+
+static void print_headline(const struct report *report)
+{
+    const struct profile *profile = report->profile;
+    const struct ending *ending = &profile->ending;
+    char status[48] = "", facts[128];
+    if (ending->has_status)
+        snprintf(status, sizeof status, ", %s %" PRIu64, ending->signal ? "signal" : "exit",
+                 ending->signal ? ending->signal : ending->exit_status);
+    int length = snprintf(facts, sizeof facts, "   %s%s, %" PRIu64 " samples",
+                          format_duration((double)profile->duration_ns).text, status,
+                          report_measure(report)->samples);
+    text_print_fitted(report->out, profile->command,
+                      min_u64(text_width(profile->command), excess(WIDTH, (uint64_t)length)));
+    fprintf(report->out, "%s\n\n", facts);
+}
+
+static void print_collector(const struct report *report)
+{
+    const struct profile *profile = report->profile;
+    double pause_ns = (double)profile_pause_ns(profile);
+    if (!profile_counter(profile, COUNTER_COLLECTOR_VERSION) && !profile->collections.count)
+        return;
+    fprintf(report->out, "GC        %zu collection%s", profile->collections.count,
+            profile->collections.count == 1 ? "" : "s");
+    if (profile->collections.count)
+        fprintf(report->out, ", %s paused (%.0f%%), longest %s", format_duration(pause_ns).text,
+                100 * pause_ns / (double)max_u64(profile->selected_ns, 1),
+                format_duration((double)profile_longest_pause_ns(profile)).text);
+    fprintf(report->out, "\nMemory    %s allocated",
+            format_bytes(profile->is_filtered ? profile->measures[MEASURE_ALLOCATED].total
+                                              : (double)profile_gc_allocated_bytes(profile))
+                .text);
+    if (profile->collections.count && profile->settings.alloc_interval)
+        fprintf(report->out, ", %s live%s",
+                format_bytes(profile->measures[MEASURE_LIVE].total).text,
+                live_is_growing(profile) ? " and growing" : "");
+    fputs("\n\n", report->out);
+}
+
+/* Returns how many lines it takes; with no stream it only counts them. */
+static size_t print_wrapped(FILE *out, const char *text)
+{
+    size_t lines = 0;
+    for (const char *prefix = "Note: "; *text; prefix = "      ", lines++) {
+        size_t length = strnlen(text, WIDTH - strlen(prefix) + 1);
+        size_t end = length;
+        if (length > WIDTH - strlen(prefix))
+            for (end = --length; end > 0 && text[end] != ' ';)
+                end--;
+        for (end = end ? end : length; (text[end] & 0xc0) == 0x80;)
+            end--;
+        if (out)
+            fprintf(out, "%s%.*s\n", prefix, (int)end, text);
+        text += end + (text[end] == ' ');
+    }
+    return lines;
+}
+
+static size_t count_fitting_notes(const struct profile *profile, size_t *lines)
+{
+    size_t notes = 0;
+    for (*lines = 0; notes < profile->warnings.count; notes++) {
+        size_t more = print_wrapped(NULL, profile->warnings.items[notes]);
+        if (*lines + more > MOST_NOTE_LINES)
+            break;
+        *lines += more;
+    }
+    return notes;
+}
+
+static void print_notes(const struct report *report, size_t notes)
+{
+    const struct profile *profile = report->profile;
+    fputs(profile->warnings.count ? "\n" : "", report->out);
+    for (size_t i = 0; i < notes; i++)
+        print_wrapped(report->out, profile->warnings.items[i]);
+    if (notes < profile->warnings.count)
+        fprintf(report->out, "Note: %zu more, which every other view prints.\n",
+                profile->warnings.count - notes);
+}
+
+static void print_next(const struct report *report)
+{
+    const path_list *files = &report->options->files;
+    char *file = files->count == 1 ? text_clean(files->items[0], strlen(files->items[0])) : NULL;
+    bool is_plain = file && strlen(file) <= 40 && !strpbrk(file, " '\"\\$`*?;&|<>()");
+    const char *name = is_plain ? file : "FILE";
+    const char *time = report->profile->settings.wall ? "wall | cpu"
+                       : report->profile->settings.hz ? "cpu"
+                                                      : "gcprof";
+    fprintf(report->out,
+            "\nNext: rt-report %s | alloc | live | gc %s\n"
+            "      rt-report -o report.html %s\n",
+            time, name, name);
+    free(file);
+}
+
+static bool summary_text(const struct report *report)
+{
+    static const struct {
+        const char *title;
+        enum measure_kind kind;
+    } sections[] = {{"Time", MEASURE_CPU},
+                    {"Wall", MEASURE_WALL},
+                    {"Allocates", MEASURE_ALLOCATED},
+                    {"Live", MEASURE_LIVE}};
+    const struct profile *profile = report->profile;
+    size_t note_lines, notes = count_fitting_notes(profile, &note_lines), section_count = 0;
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        section_count += profile->measures[sections[i].kind].samples > 0;
+    size_t room = (LINES - FIXED_LINES - note_lines) / max_u64(section_count, 1);
+    print_headline(report);
+    print_collector(report);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (!print_sites(report, sections[i].title, sections[i].kind,
+                         report_rows(report, min_u64(room, MOST_SITES))))
+            return FAIL_NO_MEMORY(report->error);
+    if (!section_count)
+        fputs("No samples recorded.\n", report->out);
+    print_notes(report, notes);
+    print_next(report);
+    return true;
+}
+
+static void write_site(const struct profile *profile, const struct site_cost *cost,
+                       struct json *json)
+{
+    json_open_object(json, NULL);
+    json_function(json, profile, cost->site.leaf->function);
+    json_whole(json, "self", cost->value);
+    json_bool(json, "growing", site_is_growing(cost));
+    if (cost->site.caller) {
+        json_open_object(json, "caller");
+        json_function(json, profile, cost->site.caller->function);
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static bool summary_json(const struct report *report, struct json *json)
+{
+    bool ok = true;
+    json_bool(json, "filtered", report->profile->is_filtered);
+    json_open_object(json, "sites");
+    for (int kind = 0; ok && kind < MEASURE_COUNT; kind++) {
+        site_costs sites = {0};
+        ok = site_costs_build(&sites, report->profile, kind, report->options->native);
+        json_open_array(json, measure_name(kind));
+        for (size_t i = 0; i < min_u64(sites.count, report_rows(report, MOST_SITES)); i++)
+            write_site(report->profile, &sites.items[i], json);
+        json_close_array(json);
+        ARRAY_FREE(&sites);
+    }
+    json_close_object(json);
+    return ok || FAIL_NO_MEMORY(report->error);
+}
+
+const struct view summary_view = {.name = "summary",
+                                  .help = "the first screen (default)",
+                                  .shows_warnings = true,
+                                  .text = summary_text,
+                                  .json = summary_json};

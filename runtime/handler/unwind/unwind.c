@@ -1,0 +1,401 @@
+#include "runtime/handler/unwind/unwind.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "runtime/handler/modules.h"
+
+enum {
+    CACHE_BITS = 14,
+    CACHE_WAYS = 2,
+    MAX_SCANNED_WORDS = 512,
+    MAX_GUESSES_RETRIED = 8,
+    MAX_HIDDEN_FRAMES = 256,
+};
+
+/* `check` is the key xor the rule, so an entry torn by two writers matches nothing. */
+struct cached_rule {
+    _Atomic uint64_t check, rule;
+};
+
+static struct cached_rule (*cache)[CACHE_WAYS];
+static _Atomic uint64_t cache_epoch; /* part of every key */
+
+bool unwind_prepare(void)
+{
+    if (!cache)
+        cache = agent_map(sizeof *cache << CACHE_BITS);
+    return cache != NULL;
+}
+
+void unwind_forget_rules(void)
+{
+    cache_epoch += UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t key,
+                                                        struct cached_rule *ways)
+{
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0)
+        return (struct rule){.kind = RULE_UNKNOWN};
+    struct rule rule = decoder_derive_rule(address);
+    rule.is_hidden = module_map_is_hidden(address);
+    if (rule.kind != RULE_UNKNOWN) {
+        uint64_t bits;
+        memcpy(&bits, &rule, sizeof bits);
+        ways[1].check = ways[0].check;
+        ways[1].rule = ways[0].rule;
+        ways[0].check = key ^ bits;
+        ways[0].rule = bits;
+    }
+    return rule;
+}
+
+static inline struct cached_rule *ways_for(uintptr_t address)
+{
+    return cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
+}
+
+/* The rule's bits, or 0 when it is not cached. */
+static inline uint64_t look_up(uintptr_t address, uint64_t key)
+{
+    struct cached_rule *ways = ways_for(address);
+    for (int way = 0; way < CACHE_WAYS; way++) {
+        uint64_t bits = atomic_load_explicit(&ways[way].rule, memory_order_relaxed);
+        if ((atomic_load_explicit(&ways[way].check, memory_order_relaxed) ^ bits) == key)
+            return bits;
+    }
+    return 0;
+}
+
+static inline struct rule rule_of(uint64_t bits)
+{
+    return (struct rule){(int32_t)bits, (int16_t)(bits >> 32), (uint8_t)(bits >> 48),
+                         (uint8_t)(bits >> 56)};
+}
+
+static struct rule find_rule(uintptr_t address)
+{
+    uint64_t key = address ^ cache_epoch;
+    uint64_t bits = look_up(address, key);
+    return bits ? rule_of(bits) : learn_rule(address, key, ways_for(address));
+}
+
+struct rule unwind_rule_for(uintptr_t address)
+{
+    return find_rule(address);
+}
+
+struct walk {
+    const struct registers *start;
+    struct registers at;
+    struct stack_window window;
+    struct stack_bounds *bounds;
+    /* The latest guess, which is taken back if it leads nowhere. */
+    struct registers guessed_at;
+    uintptr_t guess_resume;
+    uint32_t guessed_depth;
+    int retries;
+    /* What is left of the old trail, and the room left for the new one. */
+    const struct trail_step *old, *old_end;
+    struct trail_step *fresh, *fresh_end;
+};
+
+static struct good_guess *good_guess_for(struct stack_bounds *bounds, uintptr_t sp)
+{
+    return &bounds->guesses[mix_bits(sp) % COUNT_OF(bounds->guesses)];
+}
+
+static void remember_guess(struct walk *walk)
+{
+    if (!walk->guess_resume)
+        return;
+    struct good_guess guess = {walk->guessed_at.sp, walk->guess_resume - sizeof(uintptr_t), 0};
+    if (stack_read(&walk->window, guess.slot, &guess.return_address))
+        *good_guess_for(walk->bounds, guess.sp) = guess;
+}
+
+/* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top
+ * is unknown, so there only the word at sp is tried. */
+static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
+{
+    uintptr_t words = walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1;
+    uintptr_t end = walk->at.sp + words * sizeof(uintptr_t);
+    uintptr_t word;
+    struct good_guess known = *good_guess_for(walk->bounds, walk->at.sp);
+    bool is_known = from == known.sp && from == walk->at.sp && known.slot >= from &&
+                    stack_read(&walk->window, known.slot, &word) && word == known.return_address;
+    for (from = is_known ? known.slot : from; from < end && stack_read(&walk->window, from, &word);
+         from += sizeof word) {
+        if (!is_known && (!unwind_is_return_address(word) || unwind_is_stale_call_in_libc(word)))
+            continue;
+        walk->guessed_at = walk->at;
+        walk->guess_resume = from + sizeof word;
+        walk->guessed_depth = stack->depth;
+        walk->at = (struct registers){.pc = word, .sp = from + sizeof word, .bp = walk->at.bp};
+        stack->flags |= SAMPLE_RECOVERED;
+        return true;
+    }
+    return false;
+}
+
+static bool guess_again(struct walk *walk, struct stack *stack)
+{
+    if (!walk->guess_resume || walk->retries++ >= MAX_GUESSES_RETRIED)
+        return false;
+    walk->at = walk->guessed_at;
+    stack->depth = walk->guessed_depth;
+    return guess_caller(walk, walk->guess_resume, stack);
+}
+
+static inline bool is_ordinary(struct rule rule)
+{
+    return rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP;
+}
+
+static inline bool step_by_rule(struct walk *walk, struct rule rule)
+{
+    struct registers *at = &walk->at;
+    uintptr_t sp = (rule.kind == RULE_FROM_SP ? at->sp : at->bp) + (uintptr_t)rule.sp_offset;
+    uintptr_t pc;
+    uintptr_t bp = at->bp;
+    if (sp <= at->sp || !stack_read(&walk->window, sp - sizeof pc, &pc) ||
+        (rule.bp_offset && !stack_read(&walk->window, sp + (uintptr_t)rule.bp_offset, &bp)))
+        return false;
+    *at = (struct registers){.pc = pc, .sp = sp, .bp = bp};
+    return true;
+}
+
+static bool step_over_signal(struct walk *walk)
+{
+    const ucontext_t *context = (const ucontext_t *)walk->at.sp;
+    uintptr_t last;
+    if (!stack_read(&walk->window, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP], &last))
+        return false;
+    walk->at = registers_of_context((const ucontext_t *)(walk->at.sp + walk->window.shift));
+    walk->window = stack_window_at(walk->bounds, walk->at.sp);
+    walk->guess_resume = 0;
+    return true;
+}
+
+/* A frame may be found by a register that we do not follow, as the loader's lazy binding is by rbx.
+ * Near the leaf it is cheap enough to follow them all. */
+static bool step_by_decoder(struct walk *walk, uint32_t depth)
+{
+    struct registers caller = walk->at;
+    bool may_run_up = walk->start->context && !walk->at.context && depth < DECODER_LONGEST_RUN_UP;
+    if (!decoder_step(&walk->at, &caller) && !(may_run_up && decoder_step(walk->start, &caller)))
+        return false;
+    if (caller.sp < walk->at.sp)
+        return false;
+    walk->at = caller;
+    return true;
+}
+
+static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *stack)
+{
+    if (rule.kind == RULE_SIGNAL)
+        return step_over_signal(walk);
+    if (rule.kind == RULE_UNKNOWN && plugins_step(&walk->at, &walk->window))
+        return true;
+    if (rule.kind == RULE_COMPLEX && step_by_decoder(walk, stack->depth))
+        return true;
+    /* After a guess, an address in no module means that the guess was wrong. */
+    if (rule.kind == RULE_UNKNOWN && walk->guess_resume && guess_again(walk, stack))
+        return true;
+    return guess_caller(walk, walk->at.sp, stack);
+}
+
+static bool is_past_cut(const struct unwind_request *request, uintptr_t sp)
+{
+    return request->cut && sp >= request->cut && sp < request->bounds->top;
+}
+
+/* The cut may be on a fiber, and the thread on another stack by now. */
+static bool reached_cut(const struct unwind_request *request, const struct walk *walk)
+{
+    return walk->at.sp == request->cut ||
+           (walk->window.is_own_stack && request->cut >= walk->window.low &&
+            is_past_cut(request, walk->at.sp));
+}
+
+/* The part of a walk that stays in registers while the frames are ordinary. */
+struct fast_walk {
+    uintptr_t pc, sp, bp;
+    uintptr_t stop, high;
+    uint64_t *frames;
+    uintptr_t *positions;
+    size_t depth;
+};
+
+static inline bool step_fast(struct fast_walk *at, const struct rule *rule)
+{
+    uintptr_t caller_sp =
+        (rule->kind == RULE_FROM_SP ? at->sp : at->bp) + (uintptr_t)rule->sp_offset;
+    uintptr_t bp_slot = caller_sp + (uintptr_t)rule->bp_offset;
+    if (at->sp >= at->stop || caller_sp <= at->sp || caller_sp > at->high || caller_sp % 8 != 0 ||
+        bp_slot < at->sp)
+        return false;
+    at->frames[at->depth] = at->pc - 1;
+    at->positions[at->depth] = at->sp;
+    at->depth++;
+    if (rule->bp_offset)
+        at->bp = *(const uintptr_t *)bp_slot;
+    at->pc = ((const uintptr_t *)caller_sp)[-1];
+    at->sp = caller_sp;
+    return true;
+}
+
+/* Takes the frames that are the same as on the old trail, and copies them to the new one. */
+static inline void follow_trail(struct walk *walk, struct fast_walk *at, size_t max_depth)
+{
+    const struct trail_step *first = walk->old;
+    while (first < walk->old_end && first->sp < at->sp)
+        first++;
+    size_t room = min_u64((size_t)(walk->fresh_end - walk->fresh), max_depth - at->depth);
+    const struct trail_step *end = first + min_u64((size_t)(walk->old_end - first), room);
+    const struct trail_step *step = first;
+    while (step < end && step->pc == at->pc && step_fast(at, &step->rule))
+        step++;
+    walk->old = step;
+    if (step > first)
+        walk->fresh = mempcpy(walk->fresh, first, (size_t)(step - first) * sizeof *step);
+}
+
+/* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
+ * as many of those as it can, and leaves all else to the general loop. */
+static __attribute__((noinline)) void
+take_ordinary_frames(struct walk *walk, const struct unwind_request *request, struct stack *stack)
+{
+    const uintptr_t high = walk->window.high;
+    struct fast_walk at = {.pc = walk->at.pc,
+                           .sp = walk->at.sp,
+                           .bp = walk->at.bp,
+                           .stop =
+                               request->cut > walk->window.low ? min_u64(request->cut, high) : high,
+                           .high = high,
+                           .frames = stack->frames,
+                           .positions = stack->positions,
+                           .depth = stack->depth};
+    for (;;) {
+        follow_trail(walk, &at, request->max_depth);
+        struct trail_step step = {at.sp, at.pc,
+                                  rule_of(look_up(at.pc - 1, (at.pc - 1) ^ cache_epoch))};
+        if (at.depth == request->max_depth || at.pc == libunwind.fiber_return ||
+            !is_ordinary(step.rule) || step.rule.is_hidden || !step_fast(&at, &step.rule))
+            break;
+        if (walk->fresh < walk->fresh_end)
+            *walk->fresh++ = step;
+    }
+    walk->at = (struct registers){.pc = at.pc, .sp = at.sp, .bp = at.bp};
+    stack->depth = (uint32_t)at.depth;
+}
+
+static bool may_go_fast(const struct walk *walk)
+{
+    return !walk->at.pc_is_exact && walk->window.is_own_stack && !walk->window.shift &&
+           walk->at.sp >= walk->window.low;
+}
+
+static void walk_to_root(struct walk *walk, const struct unwind_request *request,
+                         struct stack *stack)
+{
+    bool leaf_is_ours = request->leaf_is_ours;
+    stack->depth = stack->flags = 0;
+    for (uint32_t steps = 0; steps < request->max_depth + MAX_HIDDEN_FRAMES; steps++) {
+        if (!leaf_is_ours && may_go_fast(walk))
+            take_ordinary_frames(walk, request, stack);
+        /* Fiber libraries end their stacks with a null return address. */
+        if (!walk->at.pc && !walk->at.pc_is_exact) {
+            if (!walk->guess_resume)
+                return;
+            if (guess_again(walk, stack))
+                continue;
+            stack->flags = SAMPLE_FAILED;
+            return;
+        }
+        if (reached_cut(request, walk) || walk->at.pc == libunwind.fiber_return) {
+            remember_guess(walk);
+            return;
+        }
+        uintptr_t address = FRAME_VALUE(registers_address(&walk->at));
+        struct rule rule = find_rule(address);
+        if (rule.is_hidden) {
+            stack->depth = leaf_is_ours ? 0 : stack->depth;
+            leaf_is_ours = false;
+        } else if (rule.kind != RULE_SIGNAL) {
+            if (stack->depth == request->max_depth)
+                break;
+            stack->frames[stack->depth] = address;
+            stack->positions[stack->depth++] = walk->at.sp;
+        }
+        if (rule.kind == RULE_ROOT) {
+            remember_guess(walk);
+            return;
+        }
+        bool stepped =
+            is_ordinary(rule) ? step_by_rule(walk, rule) : step_otherwise(walk, rule, stack);
+        if (!stepped && !guess_again(walk, stack)) {
+            stack->flags = SAMPLE_FAILED;
+            return;
+        }
+    }
+    stack->flags |= SAMPLE_CAPPED;
+}
+
+static void pick_up_trail(struct walk *walk, struct trail *trail)
+{
+    if (!trail) {
+        walk->old = walk->old_end = walk->fresh = walk->fresh_end = NULL;
+        return;
+    }
+    uint64_t epoch = cache_epoch;
+    walk->old = trail->steps[trail->side];
+    walk->old_end = walk->old + (trail->epoch == epoch ? trail->length : 0);
+    walk->fresh = trail->steps[!trail->side];
+    walk->fresh_end = walk->fresh + TRAIL_CAPACITY;
+    trail->length = 0;
+    trail->epoch = epoch;
+    trail->side = !trail->side;
+}
+
+void unwind_cached(const struct unwind_request *request, struct stack *stack)
+{
+    /* Field by field, because clearing it all costs as much as several frames. */
+    struct walk walk;
+    walk.start = &request->start;
+    walk.at = request->start;
+    walk.window = stack_window_at(request->bounds, request->start.sp);
+    walk.bounds = request->bounds;
+    walk.guess_resume = 0;
+    walk.retries = 0;
+    pick_up_trail(&walk, request->trail);
+    walk_to_root(&walk, request, stack);
+    if (request->trail)
+        request->trail->length = TRAIL_CAPACITY - (uint32_t)(walk.fresh_end - walk.fresh);
+}
+
+void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack)
+{
+    decoder_walk(&request->start, request->max_depth + MAX_HIDDEN_FRAMES, stack);
+    uint32_t walked = stack->depth;
+    bool leaf_is_ours = request->leaf_is_ours;
+    stack->depth = 0;
+    for (uint32_t i = 0; i < walked; i++) {
+        if (is_past_cut(request, stack->positions[i])) {
+            stack->flags = 0;
+            return;
+        }
+        if (module_map_is_hidden(stack->frames[i])) {
+            stack->depth = leaf_is_ours ? 0 : stack->depth;
+            leaf_is_ours = false;
+        } else if (stack->depth == request->max_depth) {
+            stack->flags = SAMPLE_CAPPED;
+            return;
+        } else {
+            stack->frames[stack->depth] = stack->frames[i];
+            stack->positions[stack->depth++] = stack->positions[i];
+        }
+    }
+}

@@ -1,0 +1,87 @@
+/* Loads libunwind outside the host's lookup scope. Linked in the usual way it would take over the
+ * _Unwind_* functions, and with them the host's C++ exceptions. */
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "runtime/handler/unwind/decoder.h"
+#include "runtime/handler/unwind/unwind.h"
+#include "runtime/hooks/got.h"
+
+#define LIBRARY "libunwind-x86_64.so.8"
+#define QUOTED(name) #name
+#define LOOK_UP(handle, name) dlsym(handle, QUOTED(name))
+
+static void never_called(void)
+{
+}
+
+static uintptr_t find_fiber_return(void)
+{
+    uintptr_t stack[64];
+    ucontext_t context;
+    if (getcontext(&context) != 0)
+        return 0;
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    context.uc_link = NULL;
+    makecontext(&context, never_called, 0);
+    return *(uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): pipe2's signature
+static int refuse_pipe(int fds[2], int flags)
+{
+    (void)fds, (void)flags;
+    errno = EMFILE;
+    return -1;
+}
+
+/* libunwind opens a pipe on first use, which would take two of the host's descriptors. Only its
+ * local unwinder needs that, and it opens the pipe again when it finds none. */
+static void initialise_without_pipe(void *handle)
+{
+    __typeof__(&unw_get_accessors) get_accessors = LOOK_UP(handle, unw_get_accessors);
+    const struct hook hook = {"pipe2", refuse_pipe};
+    got_patch_module((uintptr_t)get_accessors, &hook);
+    get_accessors(NULL);
+    got_restore_module((uintptr_t)get_accessors, &hook);
+}
+
+/* libunwind blocks signals around each of its locks. Ours are blocked already, and those system
+ * calls would be a third of what a rule costs. The host may use the same library. This
+ * hook stays, as libunwind does. */
+static int change_mask_for_host_only(int how, const sigset_t *mask, sigset_t *previous)
+{
+    return decoder_is_running() ? 0 : sigprocmask(how, mask, previous);
+}
+
+static bool look_up_functions(void *handle)
+{
+    libunwind.init_remote = LOOK_UP(handle, unw_init_remote);
+    libunwind.step = LOOK_UP(handle, unw_step);
+    libunwind.get_reg = LOOK_UP(handle, unw_get_reg);
+    libunwind.get_save_loc = LOOK_UP(handle, unw_get_save_loc);
+    libunwind.is_signal_frame = LOOK_UP(handle, unw_is_signal_frame);
+    libunwind.search_table = dlsym(handle, "_Ux86_64_dwarf_search_unwind_table");
+    return libunwind.init_remote && libunwind.step && libunwind.get_reg && libunwind.get_save_loc &&
+           libunwind.is_signal_frame && libunwind.search_table;
+}
+
+bool decoder_load(struct error *error)
+{
+    if (libunwind.space)
+        return true;
+    void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    if (!handle || !look_up_functions(handle))
+        return FAIL(error, "cannot load " LIBRARY " (%s); install libunwind", dlerror());
+    __typeof__(&unw_create_addr_space) create = LOOK_UP(handle, unw_create_addr_space);
+    __typeof__(&unw_set_caching_policy) set_caching = LOOK_UP(handle, unw_set_caching_policy);
+    initialise_without_pipe(handle);
+    got_patch_module((uintptr_t)create, &(struct hook){"sigprocmask", change_mask_for_host_only});
+    unw_addr_space_t space = create(&decoder_accessors, 0);
+    if (!space || !unwind_prepare())
+        return FAIL_NO_MEMORY(error);
+    set_caching(space, UNW_CACHE_NONE);
+    libunwind.fiber_return = find_fiber_return();
+    libunwind.space = space;
+    return true;
+}

@@ -1,0 +1,64 @@
+/* Makes a recording's ring and hands it to the recorder. No descriptor stays open in the host, and
+ * nothing allocates, since this also runs in a freshly forked child. */
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "protocol/sealed_memory.h"
+#include "runtime/agent.h"
+
+static bool say_hello(const struct recording *recording, int ring_fd)
+{
+    struct request request = {.type = REQUEST_HELLO, .values = {(uint64_t)getppid()}};
+    channel_read_command_line(getpid(), request.text, sizeof request.text);
+    int fds[] = {ring_fd, (int)syscall(SYS_pidfd_open, getpid(), 0)};
+    bool sent = channel_send(recording->recorder, &request, fds, fds[1] < 0 ? 1 : 2, NULL, 0);
+    int saved = errno;
+    if (fds[1] >= 0)
+        close(fds[1]);
+    errno = saved;
+    return sent;
+}
+
+static uint64_t allowed_capacity(uint64_t wanted)
+{
+    while (wanted > RING_MIN_BYTES && RING_HEADER_BYTES + wanted > sealed_memory_limit())
+        wanted /= 2;
+    return wanted;
+}
+
+bool connection_open(struct recording *recording, struct error *error)
+{
+    static uint32_t rings_made;
+    recording->ring = (struct ring){.capacity = allowed_capacity(recording->settings.ring_bytes)};
+    /* The name shows in /proc/PID/maps, where `rt-record --snapshot` looks for the recorder. */
+    char name[sizeof RING_NAME_PREFIX + CHANNEL_NAME_SIZE];
+    stpcpy(stpcpy(name, RING_NAME_PREFIX), recording->recorder);
+    size_t size = RING_HEADER_BYTES + recording->ring.capacity;
+    int fd = sealed_memory_create(name, size);
+    recording->ring.header = fd >= 0 ? sealed_memory_map(fd, size, NULL) : NULL;
+    bool ok = recording->ring.header ||
+              FAIL(error, "cannot make the ring in shared memory: %s", strerrordesc_np(errno));
+    ok = ok && (say_hello(recording, fd) ||
+                FAIL(error, "cannot reach the recorder: %s", strerrordesc_np(errno)));
+    if (fd >= 0)
+        close(fd);
+    if (!ok) {
+        connection_close(recording);
+        return false;
+    }
+    recording->serial = ++rings_made;
+    recording->definitions_sent = 0;
+    recording->recorder_is_slow = false;
+    return true;
+}
+
+void connection_close(struct recording *recording)
+{
+    /* A thread that is still inside keeps the mapping alive: better a leak than a fault. */
+    if (recording->ring.header && recording->writers == 0)
+        munmap(recording->ring.header, RING_HEADER_BYTES + recording->ring.capacity);
+    recording->serial = 0;
+}

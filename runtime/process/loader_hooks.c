@@ -1,0 +1,137 @@
+/* Notices code coming and going.
+ *
+ * dlopen and dlsym look at their caller's address, for $ORIGIN and RTLD_NEXT, so they cannot be
+ * wrapped. Their hooks run first and then jump to them. New modules are hooked at the dlsym that
+ * nearly always follows a dlopen, and otherwise at the next collection. */
+#include "runtime/process/loader_hooks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/agent.h"
+#include "runtime/handler/modules.h"
+#include "runtime/handler/unwind/unwind.h"
+#include "runtime/hooks/got.h"
+
+static const uint64_t patience_ns = 200 * NS_PER_MS;
+
+static THREAD_LOCAL bool may_have_loaded;
+static THREAD_LOCAL uint32_t own_unloads; /* a destructor may call dlclose, or collect */
+static _Atomic uint32_t unloads;
+static _Atomic bool unloading_is_held;
+
+#define CALL_THEN_JUMP(name, before, target)                                                       \
+    void name(void);                                                                               \
+    __asm__(".text\n.hidden " #name "\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
+            ".cfi_startproc\n"                                                                     \
+            "endbr64\n"                                                                            \
+            "push %rdi; .cfi_adjust_cfa_offset 8\n"                                                \
+            "push %rsi; .cfi_adjust_cfa_offset 8\n"                                                \
+            "push %rdx; .cfi_adjust_cfa_offset 8\n"                                                \
+            "call " #before "\n"                                                                   \
+            "pop %rdx; .cfi_adjust_cfa_offset -8\n"                                                \
+            "pop %rsi; .cfi_adjust_cfa_offset -8\n"                                                \
+            "pop %rdi; .cfi_adjust_cfa_offset -8\n"                                                \
+            "jmp " #target "@PLT\n"                                                                \
+            ".cfi_endproc\n.size " #name ", .-" #name "\n")
+
+static __attribute__((used)) void before_dlopen(void)
+{
+    may_have_loaded = true;
+}
+
+static __attribute__((used)) void before_dlsym(void)
+{
+    int saved = errno;
+    if (may_have_loaded)
+        plugins_load();
+    if (may_have_loaded && agent_lock()) {
+        may_have_loaded = false;
+        agent_rescan();
+        threads_scan();
+        agent_unlock();
+    }
+    errno = saved;
+}
+
+CALL_THEN_JUMP(hooked_dlopen, before_dlopen, dlopen);
+CALL_THEN_JUMP(hooked_dlsym, before_dlsym, dlsym);
+
+static int drop_unloaded(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)info, (void)size, (void)unused;
+    if (module_map_drop_unloaded()) {
+        unwind_forget_rules();
+        CALL_PROBES(module_unloaded);
+    }
+    return 1;
+}
+
+/* dl_iterate_phdr is here for its lock, which keeps other threads from freeing link maps. */
+static void forget_unloaded_modules(void)
+{
+    dl_iterate_phdr(drop_unloaded, NULL);
+}
+
+/* Not nanosleep, which is a cancellation point. */
+static bool pause_unless_late(uint64_t start_ns)
+{
+    int saved = errno;
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+    errno = saved;
+    return monotonic_ns() - start_ns < patience_ns;
+}
+
+void loader_hold_unloading(void)
+{
+    unloading_is_held = true;
+    for (uint64_t start_ns = monotonic_ns(); unloads > own_unloads && pause_unless_late(start_ns);)
+        continue;
+}
+
+void loader_allow_unloading(void)
+{
+    unloading_is_held = false;
+}
+
+static void begin_unloading(void)
+{
+    uint64_t start_ns = monotonic_ns();
+    unloads++;
+    for (bool may_wait = own_unloads++ == 0; may_wait && unloading_is_held; unloads++) {
+        unloads--;
+        may_wait = pause_unless_late(start_ns);
+    }
+}
+
+static int hooked_dlclose(void *handle)
+{
+    begin_unloading();
+    int status = dlclose(handle);
+    own_unloads--;
+    unloads--;
+    int saved = errno;
+    forget_unloaded_modules();
+    errno = saved;
+    return status;
+}
+
+static void attach(void)
+{
+    static const struct hook hooks[] = {
+        {"dlopen", hooked_dlopen}, {"dlsym", hooked_dlsym}, {"dlclose", hooked_dlclose}};
+    loader_allow_unloading();
+    got_add_hooks(hooks, COUNT_OF(hooks));
+}
+
+static void forked(void)
+{
+    unloads = own_unloads;
+    loader_allow_unloading();
+}
+
+const struct probe loader_probe = {
+    .attach = attach, .forked = forked, .modules_changed = forget_unloaded_modules};

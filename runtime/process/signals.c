@@ -1,0 +1,236 @@
+/* Installs the clock signal's handler, and hides it from the host: the host can set its own
+ * handler, and never sees our signals when it waits for signals or with a temporary mask. */
+#include "runtime/process/signals.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "runtime/hooks/got.h"
+#include "runtime/thread.h"
+#include "statprof/cpu/clock.h"
+
+static _Atomic bool is_installed;
+
+static void install(struct sigaction *previous)
+{
+    struct sigaction action = {.sa_sigaction = on_clock_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    /* Our own signals never fall inside a system call, so the host's choice can stand. */
+    if (!host_has_handler() || (host_action.sa_flags & SA_RESTART))
+        action.sa_flags |= SA_RESTART;
+    sigfillset(&action.sa_mask);
+    sigaction(CLOCK_SIGNAL, &action, previous);
+}
+
+/* A vfork child shares our memory but has handlers of its own. */
+static bool is_shared(int number)
+{
+    return number == CLOCK_SIGNAL && is_installed && getpid() == agent.pid;
+}
+
+/* Such a handler would run on our alternate stack in threads that have none of their own, and the
+ * collector crashes when it suspends a thread there. Handlers of faults seldom let the program go
+ * on, and are too common to give up the stack for. */
+static bool would_borrow_stack(int number, const struct sigaction *action)
+{
+    static const int exempt[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                 SIGABRT, SIGTRAP, SIGSYS, CLOCK_SIGNAL};
+    for (size_t i = 0; i < COUNT_OF(exempt); i++)
+        if (number == exempt[i])
+            return false;
+    return (action->sa_flags & SA_ONSTACK) && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN;
+}
+
+static bool any_handler_would_borrow_stack(void)
+{
+    struct sigaction action;
+    int saved = errno;
+    bool found = false;
+    for (int number = 1; number < NSIG && !found; number++)
+        found = sigaction(number, NULL, &action) == 0 && would_borrow_stack(number, &action);
+    errno = saved;
+    return found;
+}
+
+static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    /* Other threads give up theirs at their next sample. */
+    if (action && would_borrow_stack(number, action)) {
+        signal_stack_is_offered = false;
+        thread_remove_own_signal_stack();
+    }
+    if (!is_shared(number))
+        return sigaction(number, action, previous);
+    struct sigaction old = host_action;
+    if (action) {
+        host_action = *action;
+        install(NULL);
+    }
+    if (previous)
+        *previous = old;
+    return 0;
+}
+
+static sighandler_t set_host_handler(sighandler_t handler, unsigned flags)
+{
+    struct sigaction previous = {.sa_handler = SIG_ERR};
+    hooked_sigaction(CLOCK_SIGNAL,
+                     &(struct sigaction){.sa_handler = handler, .sa_flags = (int)flags}, &previous);
+    return previous.sa_handler;
+}
+
+static sighandler_t hooked_signal(int number, sighandler_t handler)
+{
+    return is_shared(number) ? set_host_handler(handler, SA_RESTART) : signal(number, handler);
+}
+
+static sighandler_t hooked_sysv_signal(int number, sighandler_t handler)
+{
+    return is_shared(number) ? set_host_handler(handler, SA_RESETHAND | SA_NODEFER)
+                             : sysv_signal(number, handler);
+}
+
+/* One of ours may be pending in a thread that blocks it, and would end the wait with EINTR. */
+static const sigset_t *keeping_ours_blocked(const sigset_t *mask, sigset_t *copy)
+{
+    if (!mask || !is_installed || host_has_handler())
+        return mask;
+    *copy = *mask;
+    sigaddset(copy, CLOCK_SIGNAL);
+    return copy;
+}
+
+static int hooked_ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                        const sigset_t *mask)
+{
+    sigset_t copy;
+    return ppoll(fds, count, timeout, keeping_ours_blocked(mask, &copy));
+}
+
+/* What _FORTIFY_SOURCE makes of ppoll. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-redundant-declaration): glibc's name
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                const sigset_t *mask, size_t fds_size);
+
+static int hooked_ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                            const sigset_t *mask, size_t fds_size)
+{
+    sigset_t copy;
+    return __ppoll_chk(fds, count, timeout, keeping_ours_blocked(mask, &copy), fds_size);
+}
+
+static int hooked_pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
+                          const struct timespec *timeout, const sigset_t *mask)
+{
+    sigset_t copy;
+    return pselect(count, reads, writes, errors, timeout, keeping_ours_blocked(mask, &copy));
+}
+
+static int hooked_epoll_pwait(int fd, struct epoll_event *events, int count, int timeout,
+                              const sigset_t *mask)
+{
+    sigset_t copy;
+    return epoll_pwait(fd, events, count, timeout, keeping_ours_blocked(mask, &copy));
+}
+
+static int hooked_epoll_pwait2(int fd, struct epoll_event *events, int count,
+                               const struct timespec *timeout, const sigset_t *mask)
+{
+    sigset_t copy;
+    return epoll_pwait2(fd, events, count, timeout, keeping_ours_blocked(mask, &copy));
+}
+
+static int hooked_sigsuspend(const sigset_t *mask)
+{
+    sigset_t copy;
+    return sigsuspend(keeping_ours_blocked(mask, &copy));
+}
+
+/* Ours come only from running, so they are there at once and the timeout need not be shortened. */
+static int hooked_sigtimedwait(const sigset_t *signals, siginfo_t *info,
+                               const struct timespec *timeout)
+{
+    siginfo_t own;
+    info = info ? info : &own;
+    int number;
+    do
+        number = sigtimedwait(signals, info, timeout);
+    while (number == CLOCK_SIGNAL && clock_sent_signal(info));
+    return number;
+}
+
+static int hooked_sigwaitinfo(const sigset_t *signals, siginfo_t *info)
+{
+    return hooked_sigtimedwait(signals, info, NULL);
+}
+
+static int hooked_sigwait(const sigset_t *signals, int *number)
+{
+    int saved = errno;
+    int got = (int)TEMP_FAILURE_RETRY(hooked_sigwaitinfo(signals, NULL));
+    int status = got < 0 ? errno : 0;
+    if (got >= 0)
+        *number = got;
+    errno = saved;
+    return status;
+}
+
+/* Reads cannot be filtered. A host that asks for every signal does not mean this one. */
+static int hooked_signalfd(int fd, const sigset_t *signals, int flags)
+{
+    sigset_t copy = *signals;
+    if (is_installed && sigismember(signals, SIGSEGV))
+        sigdelset(&copy, CLOCK_SIGNAL);
+    return signalfd(fd, &copy, flags);
+}
+
+static void start(struct recording *recording)
+{
+    static const struct hook hooks[] = {
+        {"sigaction", hooked_sigaction},       {"signal", hooked_signal},
+        {"bsd_signal", hooked_signal},         {"sysv_signal", hooked_sysv_signal},
+        {"__sysv_signal", hooked_sysv_signal}, {"ppoll", hooked_ppoll},
+        {"pselect", hooked_pselect},           {"epoll_pwait", hooked_epoll_pwait},
+        {"sigsuspend", hooked_sigsuspend},     {"sigtimedwait", hooked_sigtimedwait},
+        {"sigwaitinfo", hooked_sigwaitinfo},   {"sigwait", hooked_sigwait},
+        {"signalfd", hooked_signalfd},         {"__ppoll_chk", hooked_ppoll_chk},
+        {"epoll_pwait2", hooked_epoll_pwait2},
+    };
+    if (is_installed || !recording->settings.hz)
+        return;
+    sigaction(CLOCK_SIGNAL, NULL, &host_action);
+    install(NULL);
+    is_installed = true;
+    signal_stack_is_offered = !any_handler_would_borrow_stack();
+    got_add_hooks(hooks, COUNT_OF(hooks));
+}
+
+/* A module may have set a handler before its slots were patched. */
+static void take_back_handler(void)
+{
+    struct sigaction current;
+    if (!is_installed || sigaction(CLOCK_SIGNAL, NULL, &current) != 0 ||
+        current.sa_sigaction == on_clock_signal)
+        return;
+    host_action = current;
+    install(NULL);
+}
+
+static void detach(void)
+{
+    take_back_handler();
+    if (!is_installed)
+        return;
+    is_installed = signal_stack_is_offered = false;
+    /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
+    sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    sigaction(CLOCK_SIGNAL, &host_action, NULL);
+}
+
+const struct probe signal_probe = {
+    .start = start, .modules_changed = take_back_handler, .detach = detach};

@@ -1,0 +1,20 @@
+/* The process's threads as /proc lists them. Nothing here allocates, since it also runs inside the
+ * collector. */
+#ifndef RUNTIME_PROCESS_TASKS_H
+#define RUNTIME_PROCESS_TASKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum {
+    TASK_NAME_SIZE = 16
+};
+
+void tasks_visit(void (*visit)(pid_t tid));
+/* Reads /proc/self/task/TID/FILE as text. False when it cannot be read. */
+bool task_read_file(pid_t tid, const char *file, char *text, size_t size);
+/* Pads the name with zeros, or leaves it alone when it cannot be read. */
+bool task_read_name(pid_t tid, char name[TASK_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,311 @@
+/* The list of threads. New ones are met through pthread_create, and those that were there before or
+ * came another way are found in /proc. */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "arch/x86_64/thunk.h"
+#include "base/signal_mask.h"
+#include "gcprof/collector.h"
+#include "runtime/hooks/got.h"
+#include "runtime/process/signals.h"
+#include "runtime/process/tasks.h"
+#include "runtime/thread.h"
+
+#define MARKER_THREAD_NAME "GC-marker"
+#define HIDDEN_THREAD_NAME "rtprof"
+
+struct launch {
+    void *(*routine)(void *);
+    void *argument;
+};
+
+static pthread_key_t end_key;
+static bool has_end_key;
+static uint32_t threads_seen;
+
+static struct thread *find(pid_t tid)
+{
+    struct thread *thread = agent.threads;
+    while (thread && thread->tid != tid)
+        thread = thread->next;
+    return thread;
+}
+
+static struct thread *claim(pid_t tid)
+{
+    struct thread *thread = find(0);
+    if (!thread) {
+        struct thread_memory *memory = agent_map(sizeof *memory);
+        if (!memory)
+            return NULL;
+        mprotect(memory->guard, sizeof memory->guard, PROT_NONE);
+        thread = &memory->thread;
+        thread->next = agent.threads;
+        agent.threads = thread;
+    }
+    size_t kept = offsetof(struct thread, tid);
+    memset((char *)thread + kept, 0, sizeof *thread - kept);
+    thread->serial = ++threads_seen;
+    thread->tid = tid;
+    return thread;
+}
+
+static bool is_chosen(const struct recording *recording, const struct thread *thread)
+{
+    for (size_t i = 0; i < recording->chosen_thread_count; i++)
+        if (recording->chosen_threads[i] == thread->tid)
+            return true;
+    return recording->chosen_thread_count == 0;
+}
+
+static void start_in(struct recording *recording, struct thread *thread)
+{
+    struct thread_in_recording *in = &thread->in[recording->slot];
+    if (!recording->is_running || in->is_started || !is_chosen(recording, thread))
+        return;
+    in->is_started = true;
+    CALL_PROBES(thread_start, recording, thread);
+}
+
+static void stop_in(struct recording *recording, struct thread *thread)
+{
+    if (!thread->in[recording->slot].is_started)
+        return;
+    CALL_PROBES(thread_stop, recording, thread);
+    thread->in[recording->slot].is_started = false;
+}
+
+static void start_everywhere(struct thread *thread)
+{
+    EACH_RECORDING(recording)
+        start_in(recording, thread);
+}
+
+static void release(struct thread *thread)
+{
+    struct thread_message message = {.thread = (uint64_t)thread->tid};
+    EACH_RECORDING(recording) {
+        stop_in(recording, thread);
+        clock_pass_on_remainder(recording, thread);
+        if (thread->in[recording->slot].named_in == recording->serial)
+            recording_note(recording, MESSAGE_THREAD_END,
+                           &(struct ring_part){&message, sizeof message}, 1, false);
+    }
+    thread->tid = 0;
+}
+
+static void remove_signal_stack(struct thread *thread)
+{
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == thread_memory(thread)->signal_stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    thread->has_signal_stack = false;
+}
+
+static void install_signal_stack(struct thread *thread)
+{
+    stack_t current;
+    if (!signal_stack_is_offered)
+        return;
+    if (sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE))
+        sigaltstack(
+            &(stack_t){.ss_sp = thread_memory(thread)->signal_stack, .ss_size = SIGNAL_STACK_BYTES},
+            NULL);
+    thread->has_signal_stack = true;
+}
+
+/* The host's key destructors may allocate, so wait for the last round of them. */
+static void on_thread_end(void *round)
+{
+    struct thread *thread = thread_self;
+    if (!thread)
+        return;
+    thread->start.root = 0;
+    if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS) {
+        pthread_setspecific(end_key, (char *)round + 1);
+        return;
+    }
+    /* Without the lock, the next scan finds the thread gone. */
+    if (!agent_lock())
+        return;
+    EACH_RECORDING(recording)
+        stop_in(recording, thread);
+    thread_has_ended = true;
+    thread_self = NULL;
+    remove_signal_stack(thread);
+    release(thread);
+    agent_unlock();
+}
+
+static struct thread *adopt_locked(void)
+{
+    if (!thread_find_self() && !thread_has_ended && claim(gettid()))
+        thread_find_self();
+    return thread_self;
+}
+
+struct thread *thread_adopt_self(void)
+{
+    int saved = errno;
+    if (!thread_has_ended && agent_is_running() && !thread_find_self() && agent_try_lock()) {
+        if (adopt_locked())
+            start_everywhere(thread_self);
+        agent_unlock();
+    }
+    errno = saved;
+    return thread_self;
+}
+
+/* The host's threads also begin in the collector, ECL's with signals blocked as a marker's are. But
+ * they are given a pointer, and a marker its number. */
+static bool is_marker_launch(const struct launch *launch)
+{
+    return collector_holds((uintptr_t)launch->routine) && (uintptr_t)launch->argument < PAGE_BYTES;
+}
+
+static struct thread *register_new_thread(const struct launch *launch)
+{
+    if (!agent_lock())
+        return NULL;
+    struct thread *thread = adopt_locked();
+    if (thread) {
+        thread->is_gc_marker = is_marker_launch(launch);
+        if (!thread->is_gc_marker)
+            install_signal_stack(thread);
+        if (has_end_key)
+            pthread_setspecific(end_key, (void *)1);
+        start_everywhere(thread);
+    }
+    agent_unlock();
+    return thread;
+}
+
+static void *run_thread(void *argument)
+{
+    struct launch launch = *(struct launch *)argument;
+    explicit_bzero(argument, sizeof launch);
+    free(argument);
+    struct thread *thread = register_new_thread(&launch);
+    if (!thread)
+        return launch.routine(launch.argument);
+    thread->start.root = FRAME(FRAME_NATIVE, (uintptr_t)launch.routine);
+    return thunk_call(launch.argument, launch.routine, &thread->start.position);
+}
+
+static int hooked_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                                 void *(*routine)(void *), void *argument)
+{
+    struct launch *launch = agent_is_running() ? malloc(sizeof *launch) : NULL;
+    if (!launch)
+        return pthread_create(handle, attributes, routine, argument);
+    *launch = (struct launch){routine, argument};
+    int status = pthread_create(handle, attributes, run_thread, launch);
+    if (status != 0)
+        free(launch);
+    return status;
+}
+
+static bool is_marker_name(const char *name)
+{
+    return strncmp(name, MARKER_THREAD_NAME, strlen(MARKER_THREAD_NAME)) == 0;
+}
+
+/* Only its name gives away a marker thread of a statically linked collector. */
+static int hooked_pthread_setname_np(pthread_t handle, const char *name)
+{
+    int status = pthread_setname_np(handle, name);
+    struct thread *thread =
+        status == 0 && pthread_equal(handle, pthread_self()) ? thread_self : NULL;
+    if (thread) {
+        thread->is_gc_marker |= is_marker_name(name);
+        EACH_RECORDING(recording)
+            thread_send_name(recording, thread);
+    }
+    return status;
+}
+
+int thread_start_hidden(pthread_t *handle, void *(*routine)(void *), void *argument)
+{
+    sigset_t previous = block_all_signals();
+    int status = pthread_create(handle, NULL, routine, argument);
+    restore_signals(&previous);
+    if (status == 0)
+        pthread_setname_np(*handle, HIDDEN_THREAD_NAME);
+    return status;
+}
+
+static void meet(pid_t tid)
+{
+    char name[TASK_NAME_SIZE] = {0};
+    if (find(tid))
+        return;
+    task_read_name(tid, name);
+    struct thread *thread = strcmp(name, HIDDEN_THREAD_NAME) != 0 ? claim(tid) : NULL;
+    if (!thread)
+        return;
+    memcpy(thread->name, name, sizeof name);
+    thread->is_gc_marker = is_marker_name(name);
+    start_everywhere(thread);
+}
+
+void threads_scan(void)
+{
+    if (!agent_is_running())
+        return;
+    EACH_THREAD(thread)
+        if (tgkill(agent.pid, thread->tid, 0) != 0 && errno == ESRCH)
+            release(thread);
+    tasks_visit(meet);
+}
+
+void threads_start(struct recording *recording)
+{
+    if (adopt_locked() && recording->settings.hz)
+        install_signal_stack(thread_self);
+    if (thread_self && recording->mutes_starter)
+        thread_self->in[recording->slot].is_muted = true;
+    recording->mutes_starter = false;
+    threads_scan();
+    EACH_THREAD(thread)
+        start_in(recording, thread);
+}
+
+void threads_stop(struct recording *recording)
+{
+    EACH_THREAD(thread)
+        stop_in(recording, thread);
+}
+
+void threads_forget_parent(void)
+{
+    EACH_THREAD(thread) {
+        thread->tid = thread == thread_self ? gettid() : 0;
+        for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
+            thread->in[slot].is_started = false;
+            /* Timers and perf events are not inherited. */
+            memset(&thread->in[slot].clock, 0, sizeof thread->in[slot].clock);
+        }
+    }
+}
+
+static void attach(void)
+{
+    static const struct hook hooks[] = {{"pthread_create", hooked_pthread_create},
+                                        {"pthread_setname_np", hooked_pthread_setname_np}};
+    if (!has_end_key)
+        has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
+    got_add_hooks(hooks, COUNT_OF(hooks));
+}
+
+void thread_remove_own_signal_stack(void)
+{
+    if (thread_self)
+        remove_signal_stack(thread_self);
+}
+
+const struct probe thread_probe = {.attach = attach, .detach = thread_remove_own_signal_stack};

@@ -1,0 +1,135 @@
+#include "symbols/basic_blocks.h"
+
+#include <gelf.h>
+#include <string.h>
+
+#include "arch/x86_64/length.h"
+#include "symbols/internal.h"
+
+/* The bytes of one segment. */
+struct code {
+    const uint8_t *bytes;
+    uint64_t start, end;
+};
+
+struct span {
+    uint64_t start, end;
+};
+
+static bool find_code(const struct symbols *symbols, uint64_t address, struct code *code)
+{
+    Dwarf_Addr bias;
+    size_t file_size = 0;
+    Elf *elf = symbols->module ? dwfl_module_getelf(symbols->module, &bias) : NULL;
+    const uint8_t *file = elf ? (const uint8_t *)elf_rawfile(elf, &file_size) : NULL;
+    GElf_Phdr segment;
+    for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || address - segment.p_vaddr >= segment.p_filesz ||
+            segment.p_offset > file_size || segment.p_filesz > file_size - segment.p_offset)
+            continue;
+        *code = (struct code){file + segment.p_offset, segment.p_vaddr,
+                              segment.p_vaddr + segment.p_filesz};
+        return true;
+    }
+    return false;
+}
+
+struct call {
+    uint64_t start;
+    uint64_t target; /* or the slot that holds it; 0 when this is no such call */
+};
+
+/* The direct call, or the call through a slot (-fno-plt), that ends at `end`. */
+static struct call call_before(const struct code *code, uint64_t end)
+{
+    int32_t offset;
+    if (end < code->start + 6)
+        return (struct call){end, 0};
+    const uint8_t *after = code->bytes + (end - code->start);
+    memcpy(&offset, after - sizeof offset, sizeof offset);
+    size_t length = after[-5] == 0xe8 ? 5 : after[-6] == 0xff && after[-5] == 0x15 ? 6 : 0;
+    return (struct call){end - length, length ? end + (uint64_t)(int64_t)offset : 0};
+}
+
+/* A block runs to its jump, or to the call that instruments the next one. */
+static struct span find_block(const struct code *code, uint64_t return_address)
+{
+    struct call own = call_before(code, return_address);
+    uint64_t end = return_address;
+    while (own.target && end < code->end) {
+        struct x86_instruction next =
+            x86_decode(code->bytes + (end - code->start), code->end - end);
+        if (!next.length || call_before(code, end + next.length).target == own.target)
+            break;
+        end += next.length;
+        if (next.ends_block)
+            break;
+    }
+    return (struct span){own.start, end};
+}
+
+static uint64_t row_address(const struct symbols *symbols, Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address + symbols->dwarf_bias;
+}
+
+static int row_line(Dwarf_Lines *rows, size_t index)
+{
+    int number = 0;
+    dwarf_lineno(dwarf_onesrcline(rows, index), &number);
+    return number;
+}
+
+static bool row_has(Dwarf_Lines *rows, size_t index, int (*get_flag)(Dwarf_Line *, bool *))
+{
+    bool flag = false;
+    get_flag(dwarf_onesrcline(rows, index), &flag);
+    return flag;
+}
+
+/* Clang marks only the first statement of a line, such as the first clause of a `for`. Other
+ * unmarked rows are instructions that the optimiser moved here, and do not mean that their
+ * line ran. */
+static bool begins_statement(Dwarf_Lines *rows, size_t index)
+{
+    size_t marked = index;
+    while (marked > 0 && !row_has(rows, marked, dwarf_linebeginstatement))
+        marked--;
+    return row_line(rows, index) > 0 && row_line(rows, index) == row_line(rows, marked) &&
+           !row_has(rows, index, dwarf_lineendsequence);
+}
+
+static size_t find_rows(struct symbols *symbols, uint64_t address, Dwarf_Lines **rows)
+{
+    size_t count = 0;
+    Dwarf_Die *unit = source_lines_unit_at(symbols, address);
+    return unit && dwarf_getsrclines(unit, rows, &count) == 0 ? count : 0;
+}
+
+size_t block_statements(struct symbols *symbols, uint64_t return_address, uint64_t *addresses,
+                        size_t most)
+{
+    struct code code;
+    Dwarf_Lines *rows = NULL;
+    uint64_t inside = return_address - 1;
+    symbols_load(symbols);
+    size_t row_count = find_rows(symbols, inside, &rows);
+    if (!row_count || !find_code(symbols, inside, &code))
+        return 0;
+    struct span block = find_block(&code, return_address);
+    uint64_t function = function_start(symbols, inside);
+    size_t row, count = 0;
+    PARTITION_POINT(row, row_count, row_address(symbols, rows, row) < block.start);
+    for (; row < row_count && count < most; row++) {
+        uint64_t address = row_address(symbols, rows, row);
+        /* After a call that never returns, the next function follows without a jump. */
+        if (address >= block.end ||
+            (address > inside && function_start(symbols, address) == address && function != inside))
+            break;
+        if (begins_statement(rows, row) && (!count || addresses[count - 1] != address))
+            addresses[count++] = address;
+    }
+    return count;
+}
