@@ -15,6 +15,8 @@ enum {
     FORMAT_VERSION = 1
 };
 
+enum { MAX_BLOCK_LINES = 4096 }; /* in a block_count record */
+
 enum record_type {
     RECORD_CPU = 1,
     RECORD_WALL,

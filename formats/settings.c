@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/ring.h"
-
 #define FIELD(name) #name, offsetof(struct settings, name)
 
 const struct setting_field setting_fields[] = {

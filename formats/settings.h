@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "include/rtprof.h"
+
 #define RECORDER_VARIABLE "RTPROF_RECORDER"
 #define SETTINGS_VARIABLE "RTPROF_SETTINGS"
 #define PLUGINS_VARIABLE "RTPROF_PLUGINS"          /* one path a line */
@@ -17,6 +19,9 @@ enum {
     DEFAULT_ALLOC_INTERVAL = 512 * 1024,
     DEFAULT_MAX_DEPTH = 1024,
     MAX_DEPTH = 32768,
+    RING_MIN_BYTES = 4096,
+    RING_DEFAULT_BYTES = 4 << 20,
+    RING_MAX_BYTES = 1 << 30,
     SETTINGS_TEXT_SIZE = 1024,
 };
 
@@ -54,6 +59,11 @@ static inline uint64_t *setting_at(const struct settings *settings,
                                    const struct setting_field *field)
 {
     return (uint64_t *)((char *)settings + field->offset);
+}
+
+static inline bool settings_count_lines(const struct settings *settings)
+{
+    return settings->calls & (RTPROF_CALLS_LINES | RTPROF_CALLS_COUNT);
 }
 
 struct settings settings_default(void);

@@ -8,8 +8,6 @@
 
 #include <stdatomic.h>
 
-#include "formats/settings.h"
-#include "include/rtprof.h"
 #include "protocol/messages.h"
 
 enum {
@@ -20,7 +18,6 @@ enum {
 enum {
     BLOCK_COUNTERS = 1 << 20, /* they come first */
     LINE_COUNTERS = 1 << 20,
-    MAX_BLOCK_LINES = 4096,
 };
 
 struct line_counts {
@@ -39,10 +36,5 @@ struct line_message {
     uint32_t function_line, line;
     /* then the function and the file, each with its NUL */
 };
-
-static inline bool settings_count_lines(const struct settings *settings)
-{
-    return settings->calls & (RTPROF_CALLS_LINES | RTPROF_CALLS_COUNT);
-}
 
 #endif

@@ -16,12 +16,7 @@
 
 #define RING_NAME_PREFIX "rtprof-ring:"
 
-enum {
-    RING_HEADER_BYTES = 4096,
-    RING_MIN_BYTES = 4096,
-    RING_DEFAULT_BYTES = 4 << 20,
-    RING_MAX_BYTES = 1 << 30,
-};
+enum { RING_HEADER_BYTES = 4096 };
 
 /* A message starts with one word: its body's size, its type, and these. */
 #define RING_PENDING (UINT64_C(1) << 62)

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/common.h"
+#include "formats/settings.h"
 #include "protocol/messages.h"
 #include "protocol/sealed_memory.h"
 

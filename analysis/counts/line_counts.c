@@ -2,7 +2,6 @@
 
 #include "analysis/load/loader.h"
 #include "base/common.h"
-#include "protocol/line_counts.h"
 
 struct block {
     uint64_t executions;

@@ -5,7 +5,6 @@
 
 #include "base/common.h"
 #include "include/rtprof.h"
-#include "protocol/ring.h"
 #include "tools/command_line.h"
 
 #define FIELD(name) offsetof(struct record_options, name)
