@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "recorder/file/warnings.h"
+#include "recorder/image/extension.h"
+#include "recorder/image/lifetime.h"
 
 static const uint64_t shortest_pause_ns = 250 * NS_PER_US;
 static const uint64_t first_pause_ns = 4 * NS_PER_MS;
@@ -108,8 +111,9 @@ static void dispatch(struct server *server, struct server_connection *connection
             server->on_sync(server, request, &reply);
         send(connection->fd, &reply, sizeof reply, MSG_NOSIGNAL);
     } else {
-        CALL_EXTENSIONS(on_request, server->recorder, image_find(server->recorder, connection->pid),
-                        request, fds, &connection->fd);
+        CALL_EXTENSIONS(server->recorder, on_request, server->recorder,
+                        image_find(server->recorder, connection->pid), request, fds,
+                        &connection->fd);
     }
 }
 
@@ -223,13 +227,4 @@ void server_catch_up(struct server *server)
         images_seen = server->recorder->images_seen;
         wait_and_serve(server, -1, 0);
     } while (server->recorder->images_seen != images_seen);
-}
-
-void server_free(struct server *server)
-{
-    ARRAY_EACH(connection, &server->connections)
-        close(connection->fd);
-    ARRAY_FREE(&server->connections);
-    ARRAY_FREE(&server->watched);
-    close(server->listener);
 }

@@ -4,7 +4,8 @@
 
 #include <poll.h>
 
-#include "recorder/recorder.h"
+#include "protocol/channel.h"
+#include "recorder/session.h"
 
 struct server_connection {
     int fd;
@@ -30,7 +31,6 @@ struct server {
 bool server_step(struct server *server, int extra_fd);
 /* Does all that can be done without waiting. */
 void server_catch_up(struct server *server);
-void server_free(struct server *server);
 
 /* Lifts the limit on descriptors and ignores the signals of a failed write. Call it after starting
  * the program, which must not inherit either. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "recorder/image/image.h"
 #include "recorder/server.h"
 
 enum {

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "symbols/debug_files.h"
+#include "symbols/languages/rules.h"
 #include "symbols/symbols.h"
 
 static struct {
@@ -67,15 +68,14 @@ static const char *text_of(struct profile *profile, const char *text)
     return profile_text(profile, text ? text : "", text ? strlen(text) : 0);
 }
 
-static bool add_line(struct profile *profile, const struct source_line *source, uint32_t module,
-                     uint32_t roles)
+static bool add_line(struct profile *profile, const struct source_line *source, uint32_t module)
 {
     struct function function = {
         .name = text_of(profile, source->function ? source->function : "[unknown]"),
         .file = text_of(profile, source->function_file),
         .line = source->function_line,
         .module = module,
-        .roles = roles,
+        .roles = source->roles,
         .address = source->function_address};
     struct line line = {.number = source->line, .file = text_of(profile, source->file)};
     if (function.name && function.file && line.file)
@@ -88,16 +88,26 @@ static uint32_t roles_at(const struct profile *profile, uint32_t location)
     return profile->functions.items[location_outermost(profile, location)->function].roles;
 }
 
-static bool replace_lines(struct profile *profile, uint32_t id, const struct source_line *lines,
+static uint32_t runtimes_of(const struct profile *profile)
+{
+    uint32_t runtimes = 0;
+    for (size_t id = 1; id < profile->modules.count; id++)
+        runtimes |= runtimes_of_module(profile->modules.items[id].path);
+    return runtimes;
+}
+
+static bool replace_lines(struct profile *profile, uint32_t id, struct source_line *lines,
                           size_t count)
 {
     struct location *location = &profile->locations.items[id];
     uint32_t first_line = (uint32_t)profile->lines.count;
-    uint32_t roles = roles_at(profile, id) & ~(uint32_t)ROLE_UNNAMED;
-    if (is_collector_symbol(lines[count - 1].function))
-        roles |= ROLE_COLLECTOR | ROLE_LIBRARY;
     for (size_t i = 0; i < count; i++)
-        if (!add_line(profile, &lines[i], location->module, roles))
+        lines[i].roles = roles_at(profile, id) & ~(uint32_t)ROLE_UNNAMED;
+    struct rule_text texts[MAX_INLINE_DEPTH];
+    apply_naming_rules(profile->modules.items[location->module].path, runtimes_of(profile), lines,
+                       count, texts);
+    for (size_t i = 0; i < count; i++)
+        if (!add_line(profile, &lines[i], location->module))
             return false;
     location->first_line = first_line;
     location->line_count = (uint32_t)count;
@@ -119,7 +129,7 @@ bool resymbolize_location(void *debug_directory, struct profile *profile, uint32
         return true;
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(symbols, location->address, lines);
-    const struct source_line *outermost = &lines[count - 1];
+    struct source_line *outermost = &lines[count - 1];
     if ((outermost->roles & ROLE_UNNAMED) || !(outermost->file || (roles & ROLE_UNNAMED)))
         return true;
     /* A function's start stands for the function, as the root of a stack. */

@@ -1,11 +1,10 @@
-/* Functions and lines of an ELF image that no loader knows, such as a compiled Guile file. Its
- * DWARF has no index of addresses, so the first lookup lists every function. */
+#include "recorder/code/code_image.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdio.h>
 
 #include "base/text.h"
-#include "recorder/code/hosts.h"
 
 struct image_function {
     Dwarf_Addr start, end;

@@ -1,4 +1,4 @@
-#include "recorder/code/hosts.h"
+#include "recorder/code/code_table.h"
 
 /* The index of the first range that ends after `address`. */
 static size_t first_after(const code_table *table, uint64_t address)

@@ -1,10 +1,10 @@
 /* Lines are "START SIZE name", with both numbers in hex. A later line replaces an earlier one. */
+#include "recorder/code/perf_map.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "recorder/code/hosts.h"
 
 enum {
     MAX_LINE_BYTES = 4096

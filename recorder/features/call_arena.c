@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include "protocol/sealed_memory.h"
+#include "recorder/image/frames.h"
+#include "recorder/image/threads.h"
 
 enum {
     MAX_READ_ATTEMPTS = 1000

@@ -4,7 +4,7 @@
 #define RECORDER_FEATURES_CALL_ARENA_H
 
 #include "protocol/call_arena.h"
-#include "recorder/recorder.h"
+#include "recorder/image/image.h"
 
 /* Times are in ticks. */
 struct call_figures {

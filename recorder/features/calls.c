@@ -1,7 +1,9 @@
-/* The recorder's part in counting calls: it takes each process's arena, decides when to read it,
- * and tells the agent the names of native functions. */
+#include "recorder/features/calls.h"
+
 #include "recorder/features/call_arena.h"
-#include "recorder/features/extension.h"
+#include "recorder/file/warnings.h"
+#include "recorder/image/frames.h"
+#include "recorder/image/messages.h"
 
 static const uint64_t reading_period_ns = NS_PER_SECOND;
 

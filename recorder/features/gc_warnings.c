@@ -1,6 +1,7 @@
-/* Writes the collector's warnings. */
+#include "recorder/features/gc_warnings.h"
+
 #include "protocol/gc_warnings.h"
-#include "recorder/recorder.h"
+#include "recorder/image/samples.h"
 
 static bool on_message(struct image *image, const struct message *message)
 {

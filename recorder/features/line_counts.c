@@ -1,11 +1,13 @@
-/* Reads each process's table of counts per line, and writes how far they have risen. */
-#include "protocol/line_counts.h"
+#include "recorder/features/line_counts.h"
 
 #include <sys/mman.h>
 
 #include "base/common.h"
+#include "protocol/line_counts.h"
 #include "protocol/sealed_memory.h"
-#include "recorder/features/extension.h"
+#include "recorder/file/warnings.h"
+#include "recorder/image/frames.h"
+#include "recorder/image/mappings.h"
 #include "symbols/basic_blocks.h"
 
 /* Counts are also written when a process or a file ends, so this only bounds what a dead recorder

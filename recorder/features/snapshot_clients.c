@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "recorder/features/extension.h"
+#include "recorder/image/extension.h"
 
 void snapshot_client_answer(int fd, const char *problem)
 {

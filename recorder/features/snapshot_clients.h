@@ -3,7 +3,7 @@
 #ifndef RECORDER_FEATURES_SNAPSHOT_CLIENTS_H
 #define RECORDER_FEATURES_SNAPSHOT_CLIENTS_H
 
-#include "recorder/recorder.h"
+#include "recorder/image/image.h"
 
 struct snapshot_client {
     const struct image *image;

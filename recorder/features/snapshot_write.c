@@ -1,5 +1,5 @@
-/* Copies a finished snapshot into the file, and names its roots. The host wrote the memfd, so
- * nothing in it is trusted. */
+#include "recorder/features/snapshot_write.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,6 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "recorder/features/snapshots.h"
 
 struct root_name {
     enum root_kind kind;

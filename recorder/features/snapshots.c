@@ -1,5 +1,3 @@
-/* Follows each heap snapshot from its announcement to the file.
- * Those that growth causes are kept back, so that only each process's last takes up disk. */
 #include "recorder/features/snapshots.h"
 
 #include <errno.h>
@@ -7,8 +5,9 @@
 #include <unistd.h>
 
 #include "base/common.h"
-#include "recorder/features/extension.h"
 #include "recorder/features/snapshot_clients.h"
+#include "recorder/features/snapshot_write.h"
+#include "recorder/file/warnings.h"
 
 enum {
     MAX_SNAPSHOTS = 1024

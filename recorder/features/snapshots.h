@@ -1,31 +1,10 @@
-/* Heap snapshots in the recorder. */
+/* Follows each heap snapshot from its announcement to the file.
+ * Those that growth causes are kept back, so that only each process's last takes up disk. */
 #ifndef RECORDER_FEATURES_SNAPSHOTS_H
 #define RECORDER_FEATURES_SNAPSHOTS_H
 
-#include "protocol/heap_transfer.h"
-#include "recorder/recorder.h"
+#include "recorder/image/extension.h"
 
-/* It keeps what it needs of its image, which may end before the snapshot is written. */
-struct snapshot {
-    struct snapshot_message message; /* only the key, until `pid` is set */
-    const struct image *image;       /* NULL once it has ended */
-    pid_t pid;
-    uint32_t process; /* in the file */
-    ARRAY(struct mapping) mappings;
-    ARRAY(struct live_object) samples;
-    uint64_t heard_ns;
-    bool has_request;
-    int failure;             /* an errno value */
-    int graph_fd, hangup_fd; /* -1 when there is none; the second once the graph is written */
-    int client_fd;           /* `rt-record --snapshot`, waiting for an answer; or -1 */
-    bool is_kept_back;       /* since a later one may replace it */
-    bool is_replaced;
-};
-
-/* snapshot_write.c: both false after filling `error` with the cause and the remedy. */
-bool snapshot_read_header(const struct snapshot *snapshot, struct transfer_header *header,
-                          struct error *error);
-bool snapshot_write(struct recorder *recorder, const struct snapshot *snapshot,
-                    struct error *error);
+extern const struct recorder_extension heap_recorder;
 
 #endif

@@ -1,7 +1,7 @@
-/* The sampled objects that are still alive. The agent knows them by address; the file, which holds
- * no addresses of objects, by the order of their records. */
+#include "recorder/image/live_objects.h"
+
 #include "base/common.h"
-#include "recorder/recorder.h"
+#include "recorder/image/threads.h"
 
 enum {
     MAX_DEATHS_PER_RECORD = 1024

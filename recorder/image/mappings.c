@@ -1,5 +1,5 @@
-/* Which file is mapped where in each image. A file is opened as soon as it is heard of, since it
- * may be deleted soon, and is used only if its build id is the one that the process has loaded. */
+#include "recorder/image/mappings.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
-#include "recorder/recorder.h"
+#include "symbols/languages/rules.h"
 
 enum {
     MAX_IDLE_FILES = 128
@@ -93,6 +93,7 @@ static struct object_file *find_file(struct image *image, const char *path, cons
         }
         file->module = module;
         file->roles = roles_of(path);
+        file->runtimes = runtimes_of_module(path);
         file->path = interned_text(&recorder->catalog.text, catalog_text(&recorder->catalog, path));
     }
     if (!file->symbols) {

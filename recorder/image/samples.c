@@ -1,10 +1,13 @@
-/* Writes the samples: time, allocations and collections. */
+#include "recorder/image/samples.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/common.h"
-#include "recorder/recorder.h"
+#include "recorder/image/live_objects.h"
+#include "recorder/image/stacks.h"
+#include "recorder/image/threads.h"
 
 static bool is_time_sample(const struct message *message)
 {

@@ -1,6 +1,6 @@
-/* Threads, and the contexts that their samples share: thread, processor, flags and labels. */
+#include "recorder/image/threads.h"
+
 #include "base/common.h"
-#include "recorder/recorder.h"
 
 enum {
     MAX_LABELS = 64

@@ -1,23 +1,15 @@
-/* ECL compiles (defun collatz-steps ...) to the C function L8collatz_steps, and a local function to
- * LC9name. Its own gethash is cl_gethash. Every character but a letter or digit became "_". */
+#include "symbols/languages/ecl_names.h"
+
 #include <stdio.h>
+#include <string.h>
 
 #include "base/common.h"
 #include "base/text.h"
-#include "recorder/code/hosts.h"
+#include "formats/schema.h"
 
-static bool is_libecl(const struct object_file *file)
+static bool is_libecl(const char *module_path)
 {
-    return starts_with(path_basename(file->path), "libecl.so");
-}
-
-/* C programs have functions such as L2norm too. */
-static bool has_ecl(const struct image *image)
-{
-    ARRAY_EACH(mapping, &image->mappings)
-        if (is_libecl(mapping->file))
-            return true;
-    return false;
+    return starts_with(path_basename(module_path), "libecl.so");
 }
 
 static bool is_plumbing(const char *name)
@@ -44,12 +36,12 @@ static const char *compiled_name(const char *name)
 
 /* A "_" at either end stood for something other than a dash, and stays. So does a pair, which is
  * the "::" after a package. GCC's suffixes, as in ".part.0", go. */
-static const char *lisp_name(struct catalog *catalog, const char *package, const char *mangled)
+static const char *lisp_name(struct rule_text *room, const char *package, const char *mangled)
 {
     static const char letters[] = "AEGLMNPX"; /* in ECL's own names, as in cl_GE */
     static const char signs[] = "&=><-/+*";
-    char name[256];
-    snprintf(name, sizeof name, "%s%.*s", package, (int)strcspn(mangled, "."), mangled);
+    char *name = room->text;
+    snprintf(name, sizeof room->text, "%s%.*s", package, (int)strcspn(mangled, "."), mangled);
     for (size_t i = 0; name[i]; i++) {
         const char *letter = strchr(letters, name[i]);
         if (letter)
@@ -57,29 +49,27 @@ static const char *lisp_name(struct catalog *catalog, const char *package, const
         else if (name[i] == '_' && i && name[i - 1] != '_' && name[i + 1] && name[i + 1] != '_')
             name[i] = '-';
     }
-    uint32_t text = catalog_text(catalog, name);
-    return text ? interned_text(&catalog->text, text) : mangled;
+    return name;
 }
 
-void ecl_rename(struct image *image, const struct object_file *file, struct source_line *line)
+static void rename_line(const char *module_path, struct source_line *line, struct rule_text *room)
 {
-    struct catalog *catalog = &image->recorder->catalog;
     const char *name = line->function;
-    if (!name)
-        return;
     const char *compiled = compiled_name(name);
-    if (compiled && has_ecl(image)) {
+    if (compiled) {
         /* The debug information has lines of a C file that ECL has deleted. */
         *line = (struct source_line){
-            .function = lisp_name(catalog, "", compiled + (starts_with(compiled, "__") ? 2 : 0)),
-            .function_file = file->path,
-            .file = file->path,
+            .function = lisp_name(room, "", compiled + (starts_with(compiled, "__") ? 2 : 0)),
+            .function_file = module_path,
+            .file = module_path,
             .function_address = line->function_address,
             .roles = line->roles | ROLE_LANGUAGE};
-    } else if (is_libecl(file) && (is_plumbing(name) || (line->roles & ROLE_UNNAMED))) {
+    } else if (is_libecl(module_path) && (is_plumbing(name) || (line->roles & ROLE_UNNAMED))) {
         line->roles |= ROLE_PLUMBING;
-    } else if (is_libecl(file) && (starts_with(name, "cl_") || starts_with(name, "si_"))) {
-        line->function = lisp_name(catalog, name[0] == 's' ? "si:" : "", name + strlen("cl_"));
+    } else if (is_libecl(module_path) && (starts_with(name, "cl_") || starts_with(name, "si_"))) {
+        line->function = lisp_name(room, name[0] == 's' ? "si:" : "", name + strlen("cl_"));
         line->roles |= ROLE_LANGUAGE;
     }
 }
+
+const struct naming_rule ecl_naming = {.is_runtime = is_libecl, .rename = rename_line};

@@ -1,7 +1,7 @@
 /* The parser of /tmp/perf-PID.map, on a file that is read once half written and once whole. */
 #include <unistd.h>
 
-#include "recorder/code/hosts.h"
+#include "recorder/code/perf_map.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/recording.h"
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/model/profile.h"
+#include "recorder/image/lifetime.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

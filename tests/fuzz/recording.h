@@ -3,7 +3,8 @@
 #ifndef TESTS_FUZZ_RECORDING_H
 #define TESTS_FUZZ_RECORDING_H
 
-#include "recorder/recorder.h"
+#include "recorder/image/image.h"
+#include "recorder/session.h"
 
 struct image *fuzz_recording_start(struct recorder *recorder, const struct settings *settings);
 /* Ends the file and checks it. Its descriptor can then begin another. */

@@ -7,6 +7,7 @@
 
 #include "base/common.h"
 #include "include/rtprof.h"
+#include "recorder/image/extension.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/recording.h"
 
@@ -42,7 +43,7 @@ void fuzz_one(const uint8_t *bytes, size_t size)
     struct image *image = fuzz_recording_start(&recorder, &settings);
     int fds[CHANNEL_MAX_FDS] = {make_memory(bytes + HEAD_BYTES, size - HEAD_BYTES), -1};
     int connection = -1;
-    CALL_EXTENSIONS(on_request, &recorder, image, &request, fds, &connection);
+    CALL_EXTENSIONS(&recorder, on_request, &recorder, image, &request, fds, &connection);
     if (fds[0] >= 0)
         close(fds[0]);
     recorder_flush(&recorder);

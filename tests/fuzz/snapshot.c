@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "recorder/features/snapshots.h"
+#include "recorder/features/snapshot_write.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/recording.h"
 

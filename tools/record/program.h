@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 
-#include "recorder/recorder.h"
+#include "recorder/session.h"
 #include "tools/record/options.h"
 
 enum {

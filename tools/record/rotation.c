@@ -8,6 +8,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
+#include "recorder/file/warnings.h"
 
 /* For --push without --rotate. */
 static const uint64_t usual_period_ns = 10 * NS_PER_SECOND;

@@ -4,7 +4,7 @@
 #define TOOLS_RECORD_ROTATION_H
 
 #include "base/output_file.h"
-#include "recorder/recorder.h"
+#include "recorder/session.h"
 #include "tools/record/archive.h"
 #include "tools/record/options.h"
 #include "tools/record/pusher.h"

@@ -1,6 +1,7 @@
-/* Completes a sample's stack with its root and markers, and finds it in the tree of stacks. */
+#include "recorder/image/stacks.h"
+
 #include "base/common.h"
-#include "recorder/recorder.h"
+#include "recorder/image/frames.h"
 
 static struct source_line function_of(struct image *image, uint64_t frame)
 {

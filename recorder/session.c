@@ -1,19 +1,21 @@
-/* The life of a file: its header, its flushes and its end. */
-#include "recorder/recorder.h"
+#include "recorder/session.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/common.h"
+#include "recorder/code/registered_code.h"
+#include "recorder/features/calls.h"
+#include "recorder/features/gc_warnings.h"
+#include "recorder/features/line_counts.h"
+#include "recorder/features/snapshots.h"
+#include "recorder/image/extension.h"
+#include "recorder/image/held_samples.h"
+#include "recorder/image/lifetime.h"
+#include "recorder/image/mappings.h"
+#include "recorder/image/messages.h"
+#include "recorder/image/totals.h"
 
-extern const struct recorder_extension heap_recorder;
-extern const struct recorder_extension plugin_recorder;
-extern const struct recorder_extension calls_recorder;
-extern const struct recorder_extension lines_recorder;
-extern const struct recorder_extension gc_warning_recorder;
-
-const struct recorder_extension *const recorder_extensions[RECORDER_EXTENSIONS] = {
+static const struct recorder_extension *const extension_table[RECORDER_EXTENSIONS] = {
     [RECORDS_HEAP] = &heap_recorder,
     [RECORDS_PLUGINS] = &plugin_recorder,
     [RECORDS_CALLS] = &calls_recorder,
@@ -23,8 +25,10 @@ const struct recorder_extension *const recorder_extensions[RECORDER_EXTENSIONS] 
 
 void recorder_init(struct recorder *recorder, const struct settings *settings, const char *command)
 {
-    *recorder =
-        (struct recorder){.settings = *settings, .command = command, .start_ns = monotonic_ns()};
+    *recorder = (struct recorder){.settings = *settings,
+                                  .command = command,
+                                  .extension_table = extension_table,
+                                  .start_ns = monotonic_ns()};
     recorder->catalog.writer = &recorder->writer;
     writer_init(&recorder->writer, -1, recorder->start_ns);
 }
@@ -33,7 +37,7 @@ void recorder_free(struct recorder *recorder)
 {
     while (recorder->images.count)
         image_close(recorder->images.items[0]);
-    CALL_EXTENSIONS(on_free, recorder);
+    CALL_EXTENSIONS(recorder, on_free, recorder);
     object_files_free(recorder);
     ARRAY_FREE(&recorder->images);
     ARRAY_FREE(&recorder->carried_places);
@@ -90,25 +94,6 @@ void recorder_begin_file(struct recorder *recorder, int fd)
     writer_flush(&recorder->writer);
 }
 
-void recorder_warn(struct recorder *recorder, const char *format, ...)
-{
-    enum {
-        MAX_WARNINGS = 100
-    };
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (recorder->warnings_written.count >= MAX_WARNINGS)
-        return;
-    uint32_t id = catalog_text(&recorder->catalog, text);
-    if (map_get(&recorder->warnings_written, id) || !map_put(&recorder->warnings_written, id, 1))
-        return;
-    write_record(&recorder->writer, RECORD_WARNING, 1);
-    write_text(&recorder->writer, text);
-}
-
 double recorder_drain(struct recorder *recorder)
 {
     double fullest = 0;
@@ -128,12 +113,12 @@ double recorder_drain(struct recorder *recorder)
 static void write_all_totals(struct recorder *recorder)
 {
     ARRAY_EACH(image, &recorder->images)
-        image_write_totals(*image);
+        image_write_totals(*image, false);
 }
 
 void recorder_flush(struct recorder *recorder)
 {
-    CALL_EXTENSIONS(on_flush, recorder);
+    CALL_EXTENSIONS(recorder, on_flush, recorder);
     write_all_totals(recorder);
     writer_flush(&recorder->writer);
 }
@@ -170,7 +155,9 @@ bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
 {
     struct writer *writer = &recorder->writer;
     recorder_drain(recorder);
-    CALL_EXTENSIONS(on_file_end, recorder);
+    CALL_EXTENSIONS(recorder, on_file_end, recorder);
+    ARRAY_EACH(image, &recorder->images)
+        held_samples_release(*image);
     write_all_totals(recorder);
     write_end(recorder, outcome);
     if (!writer->failure)

@@ -1,7 +1,7 @@
-/* An object's type arrives after its sample, and the file wants both in one record. Each thread has
- * at most one sample waiting. It goes without a type when something that depends on it
- * comes first. */
-#include "recorder/code/hosts.h"
+#include "recorder/image/held_samples.h"
+
+#include "protocol/plugin_messages.h"
+#include "recorder/image/samples.h"
 
 static const struct sample_head *head_of(const struct message *sample)
 {
@@ -22,40 +22,41 @@ static void record_and_free(struct image *image, const struct message *sample, u
     free(head);
 }
 
-static void release_at(held_samples *held, struct image *image, size_t index, uint32_t type)
+static void release_at(struct image *image, size_t index, uint32_t type)
 {
-    record_and_free(image, &held->items[index], type);
-    held->count--;
-    memmove(&held->items[index], &held->items[index + 1],
-            (held->count - index) * sizeof *held->items);
+    record_and_free(image, &image->held_samples.items[index], type);
+    image->held_samples.count--;
+    memmove(&image->held_samples.items[index], &image->held_samples.items[index + 1],
+            (image->held_samples.count - index) * sizeof *image->held_samples.items);
 }
 
-void held_samples_release(held_samples *held, struct image *image)
+void held_samples_release(struct image *image)
 {
-    ARRAY_EACH(sample, held)
+    ARRAY_EACH(sample, &image->held_samples)
         record_and_free(image, sample, 0);
-    held->count = 0;
+    image->held_samples.count = 0;
 }
 
-static void release_object(held_samples *held, struct image *image, uint64_t address, uint32_t type)
+static void release_object(struct image *image, uint64_t address, uint32_t type)
 {
     size_t i = 0;
-    while (i < held->count && object_of(&held->items[i]) != address)
+    while (i < image->held_samples.count && object_of(&image->held_samples.items[i]) != address)
         i++;
-    if (i < held->count)
-        release_at(held, image, i, type);
+    if (i < image->held_samples.count)
+        release_at(image, i, type);
 }
 
-static void release_thread(held_samples *held, struct image *image, uint64_t thread)
+static void release_thread(struct image *image, uint64_t thread)
 {
     size_t i = 0;
-    while (i < held->count && head_of(&held->items[i])->thread != thread)
+    while (i < image->held_samples.count &&
+           head_of(&image->held_samples.items[i])->thread != thread)
         i++;
-    if (i < held->count)
-        release_at(held, image, i, 0);
+    if (i < image->held_samples.count)
+        release_at(image, i, 0);
 }
 
-static bool hold(held_samples *held, struct image *image, const struct message *message)
+static bool hold(struct image *image, const struct message *message)
 {
     const size_t fixed_size = sizeof(struct sample_head) + sizeof(struct allocation_payload);
     const struct sample_head *head = head_of(message);
@@ -65,38 +66,38 @@ static bool hold(held_samples *held, struct image *image, const struct message *
     if (!copy)
         return false;
     struct message sample = {message->type, memcpy(copy, head, message->size), message->size};
-    release_thread(held, image, head->thread);
+    release_thread(image, head->thread);
     if (head_of(&sample)->depth <= (sample.size - fixed_size) / sizeof(uint64_t) &&
-        ARRAY_PUSH(held, sample))
+        ARRAY_PUSH(&image->held_samples, sample))
         return true;
     free(copy);
     return false;
 }
 
-bool held_samples_offer(held_samples *held, struct image *image, const struct message *message)
+bool held_samples_offer(struct image *image, const struct message *message)
 {
     const uint64_t *words = (const void *)message->body;
     const struct object_type_message *typed = (const void *)message->body;
     switch (message->type) {
     case MESSAGE_ALLOCATION:
-        return hold(held, image, message);
+        return hold(image, message);
     case MESSAGE_OBJECT_TYPE:
         if (message->size < sizeof *typed)
             return false;
-        release_object(held, image, typed->address, (uint32_t)typed->name);
+        release_object(image, typed->address, (uint32_t)typed->name);
         return true;
     case MESSAGE_DEATHS:
-        for (size_t i = 1; held->count && i < message->size / sizeof *words; i++)
-            release_object(held, image, words[i], 0);
+        for (size_t i = 1; image->held_samples.count && i < message->size / sizeof *words; i++)
+            release_object(image, words[i], 0);
         return false;
     case MESSAGE_THREAD_END:
         if (message->size >= sizeof(struct thread_message))
-            release_thread(held, image, ((const struct thread_message *)words)->thread);
+            release_thread(image, ((const struct thread_message *)words)->thread);
         return false;
     case MESSAGE_COLLECTION:
     case MESSAGE_MODULE_GONE:
     case MESSAGE_CODE_MOVED:
-        held_samples_release(held, image);
+        held_samples_release(image);
         return false;
     default:
         return false;

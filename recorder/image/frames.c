@@ -1,7 +1,11 @@
-/* Names frames: from a word of a sample to a place in the catalog. */
+#include "recorder/image/frames.h"
+
 #include "base/common.h"
-#include "recorder/code/hosts.h"
-#include "recorder/recorder.h"
+#include "protocol/plugin_messages.h"
+#include "recorder/file/warnings.h"
+#include "recorder/image/extension.h"
+#include "recorder/image/mappings.h"
+#include "symbols/languages/rules.h"
 
 /* A frame of the recorder's own: the function at an address, without what is inlined there. */
 enum {
@@ -23,6 +27,14 @@ static struct naming_timer start_naming(const struct object_file *file)
                                  UINT64_MAX};
 }
 
+static uint32_t runtimes_of(const struct image *image)
+{
+    uint32_t runtimes = 0;
+    ARRAY_EACH(mapping, &image->mappings)
+        runtimes |= mapping->file->runtimes;
+    return runtimes;
+}
+
 static uint32_t name_native(struct image *image, const struct mapping *mapping, uint64_t address,
                             bool is_plumbing)
 {
@@ -39,14 +51,10 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     struct naming_timer timer = start_naming(file);
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
-    const char *outermost = lines[count - 1].function;
-    bool is_static_collector = outermost && is_collector_symbol(outermost);
-    for (size_t i = 0; i < count; i++) {
-        lines[i].roles |= is_static_collector ? ROLE_COLLECTOR | ROLE_LIBRARY : file->roles;
-        lines[i].roles |= is_plumbing ? ROLE_PLUMBING : 0;
-        ecl_rename(image, file, &lines[i]);
-    }
-
+    for (size_t i = 0; i < count; i++)
+        lines[i].roles |= file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
+    struct rule_text texts[MAX_INLINE_DEPTH];
+    apply_naming_rules(file->path, runtimes_of(image), lines, count, texts);
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);
     catalog_check(&recorder->catalog, place && map_put(&file->places, key, place));
     recorder->naming_ns += min_u64(clock_ns(timer.clock) - timer.start_ns, timer.longest_ns);
@@ -105,8 +113,8 @@ static uint32_t name_frame(struct image *image, uint64_t frame)
     if (FRAME_KIND(frame) == FRAME_NAMED)
         place = (uint32_t)map_get(&image->names, FRAME_VALUE(frame));
     for (size_t slot = 0; slot < RECORDER_EXTENSIONS && !place; slot++)
-        if (recorder_extensions[slot]->name_frame)
-            place = recorder_extensions[slot]->name_frame(image, frame);
+        if (image->recorder->extension_table[slot]->name_frame)
+            place = image->recorder->extension_table[slot]->name_frame(image, frame);
     return place ? place : name_marker(&image->recorder->catalog, MARKER_COUNT);
 }
 
@@ -139,13 +147,6 @@ bool image_frame_has_roles(struct image *image, uint64_t frame, uint32_t roles)
 uint64_t frame_of_function(uint64_t frame)
 {
     return FRAME_KIND(frame) == FRAME_NATIVE ? FRAME(FRAME_FUNCTION, frame) : frame;
-}
-
-void image_forget_places(struct image *image)
-{
-    map_free(&image->frame_places);
-    MAP_EACH(entry, &image->threads)
-        ((struct image_thread *)entry->value)->previous.count = 0;
 }
 
 void image_define_name(struct image *image, const struct message *message)

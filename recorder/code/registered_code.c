@@ -1,13 +1,13 @@
-/* Follows each process's registered code, and names the frames that lie in it. */
-#include "recorder/features/extension.h"
+#include "recorder/code/registered_code.h"
+
 #include "base/common.h"
-#include "recorder/code/hosts.h"
+#include "protocol/plugin_messages.h"
+#include "recorder/code/perf_map.h"
 
 struct host_state {
     code_table code;
     struct map uploads; /* serial to struct code_image *, while parts are arriving */
     struct perf_map perf_map;
-    held_samples held;
     bool has_named; /* places from `code`, or for want of it, may be cached */
 };
 
@@ -105,12 +105,6 @@ static bool on_message(struct image *image, const struct message *message)
     return false;
 }
 
-static bool holds_message(struct image *image, const struct message *message)
-{
-    struct host_state *state = state_of(image);
-    return state && held_samples_offer(&state->held, image, message);
-}
-
 static const struct code_range *find_range(struct image *image, struct host_state *state,
                                            uint64_t address)
 {
@@ -149,22 +143,11 @@ static void on_flush(struct recorder *recorder)
     }
 }
 
-static void on_file_end(struct recorder *recorder)
-{
-    ARRAY_EACH(image, &recorder->images) {
-        struct host_state *state = (*image)->extensions[RECORDS_PLUGINS];
-        if (state)
-            held_samples_release(&state->held, *image);
-    }
-}
-
 static void on_image_end(struct image *image)
 {
     struct host_state *state = image->extensions[RECORDS_PLUGINS];
     if (!state)
         return;
-    held_samples_release(&state->held, image);
-    ARRAY_FREE(&state->held);
     MAP_EACH(entry, &state->uploads)
         code_image_free((struct code_image *)entry->value);
     map_free(&state->uploads);
@@ -174,9 +157,7 @@ static void on_image_end(struct image *image)
     image->extensions[RECORDS_PLUGINS] = NULL;
 }
 
-const struct recorder_extension plugin_recorder = {.holds_message = holds_message,
-                                                   .on_message = on_message,
+const struct recorder_extension plugin_recorder = {.on_message = on_message,
                                                    .name_frame = name_frame,
                                                    .on_flush = on_flush,
-                                                   .on_file_end = on_file_end,
                                                    .on_image_end = on_image_end};

@@ -1,0 +1,30 @@
+/* Which file is mapped where in each image. A file is opened as soon as it is heard of, since it
+ * may be deleted soon, and is used only if its build id is the one that the process has loaded. */
+#ifndef RECORDER_IMAGE_MAPPINGS_H
+#define RECORDER_IMAGE_MAPPINGS_H
+
+#include "recorder/image/image.h"
+
+/* An ELF file, shared by the images that map it. */
+struct object_file {
+    uint32_t module;   /* in the catalog */
+    uint32_t roles;    /* of all its functions */
+    uint32_t runtimes; /* that it is, for the rules of naming */
+    const char *path;
+    struct symbols *symbols;
+    bool is_missing; /* and not yet warned about */
+    struct map places;
+    unsigned users;
+};
+
+struct mapping {
+    uint64_t start, end, bias;
+    struct object_file *file;
+};
+
+void image_map_module(struct image *image, const struct module_message *module, const char *path);
+void image_unmap_module(struct image *image, uint64_t start);
+const struct mapping *image_mapping_at(const struct image *image, uint64_t address);
+void object_files_free(struct recorder *recorder);
+
+#endif
