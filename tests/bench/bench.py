@@ -154,7 +154,7 @@ def report(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         small, large, export = (f"{scratch}/{name}" for name in ("small", "large", "pb.gz"))
         for path, samples in ((small, "1000000"), (large, "10000000")):
-            subprocess.run([sys.executable, f"{SOURCE}/tests/e2e/synthetic.py", path, samples,
+            subprocess.run([sys.executable, f"{SOURCE}/tests/support/synthetic.py", path, samples,
                             "100000"], check=True)
         subprocess.run([RT_REPORT, "cpu", "--format", "pprof", "-o", export, small], check=True)
         rounds = alternating_rounds(FEW_ROUNDS, Command([RT_REPORT, "cpu", "--top", 20, small]),

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-CHECKER = Path(__file__).resolve().parents[2] / "build-aux" / "check-layers"
+from harness import SOURCE
+
+CHECKER = SOURCE / "build-aux" / "check-layers"
 
 
 def calling(name, *callees):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import facts, folded, record, records, report_json, run, under
+from harness import SOURCE, facts, folded, record, records, report_json, run, under
 from synthetic import COLLECTION
 
 HEADING = "%     cumulative   self\ntime   seconds     seconds  procedure\n"
@@ -107,3 +107,12 @@ def test_queries_and_the_remainder_of_the_timer(hosts):
     stacks = folded("cpu", "samples.msgpack")
     assert under(stacks, "outside") == 0
     assert under(stacks, "inside") / 1e9 == pytest.approx(facts(result.stdout)["inside"], rel=0.35)
+
+
+def test_the_library_page_names_real_functions_and_its_example_runs(hosts):
+    page = (SOURCE / "docs/man/rtprof.3").read_text()
+    headers = "".join(path.read_text() for path in SOURCE.glob("include/rtprof*/*.h"))
+    headers += (SOURCE / "include/rtprof.h").read_text()
+    assert all(name in headers for name in re.findall(r"rtprof_\w+", page))
+    Path("example.c").write_text(page.split(".EX\n")[1].split(".EE")[0].replace("\\&", ""))
+    assert "work" in run(hosts.build(str(Path("example.c").resolve()), api=True)).stdout

@@ -5,7 +5,6 @@ import pytest
 
 from harness import (RT_REPORT, facts, folded, record, report, report_json, run, sampling_error,
                      under)
-from synthetic import Frame, Profile
 
 # A conservative collector may keep a few objects for a stale word on the stack.
 STALE_BYTES = 5 * 1024
@@ -118,11 +117,3 @@ def test_it_names_the_remedy_when_it_knows_nothing(play):
     record("true")
     assert "--collect-at-exit" in run(RT_REPORT, "live").stdout
     assert report_json("live")["live_bytes"] is None
-
-
-def test_a_site_without_a_line_shows_its_file_alone():
-    with Profile("profile.msgpack") as profile:
-        profile.allocation(["main", Frame("keep", "words.fas", 0)], 4096)
-        profile.collection(["main"])
-    for view in ("live", "gc"):
-        assert "keep  words.fas\n" in report(view)

@@ -3,20 +3,9 @@ import shutil
 
 import pytest
 
+from collectors import check_sites
 from harness import (RT_RECORD, TICK, facts, folded, record, report, report_json, run,
                      sampling_error, tick_error, under)
-
-
-def check_sites(output, interval):
-    stacks = folded("alloc")
-    truths = facts(output)
-    assert len(truths) == 10
-    for site, truth in truths.items():
-        assert abs(under(stacks, site) - truth) <= sampling_error(truth, interval), site
-    totals = report_json()
-    counted = totals["gc_allocated_bytes"]
-    assert abs(totals["allocated_bytes"] - counted) <= sampling_error(counted, interval)
-    return stacks
 
 
 @pytest.mark.parametrize("interval", [512 * 1024, 16 * 1024])

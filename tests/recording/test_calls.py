@@ -8,27 +8,14 @@ from pathlib import Path
 import msgpack
 import pytest
 
+from counting import INSTRUMENT, Calls
 from harness import (HOSTS, RT_REPORT, facts, folded, needs, record, records, report, report_json,
                      run)
-from synthetic import CALLS, Profile
+from synthetic import CALLS
 
-INSTRUMENT = "-finstrument-functions"
 FIB_10, FIB_20, FIB_25, FIB_29 = 177, 21891, 242785, 1664079
 CALL_TRACE = 65
 BUILDS = [(), ("-O0",), ("-fno-omit-frame-pointer", "-no-pie", "-fno-plt")]
-
-
-class Calls:
-    """rt-report calls, by name."""
-
-    def __init__(self, *arguments):
-        self.report = report_json("calls", *(arguments or ["profile.msgpack"]))
-        self.functions = {row["name"]: row for row in self.report["functions"]}
-        self.counts = {name: row["calls"] for name, row in self.functions.items()}
-        self.pairs = {(row["caller"], row["callee"]): row["calls"] for row in self.report["pairs"]}
-
-    def callers(self, callee):
-        return {pair[0]: calls for pair, calls in self.pairs.items() if pair[1] == callee}
 
 
 @pytest.fixture
@@ -331,35 +318,6 @@ def test_a_profiler_of_the_programs_own(api_host, launch):
     assert facts(output) == {"entries": entries, "exits": entries, "skipped": 5,
                              "fibs": 2 * FIB_25, "named": 1}
     assert "already running" in output
-
-
-def unserialize(path):
-    """As PHP reads it."""
-    script = "echo json_encode(unserialize(file_get_contents($argv[1])));"
-    return json.loads(run("php", "-r", script, path).stdout)
-
-
-@needs("php")
-def test_xhprof_in_both_forms(host):
-    record("--calls=cpu,memory", host, "costs")
-    data = json.loads(report("--format", "xhprof"))
-    assert all(list(metrics) == ["ct", "wt", "cpu", "mu", "pmu"] for metrics in data.values())
-    assert data["main()"] == data["main()==>main"]
-    assert data["costs==>allocate_small"]["ct"] == 1000
-    assert data["costs==>nap"]["wt"] == pytest.approx(Calls().functions["nap"]["wall_ns"] / 1e3,
-                                                      abs=1)
-    report("-o", "run.xhprof")
-    assert unserialize("run.xhprof") == data
-
-
-@needs("php")
-def test_both_forms_of_xhprof_round_a_half_alike():
-    with Profile("profile.msgpack") as profile:
-        profile.cpu(["main"])
-        profile.write(CALLS, 1, 0, profile.location("main"), 0, 0, 0, 0, 1, [2500], [])
-    assert report_json("calls")["calls"] == 1
-    report("-o", "run.xhprof")
-    assert unserialize("run.xhprof") == json.loads(report("--format", "xhprof"))
 
 
 @pytest.mark.parametrize("kind, field, value", [

@@ -1,21 +1,15 @@
-"""Labels and annotations, and the report's ways to filter and group."""
+"""Labels and annotations."""
 import os
 
 import pytest
 
-from harness import (RT_REPORT, TICK, facts, folded, record, report_json, run, sampling_error,
-                     under)
-from synthetic import Profile
+from harness import TICK, by_root, facts, folded, record, report_json, run, sampling_error, under
 
 ODD_TENANT = 'b;"\n'
 
 
 def record_scenario(hosts, scenario, *options, flags=()):
     return facts(record(*options, "--", hosts.build("labels.c", *flags, api=True), scenario).stdout)
-
-
-def by_root(stacks):
-    return {root: under(stacks, root) for root in {frames[0] for frames in stacks}}
 
 
 def paths_from(function, stacks):
@@ -103,26 +97,6 @@ def test_annotations_obey_the_outer_cut(hosts):
     stacks = folded("cpu")
     assert {frames[:3] for frames in stacks if "work" in frames} == {("thunk", "inside", "work")}
     assert under(stacks, "inside") / 1e9 == pytest.approx(0.1, abs=sampling_error(0.1, 1e-3))
-
-
-def test_grouping_keeps_every_total():
-    with Profile("profile.msgpack") as profile:
-        profile.cpu(["main", "a"], 1, thread="one", process=7)
-        profile.cpu(["main", "a"], 20, thread="two", process=7)
-        profile.cpu(["main", "b"], 300, thread="two", process=8)
-        profile.allocation(["main", "a"], 16, labels={"type": "pair"})
-        profile.allocation(["main", "a"], 64, labels={"type": "vector"})
-        profile.collection(["main"])
-    assert folded("cpu", "--by", "process") == {
-        ("process=app (7)", "main", "a"): 21, ("process=app (8)", "main", "b"): 300}
-    threads = by_root(folded("cpu", "--by", "thread"))
-    assert {name.split()[0]: ns for name, ns in threads.items()} == {
-        "thread=one": 1, "thread=two": 320}
-    assert folded("alloc", "--by", "type") == {
-        ("type=pair", "main", "a"): 16, ("type=vector", "main", "a"): 64}
-    assert sum(folded("cpu", "--thread", "re:^t.o$").values()) == 320
-    assert "No sample has a label 'tpye'" in run(RT_REPORT, "cpu", "--by", "tpye").stderr
-    assert "without a value" in run(RT_REPORT, "cpu", "--by", "type=pair", status=2).stderr
 
 
 def test_samples_know_their_processor(hosts):

@@ -1,45 +1,13 @@
 """Samples in time order: the timeline view, and the Chrome trace."""
 import json
-from collections import defaultdict, namedtuple
-from pathlib import Path
 
 import pytest
 
-from harness import facts, record, report, report_json
+from chrome_trace import read_trace, seconds_in
+from harness import report, report_json
 from synthetic import Profile
 
 BLOCKED = 16
-Slice = namedtuple("Slice", "path start end event")
-
-
-def read_trace(*options):
-    """Slices by track name, and counters by name. Checks the nesting as Perfetto needs it."""
-    report("-o", "out.trace.json", *options)
-    names, opened, latest = {}, defaultdict(list), defaultdict(float)
-    slices, counters = defaultdict(list), defaultdict(list)
-    for event in json.loads(Path("out.trace.json").read_text())["traceEvents"]:
-        track = (event["pid"], event["tid"])
-        if event["ph"] == "M" and event["name"] == "thread_name":
-            names[track] = event["args"]["name"]
-        elif event["ph"] == "C":
-            (value,) = event["args"].values()
-            counters[event["name"]].append(value)
-        elif event["ph"] in "BE":
-            assert event["ts"] >= latest[track]
-            latest[track] = event["ts"]
-            if event["ph"] == "B":
-                opened[track].append(event)
-                continue
-            path = tuple(each["name"] for each in opened[track])
-            begin = opened[track].pop()
-            assert begin["name"] == event["name"]
-            slices[names[track]].append(Slice(path, begin["ts"], event["ts"], begin))
-    assert not any(opened.values())
-    return slices, counters
-
-
-def seconds_in(slices, function):
-    return sum(each.end - each.start for each in slices if each.path[-1] == function) / 1e6
 
 
 @pytest.fixture
@@ -85,27 +53,6 @@ def test_a_very_deep_stack_exports():
         profile.cpu(["f"] * 30000)
     events = json.loads(report("--format", "chrome"))["traceEvents"]
     assert sum(event["ph"] == "B" for event in events) == 30000
-
-
-def test_trace_of_a_real_run_agrees_with_its_clocks_and_its_totals(hosts):
-    truth = facts(record("--wall", "--", hosts.build("labels.c", api=True), "tenants").stdout)
-    slices, counters = read_trace()
-    assert seconds_in(slices["labels"], "work") > 0.8 * sum(truth.values())
-    assert seconds_in(slices["labels"], "sleep_for") > 0.15
-    totals = report_json()
-    assert len(slices["Collections"]) == len(counters["Heap size"]) == totals["collections"] > 0
-    assert seconds_in(slices["Collections"], "collection") == pytest.approx(
-        totals["pause_seconds"], abs=1e-6 * totals["collections"])
-
-
-def test_traced_calls_have_the_threads_own_track(hosts):
-    host = hosts.build("labels.c", "-finstrument-functions", api=True)
-    record("--calls=trace", "--", host, "nested")
-    slices, _ = read_trace()
-    assert [each.path[-2] for each in slices["labels"] if each.path[-1] == "work"] == [
-        "nested", "annotated", "nested"]
-    assert seconds_in(slices["labels"], "work") >= 0.15
-    assert seconds_in(slices["labels (samples)"], "work") > 0.1
 
 
 def test_the_share_of_pauses_is_that_of_the_chosen_time():

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from collectors import static_libs
 from harness import facts, needs, record, records, report, report_json, run
 from synthetic import COLLECTION
-from test_collectors import static_libs
 
 
 @pytest.fixture

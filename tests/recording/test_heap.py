@@ -9,9 +9,10 @@ from pathlib import Path
 import msgpack
 import pytest
 
+from collectors import bound_collector, static_libs
 from harness import (BUILD, RT_RECORD, RT_REPORT, SOURCE, facts, finish, needs, record, records,
                      report, report_json, run, start)
-from test_collectors import bound_collector, static_libs
+from synthetic import TOTALS
 
 AT_EXIT = ("--heap", "--collect-at-exit", "--alloc-interval", "64K")
 HEAP_OBJECTS, SNAPSHOT_END = 33, 36
@@ -227,3 +228,27 @@ def test_the_guide_finds_the_leak_and_its_fix_works(hosts):
     assert leaking["holders"][0]["text"] == "global listeners"
     record(*AT_EXIT, hosts.build(example, "-DFIXED"))
     assert report_json("why")["snapshot"]["marked_bytes"] < leaking["snapshot"]["marked_bytes"] / 10
+
+
+def test_the_time_of_snapshots_is_counted(hosts):
+    record("--heap", hosts.build("heap_shapes.c"), "leak", 64)
+    assert sum(fields[2].get("snapshot_cpu_ns", 0)
+               for fields in records()[1:] if fields[0] == TOTALS) > 0
+
+
+def path_functions(*options):
+    return {path["function"] for path in report_json("why", "--top", 1000, *options)["paths"]}
+
+
+def test_focus_and_ignore_choose_the_objects_whose_paths_are_shown(hosts):
+    record("--heap", "--collect-at-exit", "--alloc-interval", "64K",
+           hosts.build("heap_shapes.c"), "roots")
+    everything = path_functions("re:.")
+    one = max(everything, key=len)
+    assert len(everything) > 2
+    assert path_functions("--focus", one) == path_functions(one) == {one}
+    assert path_functions("--ignore", one) == everything - {one}
+    assert path_functions(one, "--ignore", one) == set()
+    assert f"from {one}" in report("why", "--focus", one)
+    assert "passes the filters" in report("why", one, "--ignore", one)
+    assert '"holders":' in report("--format", "html", "--focus", one)

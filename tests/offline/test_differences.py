@@ -1,12 +1,8 @@
 """--base and --fail-if."""
 import pytest
 
-from harness import RT_REPORT, folded, record, report, report_json, run, sampling_error
+from harness import folded, gate, report, report_json
 from synthetic import Frame, Profile
-
-
-def gate(rule, *options, status, base="old.msgpack", new="new.msgpack"):
-    return run(RT_REPORT, "--base", base, "--fail-if", rule, *options, new, status=status).stderr
 
 
 def write_samples(path, count, ended=True):
@@ -92,29 +88,3 @@ def test_a_rule_needs_its_measure(rebuilt):
                                   "alloc+1.2.3%", "alloc+5%,", "alloc+nan%", ""])
 def test_bad_rules(rebuilt, rule):
     assert "as in alloc+5%" in gate(rule, status=2)
-
-
-def test_identical_runs_pass_and_a_regression_fails(hosts):
-    program = hosts.build("regressing.c")
-    for pair in range(20):
-        old, new = f"old{pair}.msgpack", f"new{pair}.msgpack"
-        record("-o", old, program)
-        record("-o", new, program)
-        assert "passed" in gate("alloc+5%", base=old, new=new, status=0)
-    record("-o", "old.msgpack", program)
-    record("-o", "new.msgpack", hosts.build("regressing.c", "-O1"), "regress")
-    assert "exact count" in gate("alloc+5%", status=1)
-    total = report_json("--base", "old.msgpack", "new.msgpack")["difference"]["alloc"]["total"]
-    assert total["after"] / total["before"] == pytest.approx(1.2, abs=0.02)
-
-
-def test_the_regressing_site_is_named(hosts):
-    interval, site_bytes = 32768, 200000 * 128
-    record("--alloc-interval", interval, "-o", "old.msgpack", hosts.build("regressing.c"))
-    record("--alloc-interval", interval, "-o", "new.msgpack", hosts.build("regressing.c", "-O1"),
-           "regress")
-    difference = report_json("alloc", "--base", "old.msgpack", "new.msgpack")["difference"]
-    worst = difference["alloc"]["functions"][0]
-    assert worst["name"] == "render_orders"
-    assert abs(worst["self"]["change"] - site_bytes) < sampling_error(3 * site_bytes, interval)
-    assert "sampling noise" in gate("alloc+5%", "--focus", "render_orders", status=1)

@@ -1,8 +1,8 @@
 """Programs that exit or fork at an awkward moment."""
 import pytest
 
+from collectors import static_libs
 from harness import facts, record, report_json, run
-from test_collectors import static_libs
 
 
 @pytest.mark.parametrize("scenario, is_static", [

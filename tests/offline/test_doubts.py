@@ -1,8 +1,8 @@
 """What a report says about its own figures."""
 import pytest
 
-from harness import RT_REPORT, record, records, report_json, run
-from synthetic import END, TOTALS, Profile
+from harness import RT_REPORT, report_json, run
+from synthetic import END, Profile
 
 
 def write_short_profile():
@@ -29,9 +29,3 @@ def test_the_time_of_snapshots_is_not_missed_in_the_samples(snapshot_cpu_ns, is_
     profile.write(END, 1000, {"complete": 1, "attempted_records": 1, "program_cpu_ns": 2 * 10**9})
     profile.close(ended=False)
     assert ("the kernel charged" in " ".join(report_json()["warnings"])) == is_doubted
-
-
-def test_the_time_of_snapshots_is_counted(hosts):
-    record("--heap", hosts.build("heap_shapes.c"), "leak", 64)
-    assert sum(fields[2].get("snapshot_cpu_ns", 0)
-               for fields in records()[1:] if fields[0] == TOTALS) > 0

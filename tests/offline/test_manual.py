@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, needs, run
+from harness import BUILD, SOURCE, run
 
 MANUAL = SOURCE / "docs/man"
 COMMANDS = ["rt-record", "rt-report"]
@@ -73,18 +73,3 @@ def test_completion_knows_what_comes_next():
     assert "bash" in completions("rt-record", "--hz", "99", "--calls", "bas")
     assert "bash" in completions("rt-record", "--", "bas")
     assert completions("rt-record", "-q", "cat", "--h") == []
-
-
-@needs("groff")
-@pytest.mark.parametrize("page", ["rt-record.1", "rt-report.1", "rtprof.3"])
-def test_the_pages_format_without_warnings(page):
-    assert run("groff", "-man", "-ww", "-z", "-Tutf8", MANUAL / page).stderr == ""
-
-
-def test_the_library_page_names_real_functions_and_its_example_runs(hosts):
-    page = (MANUAL / "rtprof.3").read_text()
-    headers = "".join(path.read_text() for path in SOURCE.glob("include/rtprof*/*.h"))
-    headers += (SOURCE / "include/rtprof.h").read_text()
-    assert all(name in headers for name in re.findall(r"rtprof_\w+", page))
-    Path("example.c").write_text(page.split(".EX\n")[1].split(".EE")[0].replace("\\&", ""))
-    assert "work" in run(hosts.build(str(Path("example.c").resolve()), api=True)).stdout

@@ -132,3 +132,11 @@ class Hosts:
                 "-o", output, *flags, *(API_FLAGS if api else []), *libs)
             self.built[key] = output
         return self.built[key]
+
+
+def gate(rule, *options, status, base="old.msgpack", new="new.msgpack"):
+    return run(RT_REPORT, "--base", base, "--fail-if", rule, *options, new, status=status).stderr
+
+
+def by_root(stacks):
+    return {root: under(stacks, root) for root in {frames[0] for frames in stacks}}
