@@ -3,10 +3,14 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "reports/exports/folded.h"
+#include "reports/exports/plain_formats.h"
+#include "reports/views/live_view.h"
+#include "reports/views/summary_view.h"
+#include "reports/views/why_view.h"
 
 extern const struct view cpu_view, wall_view, alloc_view, gcprof_view, gc_view, dump_view;
-extern const struct view live_view, why_view, calls_view, lines_view, memo_view, timeline_view;
-extern const struct exporter json_exporter, folded_exporter;
+extern const struct view calls_view, lines_view, memo_view, timeline_view;
 extern const struct exporter pprof_exporter, speedscope_exporter, chrome_exporter,
     callgrind_exporter, xhprof_exporter, xhprof_php_exporter, html_exporter;
 

@@ -9,9 +9,6 @@ extern const size_t view_count;
 extern const struct exporter *const exporters[];
 extern const size_t exporter_count;
 
-extern const struct view summary_view;
-extern const struct exporter text_exporter;
-
 /* These return NULL when there is none. */
 const struct view *view_named(const char *name);
 const struct exporter *exporter_named(const char *name);

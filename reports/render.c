@@ -1,9 +1,10 @@
 #include "reports/render.h"
 
-#include "reports/catalogue.h"
 #include "reports/views/callers_view.h"
 #include "reports/views/difference_view.h"
 #include "reports/views/measure_views.h"
+#include "reports/exports/folded.h"
+#include "reports/exports/plain_formats.h"
 
 bool render_report(const struct report *report)
 {
@@ -13,7 +14,7 @@ bool render_report(const struct report *report)
     if (report->base) {
         view.text = difference_text;
         view.json = difference_json;
-        if (options.exporter == exporter_named("folded"))
+        if (options.exporter == &folded_exporter)
             options.exporter = &folded_difference_exporter;
     } else if (options.callers.text && is_measure_view(&view)) {
         view.text = callers_text;

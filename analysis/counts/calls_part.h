@@ -1,11 +1,37 @@
-/* The state behind analysis/counts/calls.h: load_calls.c sums the pairs, and load_trace.c makes the
- * spans.
- */
+/* Exact calls as loaded from a profile, and the state of loading them: calls.c sums the pairs, and
+ * load_trace.c makes the spans. */
 #ifndef ANALYSIS_COUNTS_CALLS_PART_H
 #define ANALYSIS_COUNTS_CALLS_PART_H
 
-#include "analysis/counts/calls.h"
+#include "formats/call_records.h"
 #include "analysis/load/loader.h"
+
+/* The calls from one line of one function to another, summed over threads. A level is how many
+ * calls of the same function were already open, so f@1 has level 1. */
+struct call_pair {
+    uint32_t caller, callee; /* functions; caller 0 is the root, main() */
+    uint32_t caller_level, callee_level;
+    uint32_t line;             /* of the call site; 0 when unknown */
+    const char *file;          /* of the call site; "" when unknown */
+    uint64_t calls;            /* 0 for a call that began in an earlier file */
+    int64_t costs[COST_COUNT]; /* inclusive */
+    uint64_t memo[MEMO_FIGURE_COUNT];
+};
+
+/* One traced call. Those of a thread nest. */
+struct call_span {
+    uint64_t start_ns, end_ns; /* in the profile's time */
+    uint32_t function, thread;
+    bool was_repaired; /* its exit was skipped, so the end is when that was noticed */
+    bool is_cut;       /* its entry or its exit is beyond the trace */
+};
+
+struct calls {
+    ARRAY(struct call_pair) pairs;
+    /* Only when wanted_parts has 1 << PART_CALLS. By thread, then start; callers come first. */
+    ARRAY(struct call_span) spans;
+    uint64_t losses[LOSS_COUNT];
+};
 
 /* A record with a larger cost or time is malformed. */
 #define LARGEST_FIGURE (UINT64_C(1) << 62)
@@ -25,10 +51,5 @@ static inline bool thread_is_chosen(const struct loader *loader, uint32_t thread
 {
     return thread && loader->threads_chosen.items[thread - loader->thread_base];
 }
-
-/* load_trace.c */
-bool load_trace(struct loader *loader, struct record *record, struct calls_part *part);
-/* Cuts the calls that are open at the end of a file, and puts the spans in order. */
-void end_traces(struct calls_part *part);
 
 #endif

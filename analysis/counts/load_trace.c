@@ -1,5 +1,5 @@
-/* Turns the entries and exits of a trace into spans. */
-#include "analysis/counts/calls_part.h"
+#include "analysis/counts/load_trace.h"
+
 #include "base/common.h"
 
 /* One thread's trace in the current file. */

@@ -1,5 +1,5 @@
 /* Reads the stream of objects: for each, the gap before it, its size, its edges and a 0. */
-#include "analysis/heap/heap.h"
+#include "analysis/heap/decode.h"
 
 static const uint64_t address_limit = UINT64_C(1) << 57;
 

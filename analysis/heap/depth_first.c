@@ -1,7 +1,7 @@
 /* Numbers a graph depth first. Each step down depends on the one before, so the time is that of
  * waiting for memory. The search therefore runs on a copy of the edges in which a step waits once.
  */
-#include "analysis/heap/graph.h"
+#include "analysis/heap/depth_first.h"
 
 #define NO_STEP UINT32_MAX
 

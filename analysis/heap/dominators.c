@@ -1,7 +1,7 @@
 /* Lengauer and Tarjan's algorithm with balanced linking ("A fast algorithm for finding dominators
  * in a flowgraph", 1979). Balance matters in practice: it keeps the nodes that every query passes
  * few enough to stay in the cache. It works on depth-first numbers. */
-#include "analysis/heap/graph.h"
+#include "analysis/heap/dominators.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* A directed graph in compressed rows, and what is computed on it. Nothing recurses, and each node
+/* A directed graph in compressed rows. Nothing that walks it recurses, and each node
  * costs a few 32-bit words: heaps have tens of millions. */
 #ifndef ANALYSIS_HEAP_GRAPH_H
 #define ANALYSIS_HEAP_GRAPH_H
@@ -47,32 +47,11 @@ static inline uint32_t coming_target(const struct graph *graph, const uint32_t *
                                                                               : *edge);
 }
 
-/* graph.c */
 /* calloc, in huge pages where they can be had: walking a graph misses the cache at every step, and
  * with small pages the TLB too. */
 void *node_array(size_t count, size_t item_size);
 /* Moves a finished graph to such arrays, since one that grew by realloc has lost its huge pages.
  * Without the memory for that, it stays where it is. */
 void graph_settle(struct graph *graph);
-
-/* depth_first.c */
-/* The nodes that an entry reaches, numbered from 1 as a depth-first search meets them, so that 0
- * means none. Each array has room for every node, and two more. */
-struct numbering {
-    uint32_t count;
-    uint32_t *numbers; /* by node */
-    uint32_t *nodes;   /* by number */
-    uint32_t *parents; /* by number: the parent's number */
-};
-
-/* False when memory ran out. Free the numbering whatever the result. */
-bool number_depth_first(const struct graph *graph, uint32_t entry, struct numbering *tree);
-void numbering_free(struct numbering *tree);
-
-/* dominators.c */
-/* A node dominates another when every path from the entry to the other passes through it. Gives the
- * same numbering, but with each node's immediate dominator as its parent. That still has the lower
- * number, so sums over the tree are single passes in order. */
-bool dominators_find(const struct graph *graph, uint32_t entry, struct numbering *tree);
 
 #endif

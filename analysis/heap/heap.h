@@ -66,7 +66,6 @@ static inline uint32_t heap_span_end(const struct heap *heap, const struct heap_
                                                             : heap_object_count(heap);
 }
 
-/* heap.c */
 uint64_t heap_object_bytes(const struct heap *heap, uint32_t object);
 uint64_t heap_object_address(const struct heap *heap, uint32_t object);
 /* The object that starts at `address`, or NO_NODE. */
@@ -74,35 +73,5 @@ uint32_t heap_find_object(const struct heap *heap, uint64_t address);
 /* NULL when the object was not sampled. */
 const struct heap_sample *heap_find_sample(const struct heap *heap, uint32_t object);
 void heap_free(struct heap *heap);
-
-/* trace.c */
-/* Finds the shortest paths, and drops the edges that should take no share of the blame. False when
- * memory ran out. */
-bool heap_trace(struct heap *heap);
-
-/* heap_load.c */
-/* The snapshot that the selection chose, or NULL; it must have asked for PART_HEAP. */
-const struct heap *profile_heap(const struct profile *profile);
-/* Of whole snapshots, chosen or not. */
-size_t profile_snapshot_count(const struct profile *profile);
-
-/* decode.c */
-/* Where the stream of objects stands between two records. Starts zeroed. */
-struct object_decoder {
-    enum {
-        EXPECT_GAP,
-        EXPECT_SIZE,
-        EXPECT_EDGE
-    } state;
-    uint64_t address;      /* of the current object; between objects, of the end of the last */
-    struct heap_span span; /* the latest */
-    uint64_t declared_objects;
-    uint64_t bytes;
-    bool is_malformed;
-};
-
-/* Adds objects and their edges. False when memory ran out. */
-bool heap_decode_objects(struct heap *heap, struct object_decoder *decoder, const uint8_t *bytes,
-                         size_t size);
 
 #endif

@@ -1,9 +1,11 @@
 /* Loads one of a profile's snapshots: the latest, or with --at peak the largest, of the process
  * that has the largest, since the last to end is often a small helper. */
 
-#include "analysis/heap/heap.h"
-#include "analysis/load/loader.h"
+#include "analysis/heap/heap_load.h"
+#include "analysis/load/samples.h"
 #include "base/common.h"
+#include "analysis/heap/decode.h"
+#include "analysis/heap/trace.h"
 
 struct heap_part {
     struct heap *chosen;

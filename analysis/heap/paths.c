@@ -1,7 +1,9 @@
 /* Shortest paths from roots, short enough to read. */
 #include <string.h>
 
-#include "analysis/heap/retention.h"
+#include "analysis/heap/paths.h"
+
+#include "analysis/heap/heap_load.h"
 
 enum {
     /* A list whose links have up to this many objects is recognised as one. */

@@ -1,6 +1,9 @@
 /* Sums sizes over the dominator tree, picks the nodes worth showing, and finds who allocated what
  * they retain. */
-#include "analysis/heap/retention.h"
+#include "analysis/heap/retainers.h"
+
+#include "analysis/heap/heap_load.h"
+#include "analysis/heap/dominators.h"
 
 enum {
     /* A dominator is shown if it retains one part in this many of the heap. */

@@ -4,7 +4,7 @@
  * word could share a list with the global that owns it, neither would retain anything. So stacks
  * are charged only with what no deliberate root reaches, and the collector's own data only with
  * what is left then. Likewise a language's variable is its own root, whatever refers to it. */
-#include "analysis/heap/heap.h"
+#include "analysis/heap/trace.h"
 
 enum tier {
     TIER_DELIBERATE,

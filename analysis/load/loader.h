@@ -19,6 +19,7 @@ struct loaded_context {
 struct loader {
     struct profile *profile;
     const struct selection *selection;
+    const struct part_loader *const *parts; /* by enum profile_part */
     struct reader reader;
     uint64_t period_ns;
     bool has_wall;
@@ -67,18 +68,14 @@ struct part_loader {
     void (*free)(void *part);
 };
 
-extern const struct part_loader *const part_loaders[PART_COUNT];
-
-/* load.c */
 /* The part's state, which starts as `size` zeroed bytes. NULL when memory ran out. */
 void *loader_part(struct loader *loader, enum profile_part part, size_t size);
 
-/* load_definitions.c */
 bool loader_init_tables(struct loader *loader);
 void loader_free_tables(struct loader *loader);
-bool load_definition(struct loader *loader, struct record *record);
 
 /* The field at `index`, as the profile's own id. A bad field marks the record malformed. */
+const char *loaded_string(struct loader *loader, struct record *record, uint32_t index);
 uint32_t loaded_location(struct loader *loader, struct record *record, uint32_t index);
 uint32_t loaded_stack(struct loader *loader, struct record *record, uint32_t index);
 uint32_t loaded_process(struct loader *loader, struct record *record, uint32_t index);
@@ -86,21 +83,10 @@ uint32_t loaded_thread(struct loader *loader, struct record *record, uint32_t in
 /* Text that is written out in the record. NULL when memory ran out. */
 const char *loaded_text(struct loader *loader, struct record *record, uint32_t index);
 
-/* load_samples.c */
-/* Reads a context at `index` and a stack after it. */
-struct loaded_sample loaded_sample(struct loader *loader, struct record *record, uint32_t index);
-/* By --focus and --ignore, for the stack at `index`. */
-bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index);
-bool load_sample(struct loader *loader, struct record *record);
-/* The probability that an object is sampled. One that was stands for the inverse. */
-double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes);
-/* A pause holds up the whole process, so only the process and the time decide. */
-bool collection_is_selected(const struct loader *loader, const struct loaded_sample *collection);
-
 /* Passes an event to each part that takes it, for as long as `ok` stays true. */
-#define CALL_PARTS(ok, event, ...)                                                                 \
+#define CALL_PARTS(ok, parts, event, ...)                                                                 \
     for (int part_ = 0; (ok) && part_ < PART_COUNT; part_++)                                       \
-        if (part_loaders[part_]->event)                                                            \
-    (ok) = part_loaders[part_]->event(__VA_ARGS__)
+        if ((parts)[part_]->event)                                                            \
+    (ok) = (parts)[part_]->event(__VA_ARGS__)
 
 #endif

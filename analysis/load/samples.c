@@ -1,7 +1,7 @@
-/* Loads samples, and gives them their weights: the file holds only what was observed. */
+#include "analysis/load/samples.h"
+
 #include <math.h>
 
-#include "analysis/load/loader.h"
 #include "base/common.h"
 
 bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index)
@@ -79,7 +79,7 @@ static bool load_object(struct loader *loader, struct record *record)
         return true;
     double variance = sample.bytes * sample.bytes * (1 - chance);
     bool ok = is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance);
-    CALL_PARTS(ok, on_object, loader, &sample, is_carried);
+    CALL_PARTS(ok, loader->parts, on_object, loader, &sample, is_carried);
     return ok;
 }
 
@@ -106,7 +106,7 @@ static bool load_collection(struct loader *loader, struct record *record)
     if (record->is_malformed)
         return true;
     bool ok = add(loader, MEASURE_COLLECTIONS, &sample, 1, 0);
-    CALL_PARTS(ok, on_collection, loader, &sample, &gc);
+    CALL_PARTS(ok, loader->parts, on_collection, loader, &sample, &gc);
     return ok && (!collection_is_selected(loader, &sample) ||
                   ARRAY_PUSH(&loader->profile->collections, gc));
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/load/loader.h"
+#include "analysis/load/samples.h"
 #include "analysis/model/sites.h"
 #include "base/common.h"
 

@@ -6,18 +6,7 @@
 #ifndef ANALYSIS_MEMORY_LIVE_H
 #define ANALYSIS_MEMORY_LIVE_H
 
-#include "analysis/memory/growth.h"
-#include "analysis/model/profile.h"
-
-/* The collection that describes one process. */
-struct live_moment {
-    uint32_t process;
-    bool is_in_file; /* false when the file only carries the survivors of an earlier one */
-    uint64_t number, time_ns;
-    double live_bytes;
-    double allocated_since_bytes, freed_since_bytes;
-    const struct history *history;
-};
+#include "analysis/memory/live_part.h"
 
 struct live_site {
     uint32_t number; /* as in a trend */

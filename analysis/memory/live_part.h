@@ -1,11 +1,20 @@
-/* The state behind analysis/memory/live.h: live.c follows objects through a file, and
- * live_summary.c joins the files. Its size follows the objects alive and the distinct stacks. */
+/* The state behind live.h: live_load.c follows objects through a file, and live_join.c joins the
+ * files. Its size follows the objects alive and the distinct stacks. */
 #ifndef ANALYSIS_MEMORY_LIVE_PART_H
 #define ANALYSIS_MEMORY_LIVE_PART_H
 
-#include "analysis/load/loader.h"
-#include "analysis/memory/live.h"
 #include "analysis/model/sites.h"
+#include "analysis/memory/growth.h"
+
+/* The collection that describes one process. */
+struct live_moment {
+    uint32_t process;
+    bool is_in_file; /* false when the file only carries the survivors of an earlier one */
+    uint64_t number, time_ns;
+    double live_bytes;
+    double allocated_since_bytes, freed_since_bytes;
+    const struct history *history;
+};
 
 /* Sums over sampled objects. */
 struct live_amount {
@@ -60,12 +69,9 @@ struct live_part {
     struct map slots_by_id, rows_by_key, stretches_by_process; /* to index + 1 */
 };
 
-/* live_summary.c */
-/* Whether `later` is the same run of the same process, in a later file. */
-bool live_stretch_continues(const struct profile *profile, const struct live_stretch *later,
-                            const struct live_stretch *earlier);
-/* Brings MEASURE_LIVE up to date with the file just loaded. */
-bool live_join_file(struct loader *loader, struct live_part *part);
-bool live_add_doubts(struct profile *profile);
+static inline bool live_stretch_counts(const struct live_stretch *stretch)
+{
+    return stretch->is_described && !stretch->is_superseded;
+}
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "analysis/load/loader.h"
 #include "base/common.h"
 #include "base/text.h"
 
@@ -26,7 +25,7 @@ void profile_free(struct profile *profile)
 {
     for (int part = 0; part < PART_COUNT; part++)
         if (profile->parts[part])
-            part_loaders[part]->free(profile->parts[part]);
+            profile->part_destructors[part](profile->parts[part]);
     for (int kind = 0; kind < MEASURE_COUNT; kind++)
         measure_free(&profile->measures[kind]);
     ARRAY_FREE(&profile->modules);

@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/intern.h"
-#include "base/pattern.h"
 #include "formats/counters.h"
 #include "formats/schema.h"
 #include "formats/settings.h"
@@ -114,23 +113,6 @@ struct event {
     enum measure_kind measure;
 };
 
-struct profile;
-
-/* Which samples to load, and how much detail. Zeroed, it loads them all. */
-struct selection {
-    struct pattern thread, process; /* match the name or command, or equal the id */
-    struct pattern focus, ignore;   /* match any function of the stack */
-    ARRAY(struct label) labels;     /* all must be there; "cpu" is the processor */
-    uint64_t from_ns, to_ns;        /* since the start of each file; to_ns 0 is the end */
-    bool at_peak;
-    bool keep_cpu;
-    bool keep_events;
-    unsigned wanted_parts; /* a bit for each profile_part that is costly and is needed */
-    /* If set, may give each location other lines as it is loaded. False when memory ran out. */
-    bool (*rename)(void *renamer, struct profile *profile, uint32_t location);
-    void *renamer;
-};
-
 enum profile_part {
     PART_LIVE,
     PART_HEAP,
@@ -176,9 +158,9 @@ struct profile {
     struct intern_table keys; /* of modules, functions, contexts and label sets */
     struct map ids_by_key;
     void *parts[PART_COUNT];
+    void (*part_destructors[PART_COUNT])(void *part);
 };
 
-/* profile.c */
 bool profile_init(struct profile *profile, struct error *error);
 void profile_free(struct profile *profile);
 
@@ -217,22 +199,5 @@ static inline const struct line *location_outermost(const struct profile *profil
     const struct location *entry = &profile->locations.items[location];
     return &profile->lines.items[entry->first_line + entry->line_count - 1];
 }
-
-/* load.c */
-/* Adds a file to an initialised profile. After a failure the profile can only be freed. */
-bool profile_load(struct profile *profile, const char *path, const struct selection *selection,
-                  struct error *error);
-bool profile_load_fd(struct profile *profile, int fd, const char *name,
-                     const struct selection *selection, struct error *error);
-
-/* doubts.c */
-enum doubt_scope {
-    ALL_DOUBTS,
-    DOUBTS_OF_TIME,
-    DOUBTS_OF_MEMORY
-};
-
-/* Adds a warning for everything that makes the figures less than they seem. Call it once. */
-bool profile_add_doubts(struct profile *profile, enum doubt_scope scope);
 
 #endif

@@ -3,6 +3,22 @@
 #define ANALYSIS_MODEL_SELECTION_H
 
 #include "analysis/model/profile.h"
+#include "base/pattern.h"
+
+/* Which samples to load, and how much detail. Zeroed, it loads them all. */
+struct selection {
+    struct pattern thread, process; /* match the name or command, or equal the id */
+    struct pattern focus, ignore;   /* match any function of the stack */
+    ARRAY(struct label) labels;     /* all must be there; "cpu" is the processor */
+    uint64_t from_ns, to_ns;        /* since the start of each file; to_ns 0 is the end */
+    bool at_peak;
+    bool keep_cpu;
+    bool keep_events;
+    unsigned wanted_parts; /* a bit for each profile_part that is costly and is needed */
+    /* If set, may give each location other lines as it is loaded. False when memory ran out. */
+    bool (*rename)(void *renamer, struct profile *profile, uint32_t location);
+    void *renamer;
+};
 
 enum stack_match {
     MATCHES_FOCUS = 1,

@@ -5,6 +5,12 @@
 
 #include "analysis/model/frames.h"
 
+struct site_bytes {
+    struct site site;
+    double bytes; /* estimated from the samples */
+    uint64_t samples;
+};
+
 /* A zeroed one is empty. */
 struct site_index {
     struct map by_stack, by_functions;

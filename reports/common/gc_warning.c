@@ -1,10 +1,10 @@
-/* Fills in the collector's warnings, which a profile holds as a format and an argument. */
+#include "reports/common/gc_warning.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/common.h"
 #include "base/text.h"
-#include "reports/views/gc_view.h"
 
 /* The format comes from a file, so printf never sees it. Returns what follows the conversion. */
 static const char *convert(const char *conversion, uint64_t argument, struct phrase *out,

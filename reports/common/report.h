@@ -7,6 +7,7 @@
 
 #include "analysis/model/frames.h"
 #include "base/json.h"
+#include "analysis/model/selection.h"
 
 typedef ARRAY(const char *) path_list;
 

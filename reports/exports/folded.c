@@ -1,7 +1,8 @@
-/* Folded stacks, as flame graph tools read them: "root;...;leaf VALUE". */
+#include "reports/exports/folded.h"
+
 #include "analysis/queries/call_tree.h"
 #include "base/common.h"
-#include "reports/common/report.h"
+#include "analysis/queries/difference.h"
 
 /* A semicolon would split the frame, and a line that starts with '#' reads as a comment. */
 static void write_name(FILE *out, const char *name, bool starts_line)
@@ -36,3 +37,20 @@ static bool write_folded(const struct report *report)
 
 const struct exporter folded_exporter = {
     .name = "folded", .extensions = ".folded .collapsed", .write = write_folded};
+
+static bool write_folded_difference(const struct report *report)
+{
+    struct difference difference;
+    struct report changed = *report;
+    changed.profile = &difference.merged;
+    changed.style = (struct frame_style){0};
+    bool ok =
+        difference_build(&difference, report->base, report->profile, report->kind, report->style)
+            ? write_folded(&changed)
+            : FAIL_NO_MEMORY(report->error);
+    difference_free(&difference);
+    return ok;
+}
+
+const struct exporter folded_difference_exporter = {
+    .name = "folded", .extensions = "", .write = write_folded_difference};

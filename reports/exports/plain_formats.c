@@ -1,6 +1,4 @@
-/* The two formats that every view has: text, and JSON. The keys of the JSON totals are
- * a promise. */
-#include "reports/common/report.h"
+#include "reports/exports/plain_formats.h"
 
 static bool write_text(const struct report *report)
 {

@@ -5,7 +5,7 @@
 
 #include "analysis/memory/gc_statistics.h"
 #include "reports/common/site_names.h"
-#include "reports/views/gc_view.h"
+#include "reports/views/gc_json.h"
 
 enum {
     SLICES = 1000,

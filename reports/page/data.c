@@ -4,9 +4,12 @@
 
 #include "analysis/model/measures.h"
 #include "analysis/queries/call_tree.h"
-#include "reports/catalogue.h"
 #include "reports/page/collections.h"
-#include "reports/render.h"
+#include "reports/exports/plain_formats.h"
+#include "reports/views/live_view.h"
+#include "reports/views/summary_view.h"
+#include "reports/views/why_view.h"
+#include "reports/views/difference_view.h"
 
 enum {
     SUMMARY_ROWS = 4,
@@ -140,7 +143,7 @@ static bool write_view(const struct report *report, const char *name, const stru
     struct report panel = *report;
     options.pattern = view == options.view ? options.pattern : NULL;
     options.view = view;
-    options.exporter = exporter_named("json");
+    options.exporter = &json_exporter;
     options.top = report_rows(report, rows);
     panel.options = &options;
     panel.base = base;
@@ -148,7 +151,7 @@ static bool write_view(const struct report *report, const char *name, const stru
     panel.kind = view->has_measure ? view->kind : report->kind;
     panel.style = frame_style_for(panel.kind, options.native, options.collapse);
     open_element(report->out, name);
-    bool ok = render_report(&panel);
+    bool ok = json_exporter.write(&panel);
     fputs("</script>\n", report->out);
     return ok;
 }
@@ -156,10 +159,11 @@ static bool write_view(const struct report *report, const char *name, const stru
 bool page_data_write(const struct report *report)
 {
     static const struct view collections = {.name = "gc", .json = page_collections_json};
+    static const struct view difference = {.name = "summary", .json = difference_json};
     return write_view(report, "summary", &summary_view, NULL, SUMMARY_ROWS) &&
            (!report->base ||
-            write_view(report, "difference", &summary_view, report->base, PANEL_ROWS)) &&
+            write_view(report, "difference", &difference, report->base, PANEL_ROWS)) &&
            write_view(report, "gc", &collections, NULL, PANEL_ROWS) &&
-           write_view(report, "live", view_named("live"), NULL, PANEL_ROWS) &&
-           write_view(report, "why", view_named("why"), NULL, PANEL_ROWS) && write_stacks(report);
+           write_view(report, "live", &live_view, NULL, PANEL_ROWS) &&
+           write_view(report, "why", &why_view, NULL, PANEL_ROWS) && write_stacks(report);
 }

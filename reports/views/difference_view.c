@@ -6,7 +6,6 @@
 #include "analysis/queries/flat_table.h"
 #include "analysis/queries/regression.h"
 #include "base/common.h"
-#include "reports/catalogue.h"
 #include "reports/common/table.h"
 
 enum {
@@ -212,20 +211,3 @@ bool difference_json(const struct report *report, struct json *json)
     json_close_object(json);
     return ok;
 }
-
-static bool write_folded_difference(const struct report *report)
-{
-    struct difference difference;
-    struct report changed = *report;
-    changed.profile = &difference.merged;
-    changed.style = (struct frame_style){0};
-    bool ok =
-        difference_build(&difference, report->base, report->profile, report->kind, report->style)
-            ? exporter_named("folded")->write(&changed)
-            : FAIL_NO_MEMORY(report->error);
-    difference_free(&difference);
-    return ok;
-}
-
-const struct exporter folded_difference_exporter = {
-    .name = "folded", .extensions = "", .write = write_folded_difference};

@@ -8,7 +8,4 @@
 bool difference_text(const struct report *report);
 bool difference_json(const struct report *report, struct json *json);
 
-/* Each stack's signed change. */
-extern const struct exporter folded_difference_exporter;
-
 #endif

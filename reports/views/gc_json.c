@@ -1,8 +1,9 @@
-/* The `gc` view as JSON. Its keys are a promise; null stands for what is not known. */
+#include "reports/views/gc_json.h"
+
 #include "analysis/memory/gc_statistics.h"
 #include "reports/common/json_profile.h"
 #include "reports/common/site_names.h"
-#include "reports/views/gc_view.h"
+#include "reports/common/gc_warning.h"
 
 static void write_pauses(const struct gc_statistics *statistics, struct json *json)
 {

@@ -1,5 +1,4 @@
 /* What collections cost, how the heap went, and who caused the work. */
-#include "reports/views/gc_view.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -8,6 +7,8 @@
 #include "base/common.h"
 #include "base/units.h"
 #include "reports/common/site_names.h"
+#include "reports/views/gc_json.h"
+#include "reports/common/gc_warning.h"
 
 enum {
     USUAL_COLLECTIONS = 10,

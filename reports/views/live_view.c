@@ -1,4 +1,5 @@
-/* Who allocated what survived a collection, how long it has lived, and what grows. */
+#include "reports/views/live_view.h"
+
 #include <inttypes.h>
 #include <math.h>
 

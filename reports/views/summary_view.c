@@ -1,5 +1,5 @@
-/* The first screen: it fits 80 by 24, names the user's own code first, and ends with what
- * to type. */
+#include "reports/views/summary_view.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "reports/common/json_profile.h"
-#include "reports/common/report.h"
 
 enum {
     WIDTH = 80,

@@ -1,5 +1,7 @@
-/* `rt-report why` as JSON. docs/json.md lists the keys, which are a promise. */
-#include "reports/views/why_view.h"
+#include "reports/views/why_json.h"
+
+#include "reports/views/why_query.h"
+#include "reports/views/why_words.h"
 
 enum {
     USUAL_ROWS = 20,

@@ -1,13 +1,14 @@
-/* `rt-report why`: what keeps memory alive, and with a pattern, by which paths. */
 #include "reports/views/why_view.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/common.h"
 #include "base/units.h"
 #include "reports/common/table.h"
+#include "reports/views/why_json.h"
+#include "reports/views/why_query.h"
+#include "reports/views/why_words.h"
 
 enum {
     USUAL_PATHS = 5,
@@ -15,39 +16,6 @@ enum {
     /* After the first, a site is shown if it has this share of its retainer's samples. */
     MIN_SITE_PERCENT = 10,
 };
-
-bool why_require_snapshot(const struct report *report)
-{
-    const struct profile *profile = report->profile;
-    if (profile_heap(profile))
-        return true;
-    if (profile_snapshot_count(profile))
-        return FAIL(report->error, "no heap snapshot matches --process, --from and --to");
-    ARRAY_EACH(warning, &profile->warnings)
-        if (strstr(*warning, "heap snapshot"))
-            return FAIL(report->error, "the profile has no heap snapshot. %s", *warning);
-    if (!profile->settings.heap)
-        return FAIL(report->error,
-                    "the profile has no heap snapshot; record with rt-record --heap");
-    if (profile->ending.was_cut)
-        return FAIL(report->error,
-                    "the profile has no heap snapshot: --heap writes it last, and the file is cut "
-                    "off or still being written; rt-record --snapshot PID takes one now");
-    return FAIL(
-        report->error,
-        "the profile has no heap snapshot: --heap takes one at the first collection and when the "
-        "heap has grown; add --collect-at-exit, or after --rotate name the earlier files too");
-}
-
-bool why_find_paths(const struct report *report, path_groups *groups)
-{
-    struct pattern pattern = {0};
-    bool ok = pattern_compile(&pattern, report->options->pattern, report->error) &&
-              (path_groups_find(report->profile, why_style(report), &pattern, groups) ||
-               FAIL_NO_MEMORY(report->error));
-    pattern_free(&pattern);
-    return ok;
-}
 
 static void print_heading(const struct report *report)
 {

@@ -1,9 +1,9 @@
-/* Roots, objects and sites in words. */
+#include "reports/views/why_words.h"
+
 #include <inttypes.h>
 
 #include "base/units.h"
 #include "reports/common/site_names.h"
-#include "reports/views/why_view.h"
 
 struct phrase root_phrase(const struct heap_root *root)
 {

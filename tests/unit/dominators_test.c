@@ -1,6 +1,6 @@
 /* Dominators against their definition, and on shapes that would overflow a stack or take
  * quadratic time. */
-#include "analysis/heap/graph.h"
+#include "analysis/heap/dominators.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -10,6 +10,7 @@
 #include "base/common.h"
 #include "reports/exports/pprof.h"
 #include "tools/push/client.h"
+#include "analysis/profile_load.h"
 
 enum {
     NICENESS = 10,

@@ -5,7 +5,7 @@
 #include "analysis/model/measures.h"
 #include "analysis/model/selection.h"
 #include "base/common.h"
-#include "reports/catalogue.h"
+#include "reports/views/summary_view.h"
 #include "reports/views/measure_views.h"
 
 static bool is_format(const struct report_options *options, const char *name)

@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_CONFLICTS_H
 #define TOOLS_REPORT_CONFLICTS_H
 
-#include "tools/report/options.h"
+#include "tools/report/command.h"
 
 /* Text or JSON, which is the view's own; the other formats have their own content. */
 bool writes_table(const struct report_options *options);

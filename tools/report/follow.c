@@ -11,7 +11,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
-#include "reports/catalogue.h"
+#include "reports/exports/plain_formats.h"
 #include "reports/render.h"
 #include "tools/record/archive.h"
 #include "tools/report/destination.h"

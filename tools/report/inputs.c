@@ -11,6 +11,9 @@
 #include "reports/views/measure_views.h"
 #include "tools/report/conflicts.h"
 #include "tools/report/progress.h"
+#include "reports/exports/plain_formats.h"
+#include "analysis/doubts.h"
+#include "analysis/profile_load.h"
 
 static bool load_file(struct profile *profile, const char *path,
                       const struct report_options *options, struct error *error)

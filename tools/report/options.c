@@ -11,6 +11,8 @@
 #include "reports/catalogue.h"
 #include "tools/command_line.h"
 #include "tools/report/conflicts.h"
+#include "reports/exports/plain_formats.h"
+#include "reports/views/summary_view.h"
 
 #define FIELD(name) offsetof(struct command, options.name)
 

@@ -2,13 +2,7 @@
 #ifndef TOOLS_REPORT_OPTIONS_H
 #define TOOLS_REPORT_OPTIONS_H
 
-#include "analysis/queries/regression.h"
-#include "reports/common/report.h"
-
-struct command {
-    struct report_options options;
-    growth_rules rules; /* of --fail-if */
-};
+#include "tools/report/command.h"
 
 bool command_parse(struct command *command, char **arguments, struct error *error);
 void command_print_help(FILE *out);

@@ -1,10 +1,11 @@
-/* Says in plain words why a profile's figures may be less than they seem. */
+#include "analysis/doubts.h"
+
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/load/loader.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "analysis/parts.h"
 
 enum {
     FEW_SAMPLES = 100
@@ -158,6 +159,6 @@ bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)
               (skips_time || doubt_rate(profile)) && doubt_stacks(profile) &&
               (skips_time || doubt_cpu_total(profile)) &&
               (skips_memory || doubt_allocation(profile)) && (skips_time || doubt_symbols(profile));
-    CALL_PARTS(ok, add_doubts, profile);
+    CALL_PARTS(ok, part_loaders, add_doubts, profile);
     return ok;
 }

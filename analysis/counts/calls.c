@@ -1,7 +1,9 @@
 /* Loads exact calls: sums the pairs, and says what makes the counts less than they seem. */
+#include "analysis/counts/calls.h"
+
 #include <inttypes.h>
 
-#include "analysis/counts/calls_part.h"
+#include "analysis/counts/load_trace.h"
 #include "include/rtprof.h"
 
 /* The site has a line of the caller, unless the call came through code that is not counted. At the

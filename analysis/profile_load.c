@@ -1,28 +1,12 @@
-/* Loads a file: its header, each record in turn, and how it ended. */
+#include "analysis/profile_load.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analysis/load/loader.h"
 #include "base/common.h"
-
-extern const struct part_loader live_loader;
-extern const struct part_loader heap_loader;
-extern const struct part_loader calls_loader;
-extern const struct part_loader lines_loader;
-extern const struct part_loader gc_loader;
-
-const struct part_loader *const part_loaders[PART_COUNT] = {
-    [PART_LIVE] = &live_loader,   [PART_HEAP] = &heap_loader, [PART_CALLS] = &calls_loader,
-    [PART_LINES] = &lines_loader, [PART_GC] = &gc_loader,
-};
-
-void *loader_part(struct loader *loader, enum profile_part part, size_t size)
-{
-    void **state = &loader->profile->parts[part];
-    if (!*state)
-        *state = calloc(1, size);
-    return *state;
-}
+#include "analysis/load/definitions.h"
+#include "analysis/load/samples.h"
+#include "analysis/parts.h"
 
 static bool load_header(struct loader *loader, msgpack_object header)
 {
@@ -87,7 +71,7 @@ static bool load_record(struct loader *loader, struct record *record)
         const char *text = loaded_text(loader, record, 0);
         ok = text && profile_warn(loader->profile, "%s", text);
     } else if (record->schema) {
-        CALL_PARTS(ok, on_record, loader, record);
+        CALL_PARTS(ok, loader->parts, on_record, loader, record);
     }
     return ok;
 }
@@ -144,14 +128,14 @@ static bool finish(struct loader *loader, struct error *error)
     loader->profile->duration_ns += duration_ns;
     loader->profile->selected_ns += excess(end_ns, selection->from_ns);
     bool ok = true;
-    CALL_PARTS(ok, on_file_end, loader);
+    CALL_PARTS(ok, loader->parts, on_file_end, loader);
     return ok || FAIL_NO_MEMORY(error);
 }
 
 bool profile_load_fd(struct profile *profile, int fd, const char *name,
                      const struct selection *selection, struct error *error)
 {
-    struct loader loader = {.profile = profile, .selection = selection};
+    struct loader loader = {.profile = profile, .selection = selection, .parts = part_loaders};
     msgpack_object header;
     bool ok =
         reader_start(&loader.reader, fd, name, &header, error) &&

@@ -1,0 +1,12 @@
+/* The heap snapshots of a loaded profile. */
+#ifndef ANALYSIS_HEAP_HEAP_LOAD_H
+#define ANALYSIS_HEAP_HEAP_LOAD_H
+
+#include "analysis/heap/heap.h"
+
+/* The snapshot that the selection chose, or NULL; it must have asked for PART_HEAP. */
+const struct heap *profile_heap(const struct profile *profile);
+/* Of whole snapshots, chosen or not. */
+size_t profile_snapshot_count(const struct profile *profile);
+
+#endif

@@ -1,0 +1,36 @@
+#include "reports/views/why_query.h"
+
+#include <string.h>
+
+bool why_require_snapshot(const struct report *report)
+{
+    const struct profile *profile = report->profile;
+    if (profile_heap(profile))
+        return true;
+    if (profile_snapshot_count(profile))
+        return FAIL(report->error, "no heap snapshot matches --process, --from and --to");
+    ARRAY_EACH(warning, &profile->warnings)
+        if (strstr(*warning, "heap snapshot"))
+            return FAIL(report->error, "the profile has no heap snapshot. %s", *warning);
+    if (!profile->settings.heap)
+        return FAIL(report->error,
+                    "the profile has no heap snapshot; record with rt-record --heap");
+    if (profile->ending.was_cut)
+        return FAIL(report->error,
+                    "the profile has no heap snapshot: --heap writes it last, and the file is cut "
+                    "off or still being written; rt-record --snapshot PID takes one now");
+    return FAIL(
+        report->error,
+        "the profile has no heap snapshot: --heap takes one at the first collection and when the "
+        "heap has grown; add --collect-at-exit, or after --rotate name the earlier files too");
+}
+
+bool why_find_paths(const struct report *report, path_groups *groups)
+{
+    struct pattern pattern = {0};
+    bool ok = pattern_compile(&pattern, report->options->pattern, report->error) &&
+              (path_groups_find(report->profile, why_style(report), &pattern, groups) ||
+               FAIL_NO_MEMORY(report->error));
+    pattern_free(&pattern);
+    return ok;
+}
