@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/parts.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "analysis/parts.h"
 
 enum {
     FEW_SAMPLES = 100

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/common.h"
 #include "analysis/load/definitions.h"
 #include "analysis/load/samples.h"
 #include "analysis/parts.h"
+#include "base/common.h"
 
 static bool load_header(struct loader *loader, msgpack_object header)
 {

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "formats/record_fields.h"
 #include "formats/schema.h"
 
 struct reader {

@@ -15,7 +15,9 @@ enum {
     FORMAT_VERSION = 1
 };
 
-enum { MAX_BLOCK_LINES = 4096 }; /* in a block_count record */
+enum {
+    MAX_BLOCK_LINES = 4096
+}; /* in a block_count record */
 
 enum record_type {
     RECORD_CPU = 1,
@@ -66,15 +68,5 @@ enum context_flag {
     CONTEXT_SYSTEM = 8,
     CONTEXT_BLOCKED = 16,
 };
-
-struct record_schema {
-    const char *name;
-    /* Separated by spaces. A first field "dt" is microseconds since the last record that
-     * had one. */
-    const char *fields;
-};
-
-/* NULL for a type that this version does not know. */
-const struct record_schema *record_schema_find(uint64_t type);
 
 #endif

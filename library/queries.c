@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/doubts.h"
+#include "analysis/profile_load.h"
 #include "analysis/queries/flat_table.h"
 #include "library/bindings.h"
 #include "library/session.h"
-#include "analysis/profile_load.h"
-#include "analysis/doubts.h"
 
 _Static_assert((int)RTPROF_CPU == MEASURE_CPU && (int)RTPROF_WALL == MEASURE_WALL &&
                    (int)RTPROF_ALLOCATED == MEASURE_ALLOCATED && (int)RTPROF_LIVE == MEASURE_LIVE &&

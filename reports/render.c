@@ -1,10 +1,10 @@
 #include "reports/render.h"
 
+#include "reports/exports/folded.h"
+#include "reports/exports/plain_formats.h"
 #include "reports/views/callers_view.h"
 #include "reports/views/difference_view.h"
 #include "reports/views/measure_views.h"
-#include "reports/exports/folded.h"
-#include "reports/exports/plain_formats.h"
 
 bool render_report(const struct report *report)
 {

@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_COUNTS_CALLS_PART_H
 #define ANALYSIS_COUNTS_CALLS_PART_H
 
-#include "formats/call_records.h"
 #include "analysis/load/loader.h"
+#include "formats/call_records.h"
 
 /* The calls from one line of one function to another, summed over threads. A level is how many
  * calls of the same function were already open, so f@1 has level 1. */

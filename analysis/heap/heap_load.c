@@ -2,10 +2,10 @@
  * that has the largest, since the last to end is often a small helper. */
 
 #include "analysis/heap/heap_load.h"
-#include "analysis/load/samples.h"
-#include "base/common.h"
 #include "analysis/heap/decode.h"
 #include "analysis/heap/trace.h"
+#include "analysis/load/samples.h"
+#include "base/common.h"
 
 struct heap_part {
     struct heap *chosen;

@@ -2,8 +2,8 @@
  * they retain. */
 #include "analysis/heap/retainers.h"
 
-#include "analysis/heap/heap_load.h"
 #include "analysis/heap/dominators.h"
+#include "analysis/heap/heap_load.h"
 
 enum {
     /* A dominator is shown if it retains one part in this many of the heap. */

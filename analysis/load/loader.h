@@ -84,9 +84,9 @@ uint32_t loaded_thread(struct loader *loader, struct record *record, uint32_t in
 const char *loaded_text(struct loader *loader, struct record *record, uint32_t index);
 
 /* Passes an event to each part that takes it, for as long as `ok` stays true. */
-#define CALL_PARTS(ok, parts, event, ...)                                                                 \
+#define CALL_PARTS(ok, parts, event, ...)                                                          \
     for (int part_ = 0; (ok) && part_ < PART_COUNT; part_++)                                       \
-        if ((parts)[part_]->event)                                                            \
+        if ((parts)[part_]->event)                                                                 \
     (ok) = (parts)[part_]->event(__VA_ARGS__)
 
 #endif

@@ -40,7 +40,8 @@ bool live_stack_is_growing(const struct profile *profile, uint32_t stack)
         return false;
     uint32_t site = site_index_find(&part->sites, profile, stack);
     ARRAY_EACH(stretch, &part->stretches)
-        if (live_stretch_counts(stretch) && site_growth(profile, history_of(profile, part, stretch), site) > 0)
+        if (live_stretch_counts(stretch) &&
+            site_growth(profile, history_of(profile, part, stretch), site) > 0)
             return true;
     return false;
 }
@@ -65,7 +66,8 @@ bool live_is_growing(const struct profile *profile)
     if (!part)
         return false;
     ARRAY_EACH(stretch, &part->stretches)
-        if (live_stretch_counts(stretch) && history_grows(profile, history_of(profile, part, stretch)))
+        if (live_stretch_counts(stretch) &&
+            history_grows(profile, history_of(profile, part, stretch)))
             return true;
     return false;
 }
@@ -129,7 +131,8 @@ bool live_summarise(const struct profile *profile, struct live_summary *summary)
         ok = ARRAY_PUSH(&summary->sites,
                         (struct live_site){.number = i + 1, .stack = part->sites.stacks.items[i]});
     ARRAY_EACH(stretch, &part->stretches)
-        ok = ok && (!live_stretch_counts(stretch) || add_stretch(profile, stretch, summary, heaviest_bytes));
+        ok = ok && (!live_stretch_counts(stretch) ||
+                    add_stretch(profile, stretch, summary, heaviest_bytes));
     free(heaviest_bytes);
     ARRAY_EACH(site, &summary->sites)
         site->age = site->bytes > 0 ? site->age / site->bytes : 0;

@@ -1,7 +1,7 @@
 /* Follows each sampled object from its record to its death. A collection costs only as much as the
  * rows that changed since the last one described. */
-#include "analysis/memory/live_join.h"
 #include "analysis/load/samples.h"
+#include "analysis/memory/live_join.h"
 #include "base/units.h"
 
 static struct live_part *part_of(struct loader *loader)

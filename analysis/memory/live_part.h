@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_MEMORY_LIVE_PART_H
 #define ANALYSIS_MEMORY_LIVE_PART_H
 
-#include "analysis/model/sites.h"
 #include "analysis/memory/growth.h"
+#include "analysis/model/sites.h"
 
 /* The collection that describes one process. */
 struct live_moment {

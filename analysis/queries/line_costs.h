@@ -3,6 +3,7 @@
 #define ANALYSIS_QUERIES_LINE_COSTS_H
 
 #include "analysis/model/frames.h"
+#include "base/pattern.h"
 
 struct line_cost {
     const char *file; /* never empty */

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "analysis/model/frames.h"
-#include "base/json.h"
 #include "analysis/model/selection.h"
+#include "base/json.h"
 
 typedef ARRAY(const char *) path_list;
 

@@ -1,8 +1,8 @@
 #include "reports/exports/folded.h"
 
 #include "analysis/queries/call_tree.h"
-#include "base/common.h"
 #include "analysis/queries/difference.h"
+#include "base/common.h"
 
 /* A semicolon would split the frame, and a line that starts with '#' reads as a comment. */
 static void write_name(FILE *out, const char *name, bool starts_line)

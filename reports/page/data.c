@@ -4,12 +4,12 @@
 
 #include "analysis/model/measures.h"
 #include "analysis/queries/call_tree.h"
-#include "reports/page/collections.h"
 #include "reports/exports/plain_formats.h"
+#include "reports/page/collections.h"
+#include "reports/views/difference_view.h"
 #include "reports/views/live_view.h"
 #include "reports/views/summary_view.h"
 #include "reports/views/why_view.h"
-#include "reports/views/difference_view.h"
 
 enum {
     SUMMARY_ROWS = 4,

@@ -1,9 +1,9 @@
 #include "reports/views/gc_json.h"
 
 #include "analysis/memory/gc_statistics.h"
+#include "reports/common/gc_warning.h"
 #include "reports/common/json_profile.h"
 #include "reports/common/site_names.h"
-#include "reports/common/gc_warning.h"
 
 static void write_pauses(const struct gc_statistics *statistics, struct json *json)
 {

@@ -6,9 +6,9 @@
 #include "analysis/memory/gc_statistics.h"
 #include "base/common.h"
 #include "base/units.h"
+#include "reports/common/gc_warning.h"
 #include "reports/common/site_names.h"
 #include "reports/views/gc_json.h"
-#include "reports/common/gc_warning.h"
 
 enum {
     USUAL_COLLECTIONS = 10,

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/model/profile.h"
+#include "analysis/profile_load.h"
 #include "recorder/image/lifetime.h"
 #include "tests/fuzz/fuzz.h"
 

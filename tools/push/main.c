@@ -7,10 +7,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analysis/profile_load.h"
 #include "base/common.h"
 #include "reports/exports/pprof.h"
 #include "tools/push/client.h"
-#include "analysis/profile_load.h"
 
 enum {
     NICENESS = 10,

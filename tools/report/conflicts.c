@@ -5,8 +5,8 @@
 #include "analysis/model/measures.h"
 #include "analysis/model/selection.h"
 #include "base/common.h"
-#include "reports/views/summary_view.h"
 #include "reports/views/measure_views.h"
+#include "reports/views/summary_view.h"
 
 static bool is_format(const struct report_options *options, const char *name)
 {

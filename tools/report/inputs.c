@@ -3,17 +3,17 @@
 #include <unistd.h>
 
 #include "analysis/counts/calls.h"
+#include "analysis/doubts.h"
 #include "analysis/model/measures.h"
+#include "analysis/profile_load.h"
 #include "analysis/queries/grouping.h"
 #include "analysis/queries/resymbolize.h"
 #include "formats/reader.h"
 #include "reports/catalogue.h"
+#include "reports/exports/plain_formats.h"
 #include "reports/views/measure_views.h"
 #include "tools/report/conflicts.h"
 #include "tools/report/progress.h"
-#include "reports/exports/plain_formats.h"
-#include "analysis/doubts.h"
-#include "analysis/profile_load.h"
 
 static bool load_file(struct profile *profile, const char *path,
                       const struct report_options *options, struct error *error)

@@ -9,10 +9,10 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "reports/catalogue.h"
-#include "tools/command_line.h"
-#include "tools/report/conflicts.h"
 #include "reports/exports/plain_formats.h"
 #include "reports/views/summary_view.h"
+#include "tools/command_line.h"
+#include "tools/report/conflicts.h"
 
 #define FIELD(name) offsetof(struct command, options.name)
 

@@ -1,4 +1,4 @@
-#include "formats/schema.h"
+#include "formats/record_fields.h"
 
 #include <stddef.h>
 
