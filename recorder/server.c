@@ -106,10 +106,10 @@ static void dispatch(struct server *server, struct server_connection *connection
     if (request->type == REQUEST_HELLO) {
         greet(server, connection->pid, request, fds);
     } else if (request->type == REQUEST_SYNC || request->type == REQUEST_FINISH) {
-        struct reply reply = {""};
         if (server->on_sync && connection->pid == server->program)
-            server->on_sync(server, request, &reply);
-        send(connection->fd, &reply, sizeof reply, MSG_NOSIGNAL);
+            server->on_sync(server, request, &connection->fd);
+        else
+            extension_reply(connection->fd, "");
     } else {
         CALL_EXTENSIONS(server->recorder, on_request, server->recorder,
                         image_find(server->recorder, connection->pid), request, fds,

@@ -18,8 +18,9 @@ struct server {
     int listener;
     int first_output; /* emptied and begun only when a process connects */
     pid_t program;    /* its descendants are admitted whichever user they run as */
-    /* For the API, whose host is `program`: answers its requests to sync and to finish. */
-    void (*on_sync)(struct server *server, const struct request *request, struct reply *reply);
+    /* Answers the requests of `program` to sync and to finish. To answer later, it keeps
+     * `*connection` by setting it to -1. */
+    void (*on_sync)(struct server *server, const struct request *request, int *connection);
     ARRAY(struct server_connection) connections;
     ARRAY(struct pollfd) watched;
     uint64_t next_drain_ns, next_flush_ns;

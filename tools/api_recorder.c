@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "recorder/image/extension.h"
 #include "recorder/image/image.h"
 #include "recorder/server.h"
 
@@ -25,12 +26,11 @@ struct api_server {
     uint64_t samples_at_sync;
 };
 
-static void on_sync(struct server *server, const struct request *request, struct reply *reply)
+static void on_sync(struct server *server, const struct request *request, int *connection)
 {
     struct api_server *api = (struct api_server *)server;
     struct error error;
-    if (!recorder_end_file(server->recorder, &(struct outcome){.is_complete = true}, &error))
-        snprintf(reply->text, sizeof reply->text, "%s", error.message);
+    bool ok = recorder_end_file(server->recorder, &(struct outcome){.is_complete = true}, &error);
     api->has_synced = true;
     api->samples_at_sync = server->recorder->samples_accepted;
     api->is_finished = request->type == REQUEST_FINISH;
@@ -41,6 +41,7 @@ static void on_sync(struct server *server, const struct request *request, struct
             (*image)->reader.ring.header->wants_no_more = true;
         flock(OUTPUT_FD, LOCK_UN);
     }
+    extension_reply(*connection, ok ? "" : error.message);
 }
 
 static void serve_until_host_ends(struct api_server *api)
