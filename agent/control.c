@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "arch/x86_64/thunk.h"
 #include "runtime/handler/modules.h"
 #include "runtime/thread.h"
 

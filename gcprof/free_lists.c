@@ -33,14 +33,6 @@ static void *next_of(void *object)
     return *(void **)object;
 }
 
-/* Unlike __builtin_frame_address, this needs no frame to be made. */
-static inline uintptr_t stack_pointer(void)
-{
-    uintptr_t sp;
-    __asm__("mov %%rsp, %0" : "=r"(sp));
-    return sp;
-}
-
 /* GC_malloc_many returns its list by value, so that only size and kind tell such lists apart. */
 static uint64_t key_of(void **list, size_t size, int kind)
 {

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "arch/arch.h"
 #include "base/common.h"
 #include "formats/call_records.h"
 #include "protocol/messages.h"
@@ -101,7 +102,7 @@ static inline struct call_block *arena_block(struct call_arena *arena, uint32_t 
 
 static inline uint64_t read_ticks(bool uses_tsc)
 {
-    return uses_tsc ? __builtin_ia32_rdtsc() : monotonic_ns();
+    return uses_tsc ? cycle_counter() : monotonic_ns();
 }
 
 /* Both clocks at one moment: the tightest of a few tries, since any may be interrupted. */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "arch/arch.h"
 #include "base/common.h"
 #include "formats/settings.h"
 #include "protocol/messages.h"
@@ -91,15 +92,8 @@ static uint64_t read_head(struct ring_reader *reader)
  * stay in the processor's cache. This fails if a producer has just claimed space. */
 static void rewind_if_empty(struct ring_reader *reader)
 {
-    uint64_t head = reader->tail, tail = reader->tail;
     uint64_t start = round_up(reader->tail, reader->ring.capacity);
-    bool was_empty;
-    /* In assembly, because some builds emulate a 16-byte swap with a lock that producers lack. */
-    __asm__ volatile("lock cmpxchg16b (%[both])"
-                     : "=@ccz"(was_empty), "+a"(head), "+d"(tail)
-                     : [both] "r"(reader->ring.header), "b"(start), "c"(start)
-                     : "memory");
-    if (was_empty)
+    if (swap_both_words(reader->ring.header, reader->tail, start))
         reader->tail = start;
 }
 

@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#include "arch/arch.h"
 #include "base/common.h"
 #include "base/error.h"
 #include "formats/settings.h"
@@ -23,7 +24,6 @@
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 enum {
-    PAGE_BYTES = 4096,
     MAX_CHOSEN_THREADS = 64,
 };
 

@@ -1,4 +1,4 @@
-/* In assembly, because C cannot name the stack pointer at a call. */
+/* In assembly, because C can neither name nor set the stack pointer at a call. */
 #include "arch/x86_64/thunk.h"
 
 __asm__(".text\n"
@@ -16,3 +16,22 @@ __asm__(".text\n"
         "    ret\n"
         "    .cfi_endproc\n"
         ".size thunk_call, .-thunk_call\n");
+
+__asm__(".text\n"
+        ".hidden call_on_stack\n"
+        ".globl call_on_stack\n"
+        ".type call_on_stack, @function\n"
+        "call_on_stack:\n"
+        "    .cfi_startproc\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov %rdx, %rsp\n"
+        "    call *%rsi\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size call_on_stack, .-call_on_stack\n");

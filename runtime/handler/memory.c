@@ -7,7 +7,6 @@
 #include "runtime/agent.h"
 
 enum {
-    RED_ZONE_BYTES = 128,
     LARGEST_FOREIGN_FRAME = 1 << 20
 };
 

@@ -65,7 +65,7 @@ static const ElfW(Ehdr) * find_elf_header(const struct dl_find_object *object)
 {
     uintptr_t start = (uintptr_t)object->dlfo_map_start & ~(uintptr_t)(PAGE_BYTES - 1);
     uintptr_t bias = object->dlfo_link_map->l_addr;
-    const uintptr_t candidates[] = {start, bias ? bias : 0x400000};
+    const uintptr_t candidates[] = {start, bias ? bias : FIXED_PROGRAM_ADDRESS};
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         const ElfW(Ehdr) *header = (const void *)candidates[i];
         if (memory_is_readable(candidates[i]) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&

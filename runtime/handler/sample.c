@@ -142,9 +142,7 @@ bool sample_record_above(struct recording *recording, struct sample *sample, con
 {
     struct thread *thread = sample->thread;
     bool was_sampling = thread->is_sampling;
-    const uintptr_t *saved = frame;
-    sample->registers =
-        (struct registers){.bp = saved[0], .pc = saved[1], .sp = (uintptr_t)(saved + 2)};
+    sample->registers = registers_above(frame);
     sample->is_nested = was_sampling;
     thread->is_sampling = true;
     bool sent = sample_record(recording, sample);

@@ -7,7 +7,6 @@
 #include "runtime/handler/unwind/unwind.h"
 #include "runtime/hooks/got.h"
 
-#define LIBRARY "libunwind-x86_64.so.8"
 #define QUOTED(name) #name
 #define LOOK_UP(handle, name) dlsym(handle, QUOTED(name))
 
@@ -24,7 +23,7 @@ static uintptr_t find_fiber_return(void)
     context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     context.uc_link = NULL;
     makecontext(&context, never_called, 0);
-    return *(uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+    return context_return_address(&context);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): pipe2's signature
@@ -61,7 +60,7 @@ static bool look_up_functions(void *handle)
     libunwind.get_reg = LOOK_UP(handle, unw_get_reg);
     libunwind.get_save_loc = LOOK_UP(handle, unw_get_save_loc);
     libunwind.is_signal_frame = LOOK_UP(handle, unw_is_signal_frame);
-    libunwind.search_table = dlsym(handle, "_Ux86_64_dwarf_search_unwind_table");
+    libunwind.search_table = dlsym(handle, LIBUNWIND_SEARCH_TABLE);
     return libunwind.init_remote && libunwind.step && libunwind.get_reg && libunwind.get_save_loc &&
            libunwind.is_signal_frame && libunwind.search_table;
 }
@@ -70,9 +69,9 @@ bool decoder_load(struct error *error)
 {
     if (libunwind.space)
         return true;
-    void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(LIBUNWIND_FILE, RTLD_NOW | RTLD_LOCAL);
     if (!handle || !look_up_functions(handle))
-        return FAIL(error, "cannot load " LIBRARY " (%s); install libunwind", dlerror());
+        return FAIL(error, "cannot load " LIBUNWIND_FILE " (%s); install libunwind", dlerror());
     __typeof__(&unw_create_addr_space) create = LOOK_UP(handle, unw_create_addr_space);
     __typeof__(&unw_set_caching_policy) set_caching = LOOK_UP(handle, unw_set_caching_policy);
     initialise_without_pipe(handle);

@@ -113,8 +113,7 @@ static void visit_relocations(const struct dynamic_module *module, struct reloca
 {
     for (size_t i = 0; relocations.items && i < relocations.count; i++) {
         const ElfW(Rela) *relocation = &relocations.items[i];
-        unsigned type = ELF64_R_TYPE(relocation->r_info);
-        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+        if (!relocation_is_slot(ELF64_R_TYPE(relocation->r_info)))
             continue;
         const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(relocation->r_info)];
         const struct hook *hook = set_find(pass->set, module->names + symbol->st_name);

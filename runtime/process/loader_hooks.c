@@ -23,21 +23,6 @@ static THREAD_LOCAL uint32_t own_unloads; /* a destructor may call dlclose, or c
 static _Atomic uint32_t unloads;
 static _Atomic bool unloading_is_held;
 
-#define CALL_THEN_JUMP(name, before, target)                                                       \
-    void name(void);                                                                               \
-    __asm__(".text\n.hidden " #name "\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
-            ".cfi_startproc\n"                                                                     \
-            "endbr64\n"                                                                            \
-            "push %rdi; .cfi_adjust_cfa_offset 8\n"                                                \
-            "push %rsi; .cfi_adjust_cfa_offset 8\n"                                                \
-            "push %rdx; .cfi_adjust_cfa_offset 8\n"                                                \
-            "call " #before "\n"                                                                   \
-            "pop %rdx; .cfi_adjust_cfa_offset -8\n"                                                \
-            "pop %rsi; .cfi_adjust_cfa_offset -8\n"                                                \
-            "pop %rdi; .cfi_adjust_cfa_offset -8\n"                                                \
-            "jmp " #target "@PLT\n"                                                                \
-            ".cfi_endproc\n.size " #name ", .-" #name "\n")
-
 static __attribute__((used)) void before_dlopen(void)
 {
     may_have_loaded = true;

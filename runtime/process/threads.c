@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arch/x86_64/thunk.h"
 #include "base/signal_mask.h"
 #include "gcprof/collector.h"
 #include "runtime/hooks/got.h"

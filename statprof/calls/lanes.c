@@ -1,10 +1,10 @@
 /* The agent's side of the arena: making it, and claiming lanes, pairs and trace events in it. */
-#include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "protocol/sealed_memory.h"
 #include "runtime/handler/modules.h"
 #include "statprof/calls/state.h"
@@ -16,18 +16,15 @@ enum {
 /* The kernel knows best, but virtual machines often keep a stable counter that it does not use. */
 static bool tsc_is_stable(void)
 {
-    const unsigned power_leaf = 0x80000007, invariant_tsc = 1 << 8;
-    char name[4] = {0};
+    char name[32] = {0};
     int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
                   O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
-        (void)!read(fd, name, sizeof name);
+        (void)!read(fd, name, sizeof name - 1);
         close(fd);
     }
-    unsigned eax, ebx, ecx, edx;
-    return memcmp(name, "tsc\n", sizeof name) == 0 ||
-           (memcmp(name, "kvm-", sizeof name) == 0 &&
-            __get_cpuid(power_leaf, &eax, &ebx, &ecx, &edx) && (edx & invariant_tsc));
+    return strcmp(name, CYCLE_COUNTER_CLOCK_SOURCE "\n") == 0 ||
+           (starts_with(name, "kvm-") && cycle_counter_is_invariant());
 }
 
 static bool map_arena(struct call_recording *shared, int fd)

@@ -13,10 +13,6 @@
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
-/* For an entry point. Asking for the frame's address makes the compiler keep a frame pointer. */
-#define CALLERS_SP() ((uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t))
-#define CALLERS_BP() (*(const uintptr_t *)__builtin_frame_address(0))
-
 enum {
     BASIC_METERS = COST_CPU_NS, /* those before it are always read */
     LEVEL_BITS = 7,

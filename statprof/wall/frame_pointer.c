@@ -3,15 +3,13 @@
  * variables may hold stale return addresses, so the search starts above them, by the prologue. */
 #include <string.h>
 
-#include "arch/x86_64/call.h"
+#include "arch/arch.h"
 #include "base/array.h"
 #include "base/eh_frame_header.h"
 #include "runtime/handler/modules.h"
 #include "statprof/wall/wall.h"
 
 enum {
-    PROLOGUE_BYTES = 64,
-    SAVED_REGISTERS = 5, /* that a prologue can push after bp */
     MAX_SEARCHED_BYTES = 256 << 10,
 };
 
@@ -44,40 +42,21 @@ static uintptr_t function_around(const struct frame *frame)
     return start <= frame->address ? start : 0;
 }
 
-/* What the prologue's first `sub $N, %rsp` reserves. */
 static uintptr_t variables_size(const struct frame *frame)
 {
     uint8_t code[PROLOGUE_BYTES + sizeof(int32_t)] = {0};
     size_t size = inspect_memory(code, frame->function,
                                  min_u64(PROLOGUE_BYTES, frame->address - frame->function));
-    for (const uint8_t *at = code; at + 4 <= code + size; at++) {
-        int32_t wide;
-        memcpy(&wide, at + 3, sizeof wide);
-        if (memcmp(at, "\x48\x81\xec", 3) == 0)
-            return wide > 0 ? (uintptr_t)wide : 0;
-        if (memcmp(at, "\x48\x83\xec", 3) == 0)
-            return at[3] <= INT8_MAX ? at[3] : 0;
-        if (memcmp(at, "\x48\x83\xc4\x80", 4) == 0) /* add $-128 is shorter */
-            return 128;
-    }
-    return 0;
+    return prologue_variables_size(code, size);
 }
 
-/* Whether the code before this point moves sp by a register, as alloca does. */
+/* Whether the code before this point may have called alloca. */
 static bool may_have_grown(const struct frame *frame)
 {
-    enum {
-        SUBTRACT = 0x29,
-        MOVE = 0x89
-    };
     uint8_t code[PAGE_BYTES];
     size_t size = min_u64(sizeof code, frame->address - frame->function);
     size = inspect_memory(code, frame->address - size, size);
-    for (const uint8_t *at = code; at + 3 <= code + size; at++)
-        if ((at[0] & 0xfb) == 0x48 && (at[1] == SUBTRACT || at[1] == MOVE) &&
-            (at[2] & 0xc7) == 0xc4)
-            return true;
-    return false;
+    return code_may_move_sp(code, size);
 }
 
 /* 0 when the call before `return_address` is indirect. */
@@ -112,7 +91,7 @@ static uint32_t search(struct frame *frame, struct stack_window *window, uintptr
         uintptr_t target = call_target(word);
         bool is_called = target && target == frame->function;
         /* There the prologue vouches for it, even if a tail call led here. */
-        bool is_expected = has_known_size && at <= first + SAVED_REGISTERS * sizeof word;
+        bool is_expected = has_known_size && at <= first + PROLOGUE_SAVED_REGISTERS * sizeof word;
         if (is_called || is_expected) {
             *bp = at;
             return has_guess ? SAMPLE_RECOVERED : 0;

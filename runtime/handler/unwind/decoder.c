@@ -19,7 +19,7 @@
 struct libunwind libunwind;
 
 struct job {
-    void (*run)(struct job *job);
+    void (*run)(void *job);
     struct registers registers;
     uintptr_t wanted_sp;                /* of the frame to step over */
     uintptr_t tables_start, tables_end; /* of the latest module, which was found mapped */
@@ -88,21 +88,18 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
 static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
                       void *argument)
 {
-    static const int in_context[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                     REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                     REG_R12, REG_R13, REG_R14, REG_R15};
     const struct registers *registers = &((struct job *)argument)->registers;
     (void)space;
-    if (write || number < 0 || number > UNW_X86_64_RIP)
+    if (write || number < 0 || number >= DWARF_REGISTER_COUNT)
         return -UNW_EBADREG;
-    if (number == UNW_X86_64_RIP)
+    if (number == DWARF_PC)
         *value = registers_address(registers);
-    else if (number == UNW_X86_64_RSP)
+    else if (number == DWARF_SP)
         *value = registers->sp;
-    else if (number == UNW_X86_64_RBP)
+    else if (number == DWARF_BP)
         *value = registers->bp;
     else if (registers->context)
-        *value = (unw_word_t)registers->context->uc_mcontext.gregs[in_context[number]];
+        *value = (unw_word_t)*context_register(registers->context, number);
     else
         *value = FAKE_OTHER;
     return 0;
@@ -136,24 +133,25 @@ static unw_word_t register_of(unw_cursor_t *cursor, int number)
 static struct rule rule_from_step(unw_cursor_t *cursor)
 {
     const struct rule complex_rule = {.kind = RULE_COMPLEX};
-    uint64_t sp = register_of(cursor, UNW_X86_64_RSP);
+    uint64_t sp = register_of(cursor, DWARF_SP);
     struct rule rule = {.kind = sp - FAKE_SP < INT32_MAX ? RULE_FROM_SP : RULE_FROM_BP};
     uint64_t offset = sp - (rule.kind == RULE_FROM_SP ? FAKE_SP : FAKE_BP);
     unw_save_loc_t pc, bp;
-    if (offset >= INT32_MAX || libunwind.get_save_loc(cursor, UNW_X86_64_RIP, &pc) != 0 ||
-        libunwind.get_save_loc(cursor, UNW_X86_64_RBP, &bp) != 0 || pc.type != UNW_SLT_MEMORY ||
+    if (offset >= INT32_MAX || libunwind.get_save_loc(cursor, DWARF_PC, &pc) != 0 ||
+        libunwind.get_save_loc(cursor, DWARF_BP, &bp) != 0 || pc.type != UNW_SLT_MEMORY ||
         pc.u.addr != sp - 8)
         return complex_rule;
     rule.sp_offset = (int32_t)offset;
     if (bp.type == UNW_SLT_MEMORY && sp - bp.u.addr - 1 < INT16_MAX)
         rule.bp_offset = (int16_t)(bp.u.addr - sp);
-    else if (register_of(cursor, UNW_X86_64_RBP) != FAKE_BP)
+    else if (register_of(cursor, DWARF_BP) != FAKE_BP)
         return complex_rule;
     return rule;
 }
 
-static void derive_rule(struct job *job)
+static void derive_rule(void *argument)
 {
+    struct job *job = argument;
     unw_cursor_t cursor;
     struct code_module module;
     if (!module_map_find(job->registers.pc, &module) ||
@@ -170,37 +168,39 @@ static void derive_rule(struct job *job)
         job->rule = rule_from_step(&cursor);
 }
 
-static void step_over_frame(struct job *job)
+static void step_over_frame(void *argument)
 {
+    struct job *job = argument;
     unw_cursor_t cursor;
     if (libunwind.init_remote(&cursor, libunwind.space, job) != 0)
         return;
-    for (int steps = 0; register_of(&cursor, UNW_X86_64_RSP) != job->wanted_sp; steps++)
+    for (int steps = 0; register_of(&cursor, DWARF_SP) != job->wanted_sp; steps++)
         if (steps == DECODER_LONGEST_RUN_UP || libunwind.step(&cursor) <= 0)
             return;
     int status = libunwind.step(&cursor);
     if (status < 0)
         return;
-    struct registers caller = {.pc = status ? register_of(&cursor, UNW_X86_64_RIP) : 0,
-                               .sp = register_of(&cursor, UNW_X86_64_RSP),
-                               .bp = register_of(&cursor, UNW_X86_64_RBP)};
+    struct registers caller = {.pc = status ? register_of(&cursor, DWARF_PC) : 0,
+                               .sp = register_of(&cursor, DWARF_SP),
+                               .bp = register_of(&cursor, DWARF_BP)};
     job->registers = caller;
     job->succeeded = !IS_FAKE(caller.pc) && !IS_FAKE(caller.sp);
 }
 
-static void walk(struct job *job)
+static void walk(void *argument)
 {
+    struct job *job = argument;
     struct stack *stack = job->stack;
     unw_cursor_t cursor;
     int status = libunwind.init_remote(&cursor, libunwind.space, job) == 0 ? 1 : -1;
     for (bool is_exact = true; status > 0 && stack->depth < job->max_depth;) {
-        uintptr_t pc = register_of(&cursor, UNW_X86_64_RIP);
+        uintptr_t pc = register_of(&cursor, DWARF_PC);
         if (pc == libunwind.fiber_return) {
             status = 0;
             break;
         }
         stack->frames[stack->depth] = FRAME_VALUE(pc - !is_exact);
-        stack->positions[stack->depth++] = register_of(&cursor, UNW_X86_64_RSP);
+        stack->positions[stack->depth++] = register_of(&cursor, DWARF_SP);
         status = libunwind.step(&cursor);
         is_exact = status > 0 && libunwind.is_signal_frame(&cursor) > 0;
         stack->depth -= is_exact;
@@ -208,27 +208,6 @@ static void walk(struct job *job)
     stack->flags = status < 0 ? SAMPLE_FAILED : status > 0 ? SAMPLE_CAPPED : 0;
     job->succeeded = true;
 }
-
-/* Calls function(argument) with its stack starting at `top`. */
-void call_on_stack(struct job *argument, void (*function)(struct job *), void *top);
-__asm__(".text\n"
-        ".hidden call_on_stack\n"
-        ".globl call_on_stack\n"
-        ".type call_on_stack, @function\n"
-        "call_on_stack:\n"
-        "    .cfi_startproc\n"
-        "    push %rbp\n"
-        "    .cfi_def_cfa_offset 16\n"
-        "    .cfi_offset %rbp, -16\n"
-        "    mov %rsp, %rbp\n"
-        "    .cfi_def_cfa_register %rbp\n"
-        "    mov %rdx, %rsp\n"
-        "    call *%rsi\n"
-        "    leave\n"
-        "    .cfi_def_cfa %rsp, 8\n"
-        "    ret\n"
-        "    .cfi_endproc\n"
-        ".size call_on_stack, .-call_on_stack\n");
 
 /* libunwind needs more stack than a fiber or a host's signal stack may have left. Signals stay
  * blocked meanwhile: the collector must not suspend the thread on our stack, or holding libunwind's

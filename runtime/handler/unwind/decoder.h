@@ -4,18 +4,11 @@
 #define RUNTIME_HANDLER_UNWIND_DECODER_H
 
 #include <libunwind.h>
-#include <ucontext.h>
 
 #include "runtime/thread.h"
 
 enum {
     DECODER_LONGEST_RUN_UP = 12 /* in frames */
-};
-
-struct registers {
-    uintptr_t pc, sp, bp;
-    bool pc_is_exact;          /* false for a return address */
-    const ucontext_t *context; /* the other registers, when they are known */
 };
 
 /* libunwind is loaded privately (runtime/hooks/decoder_load.c), so these are its entry points. */
@@ -50,10 +43,5 @@ struct rule decoder_derive_rule(uintptr_t address);
 bool decoder_step(const struct registers *start, struct registers *registers);
 /* A whole stack by libunwind alone, hidden frames included. */
 void decoder_walk(const struct registers *start, uint32_t max_depth, struct stack *stack);
-
-static inline uintptr_t registers_address(const struct registers *registers)
-{
-    return registers->pc - !registers->pc_is_exact;
-}
 
 #endif

@@ -171,7 +171,7 @@ static bool step_over_signal(struct walk *walk)
 {
     const ucontext_t *context = (const ucontext_t *)walk->at.sp;
     uintptr_t last;
-    if (!stack_read(&walk->window, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP], &last))
+    if (!stack_read(&walk->window, (uintptr_t)context_register(context, DWARF_PC), &last))
         return false;
     walk->at = registers_of_context((const ucontext_t *)(walk->at.sp + walk->window.shift));
     walk->window = stack_window_at(walk->bounds, walk->at.sp);

@@ -30,16 +30,4 @@ void unwind_forget_rules(void);
 bool unwind_is_return_address(uintptr_t word);
 bool unwind_is_stale_call_in_libc(uintptr_t return_address);
 
-/* The registers of the function that this is written in. */
-#define REGISTERS_HERE(registers)                                                                  \
-    __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"                              \
-                     : "=r"((registers).pc), "=m"((registers).sp), "=m"((registers).bp))
-
-static inline struct registers registers_of_context(const ucontext_t *context)
-{
-    const greg_t *saved = context->uc_mcontext.gregs;
-    return (struct registers){(uintptr_t)saved[REG_RIP], (uintptr_t)saved[REG_RSP],
-                              (uintptr_t)saved[REG_RBP], true, context};
-}
-
 #endif

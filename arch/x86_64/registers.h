@@ -1,0 +1,81 @@
+/* The registers that unwinding follows, and where to find them. */
+#ifndef ARCH_X86_64_REGISTERS_H
+#define ARCH_X86_64_REGISTERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#define LIBUNWIND_FILE "libunwind-x86_64.so.8"
+#define LIBUNWIND_SEARCH_TABLE "_Ux86_64_dwarf_search_unwind_table"
+
+/* As unwind tables and libunwind number them. */
+enum {
+    DWARF_BP = 6,
+    DWARF_SP = 7,
+    DWARF_PC = 16,
+    DWARF_REGISTER_COUNT
+};
+
+enum {
+    RED_ZONE_BYTES = 128 /* below sp, and still the function's own */
+};
+
+struct registers {
+    uintptr_t pc, sp, bp;
+    bool pc_is_exact;          /* false for a return address */
+    const ucontext_t *context; /* the other registers, when they are known */
+};
+
+/* An address inside the instruction that is running. */
+static inline uintptr_t registers_address(const struct registers *registers)
+{
+    return registers->pc - !registers->pc_is_exact;
+}
+
+static inline const greg_t *context_register(const ucontext_t *context, int dwarf_number)
+{
+    static const int places[DWARF_REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    return &context->uc_mcontext.gregs[places[dwarf_number]];
+}
+
+static inline struct registers registers_of_context(const ucontext_t *context)
+{
+    return (struct registers){(uintptr_t)*context_register(context, DWARF_PC),
+                              (uintptr_t)*context_register(context, DWARF_SP),
+                              (uintptr_t)*context_register(context, DWARF_BP), true, context};
+}
+
+/* Those of the caller of a running function, from its __builtin_frame_address(0). */
+static inline struct registers registers_above(const void *frame)
+{
+    const uintptr_t *saved = frame;
+    return (struct registers){.bp = saved[0], .pc = saved[1], .sp = (uintptr_t)(saved + 2)};
+}
+
+/* For an entry point. Asking for the frame's address makes the compiler keep a frame pointer. */
+#define CALLERS_SP() (registers_above(__builtin_frame_address(0)).sp)
+#define CALLERS_BP() (registers_above(__builtin_frame_address(0)).bp)
+
+/* The registers of the function that this is written in. */
+#define REGISTERS_HERE(registers)                                                                  \
+    __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"                              \
+                     : "=r"((registers).pc), "=m"((registers).sp), "=m"((registers).bp))
+
+/* Unlike __builtin_frame_address, this needs no frame to be made. */
+static inline uintptr_t stack_pointer(void)
+{
+    uintptr_t sp;
+    __asm__("mov %%rsp, %0" : "=r"(sp));
+    return sp;
+}
+
+/* Where the function of a context from makecontext will return to. */
+static inline uintptr_t context_return_address(const ucontext_t *context)
+{
+    return *(const uintptr_t *)*context_register(context, DWARF_SP);
+}
+
+#endif
