@@ -1,10 +1,10 @@
 #include "symbols/basic_blocks.h"
 
 #include <gelf.h>
-#include <string.h>
 
-#include "arch/x86_64/length.h"
-#include "symbols/internal.h"
+#include "arch/code.h"
+#include "symbols/source_lines.h"
+#include "symbols/symbol_table.h"
 
 /* The bytes of one segment. */
 struct code {
@@ -34,38 +34,28 @@ static bool find_code(const struct symbols *symbols, uint64_t address, struct co
     return false;
 }
 
-struct call {
-    uint64_t start;
-    uint64_t target; /* or the slot that holds it; 0 when this is no such call */
-};
-
-/* The direct call, or the call through a slot (-fno-plt), that ends at `end`. */
-static struct call call_before(const struct code *code, uint64_t end)
+static struct fixed_call call_before(const struct code *code, uint64_t end)
 {
-    int32_t offset;
-    if (end < code->start + 6)
-        return (struct call){end, 0};
-    const uint8_t *after = code->bytes + (end - code->start);
-    memcpy(&offset, after - sizeof offset, sizeof offset);
-    size_t length = after[-5] == 0xe8 ? 5 : after[-6] == 0xff && after[-5] == 0x15 ? 6 : 0;
-    return (struct call){end - length, length ? end + (uint64_t)(int64_t)offset : 0};
+    if (end < code->start + LONGEST_FIXED_CALL)
+        return (struct fixed_call){0};
+    return fixed_call_before(code->bytes + (end - code->start), end);
 }
 
 /* A block runs to its jump, or to the call that instruments the next one. */
 static struct span find_block(const struct code *code, uint64_t return_address)
 {
-    struct call own = call_before(code, return_address);
+    struct fixed_call own = call_before(code, return_address);
     uint64_t end = return_address;
     while (own.target && end < code->end) {
-        struct x86_instruction next =
-            x86_decode(code->bytes + (end - code->start), code->end - end);
+        struct instruction next =
+            instruction_decode(code->bytes + (end - code->start), code->end - end);
         if (!next.length || call_before(code, end + next.length).target == own.target)
             break;
         end += next.length;
         if (next.ends_block)
             break;
     }
-    return (struct span){own.start, end};
+    return (struct span){return_address - own.length, end};
 }
 
 static uint64_t row_address(const struct symbols *symbols, Dwarf_Lines *rows, size_t index)

@@ -1,5 +1,5 @@
-/* Searches --debug-dir. Only a file's build id counts, so any names and any layout will do; the
- * usual ones are tried first, since they spare reading the whole directory. */
+#include "symbols/debug_directory.h"
+
 #include <fts.h>
 #include <limits.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "symbols/build_id.h"
 #include "symbols/debug_files.h"
-#include "symbols/symbols.h"
 
 enum {
     MAX_ENTRIES = 50000

@@ -1,7 +1,9 @@
-/* elfutils' client for debug file servers. It brings libcurl and a TLS library with it, so it is
- * loaded only for those who name a server. */
+#include "symbols/debuginfod.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -1,9 +1,10 @@
-/* Files, lines and inlined functions from DWARF. */
+#include "symbols/source_lines.h"
+
 #include <dwarf.h>
 #include <limits.h>
 #include <stdio.h>
 
-#include "symbols/internal.h"
+#include "symbols/symbol_table.h"
 
 enum {
     MAX_SCOPE_NESTING = 128

@@ -1,10 +1,9 @@
-/* Symbols sorted by address; libdw's own lookup scans them all each time. A symbol names only what
- * lies within its size, so stripped code is never blamed on its nearest named neighbour. */
+#include "symbols/symbol_table.h"
+
 #include <libiberty/demangle.h>
 #include <string.h>
 
 #include "base/common.h"
-#include "symbols/internal.h"
 
 /* Among aliases the best comes last, where the search finds it. */
 static int compare_symbols(const void *left, const void *right)

@@ -8,8 +8,10 @@
 
 #include "base/text.h"
 #include "formats/schema.h"
+#include "symbols/debug_directory.h"
 #include "symbols/debug_files.h"
-#include "symbols/internal.h"
+#include "symbols/source_lines.h"
+#include "symbols/symbol_table.h"
 
 struct symbols *symbols_open(int fd, const char *path, const char *debug_directory)
 {

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "symbols/debug_directory.h"
 #include "symbols/debug_files.h"
+#include "symbols/debuginfod.h"
 #include "symbols/languages/rules.h"
 #include "symbols/symbols.h"
 

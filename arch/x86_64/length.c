@@ -129,7 +129,7 @@ static size_t immediate_size(const struct decoding *decoding, int form)
     }
 }
 
-struct x86_instruction x86_decode(const uint8_t *code, size_t available)
+struct instruction instruction_decode(const uint8_t *code, size_t available)
 {
     /* A padded copy saves a bounds check on every byte. */
     uint8_t bytes[3 * LONGEST_INSTRUCTION] = {0};
@@ -142,6 +142,6 @@ struct x86_instruction x86_decode(const uint8_t *code, size_t available)
         read_modrm(&decoding);
     size_t length = (size_t)(decoding.at - bytes) + immediate_size(&decoding, form);
     bool is_indirect_jump = form == 'f' && (decoding.extension == 4 || decoding.extension == 5);
-    return (struct x86_instruction){form == '?' || length > size ? 0 : length,
-                                    is_indirect_jump || strchr("jJrR", form)};
+    return (struct instruction){form == '?' || length > size ? 0 : length,
+                                is_indirect_jump || strchr("jJrR", form)};
 }

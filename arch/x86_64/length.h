@@ -6,11 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct x86_instruction {
+struct instruction {
     size_t length;   /* 0 when it is unknown or cut off */
     bool ends_block; /* a jump, a return or a trap; not a call */
 };
 
-struct x86_instruction x86_decode(const uint8_t *code, size_t available);
+struct instruction instruction_decode(const uint8_t *code, size_t available);
 
 #endif

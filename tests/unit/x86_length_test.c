@@ -37,10 +37,10 @@ static bool check_line(char *line)
         code[length++] = (uint8_t)strtoul(at, NULL, 16);
     if (code[0] == WAIT)
         return false;
-    struct x86_instruction instruction = x86_decode(code, sizeof code);
+    struct instruction instruction = instruction_decode(code, sizeof code);
     if (instruction.length != length || instruction.ends_block != names_a_jump(text + 1))
         fail_msg("length %zu, jump %d: %s", instruction.length, instruction.ends_block, line);
-    assert_int_equal(x86_decode(code, length - 1).length, 0);
+    assert_int_equal(instruction_decode(code, length - 1).length, 0);
     return true;
 }
 

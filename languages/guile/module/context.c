@@ -1,4 +1,5 @@
-/* Labels and annotations. The primitives return whether the library took the text. */
+#include "languages/guile/module/context.h"
+
 #include "languages/guile/module/extension.h"
 
 static SCM label_ref(SCM key)

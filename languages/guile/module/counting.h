@@ -14,4 +14,6 @@ void counting_update(void);
 /* Has every other thread call `async` at its next safe point. */
 void counting_invite_threads(SCM async);
 
+void define_counting_primitives(void);
+
 #endif

@@ -47,11 +47,4 @@ static inline const char *to_text(SCM string)
     return collectable(scm_to_utf8_string(string));
 }
 
-/* What load-extension calls. */
-EXPORTED void rtprof_scheme_init(void);
-
-void define_query_primitives(void);
-void define_counting_primitives(void);
-void define_context_primitives(void);
-
 #endif

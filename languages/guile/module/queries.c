@@ -1,4 +1,5 @@
-/* Reads the latest profile into plain Scheme data. Each primitive gives #f when there is none. */
+#include "languages/guile/module/queries.h"
+
 #include "languages/guile/module/extension.h"
 
 static void check(int status)

@@ -1,8 +1,8 @@
-/* What lies at an address in bytecode: a primitive's stub, or a procedure in an ELF image, which is
- * a .go file or was compiled in memory. The address may be garbage. Signal-safe. */
+#include "languages/guile/handler/code.h"
+
 #include <elf.h>
 
-#include "languages/guile/guile.h"
+#include "languages/guile/handler/state.h"
 
 enum {
     MAX_STUB_WORDS = 32,

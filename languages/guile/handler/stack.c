@@ -1,7 +1,9 @@
-/* Walks the VM's stack, and fits it to the native one. Each call from C into Scheme is an
- * scm_call_n among the native frames, and a stretch of the VM's stack that ends in a return to C.
- * Signal-safe. */
-#include "languages/guile/guile.h"
+#include "languages/guile/handler/stack.h"
+
+#include "arch/code.h"
+#include "languages/guile/handler/code.h"
+#include "languages/guile/handler/jit.h"
+#include "languages/guile/handler/state.h"
 
 enum {
     FRAME_WORDS = 3,
@@ -36,10 +38,11 @@ static const uintptr_t *tls_block(struct page_check *check, pthread_t thread)
 {
     struct slot {
         uintptr_t value, allocation;
-    } const *const *header = (const void *)thread;
-    if (!can_read(check, header, 2 * sizeof(void *)))
+    };
+    const void *const *pointer = tls_vector_slot(thread);
+    if (!can_read(check, pointer, sizeof *pointer))
         return NULL;
-    const struct slot *vector = header[1];
+    const struct slot *vector = *pointer;
     if (!can_read(check, vector - 1, sizeof *vector) || vector[-1].value < guile.tls_module ||
         !can_read(check, vector + guile.tls_module, sizeof *vector))
         return NULL;
@@ -118,9 +121,8 @@ static void mark_plumbing(struct rtprof_walk *walk, size_t innermost)
 /* The engine keeps its place in a register, and which one is the C compiler's choice. */
 static void locate_in_engine(const ucontext_t *context, struct guile_position *position)
 {
-    static const int preserved[] = {REG_RBX, REG_R15, REG_RBP, REG_R14, REG_R13, REG_R12};
-    for (size_t i = 0; i < sizeof preserved / sizeof *preserved; i++) {
-        const uint32_t *ip = (const uint32_t *)context->uc_mcontext.gregs[preserved[i]];
+    for (size_t i = 0; i < PRESERVED_REGISTERS; i++) {
+        const uint32_t *ip = (const uint32_t *)preserved_register(context, i);
         if ((uintptr_t)ip % sizeof *ip != 0 || !guile_is_known_bytecode((uintptr_t)ip))
             continue;
         position->ip = (uintptr_t)ip;
@@ -137,8 +139,7 @@ static struct guile_position locate(const struct rtprof_walk *walk, const struct
     size_t runner = runner_of(walk, entry);
     /* The context is the first frame's, unless that was a hook of the profiler's. */
     const ucontext_t *context = walk->context;
-    if (context && (!walk->native_count ||
-                    walk->addresses[0] != (uintptr_t)context->uc_mcontext.gregs[REG_RIP]))
+    if (context && (!walk->native_count || walk->addresses[0] != interrupted_address(context)))
         context = NULL;
     if (is_jit(walk, runner))
         guile_locate_in_jit(walk->addresses[runner], runner == 0 ? context : NULL, &position);

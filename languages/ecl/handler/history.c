@@ -1,17 +1,8 @@
-/* The plugin for ECL. Compiled Lisp functions are native frames already, and the recorder names
- * them. Each running bytecode function has a record on the invocation history, which lies in the
- * interpreter's C frame, so its address tells where it belongs. Signal-safe but for the start. */
-/* ecl.h includes gc.h, which would make dlopen a call into the collector. */
-#define GC_NO_THREAD_REDIRECTS
-
-#include <ecl/ecl.h>
-#include <stdio.h>
+#include "languages/ecl/handler/history.h"
 
 #include "languages/host.h"
 
-static cl_env_ptr (*current_environment)(void);
-static cl_fixnum (*get_option)(int option);
-static const struct cl_core_struct *core;
+struct ecl_library ecl;
 
 /* Words of a thread's state: its innermost record when that was last read whole. */
 enum {
@@ -95,7 +86,7 @@ static rtprof_frame frame_of(struct reader *reader, cl_object function)
 static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
 {
 #ifdef ECL_THREADS
-    cl_object all = core->processes;
+    cl_object all = ecl.core->processes;
     if (!is_object(reader, all, t_vector, sizeof all->vector))
         return NULL;
     const cl_object *processes = all->vector.self.t;
@@ -121,13 +112,13 @@ static bool is_known_sound(const struct rtprof_walk *walk, const struct ecl_ihs_
            (uintptr_t)top->function == walk->thread_state[SOUND_FUNCTION];
 }
 
-static void walk_history(struct rtprof_walk *walk)
+void history_walk(struct rtprof_walk *walk)
 {
     struct reader reader = {.is_careful = true};
-    if (get_option(ECL_OPT_BOOTED) <= 0 || !walk->native_count)
+    if (ecl.get_option(ECL_OPT_BOOTED) <= 0 || !walk->native_count)
         return;
-    cl_env_ptr environment =
-        walk->is_own_thread ? current_environment() : environment_of_other(&reader, walk->thread);
+    cl_env_ptr environment = walk->is_own_thread ? ecl.current_environment()
+                                                 : environment_of_other(&reader, walk->thread);
     const struct ecl_ihs_frame *top;
     if (!environment ||
         !read_from_thread(walk, &reader.check, &top, &environment->ihs_top, sizeof(void *)))
@@ -159,32 +150,4 @@ static void walk_history(struct rtprof_walk *walk)
         walk->runners[walk->count] = runner;
         walk->count += frame != 0;
     }
-}
-
-/* ECL's structures change between releases, and its library's name with them. */
-const char *rtprof_plugin_init(void)
-{
-    static const struct rtprof_plugin plugin = {
-        .size = sizeof plugin, .name = "ecl", .walk = walk_history};
-    static char problem[HOST_NAME_BYTES];
-    char known[32];
-    if (core)
-        return NULL;
-    snprintf(known, sizeof known, "libecl.so.%d.%d", ECL_VERSION_NUMBER / 10000,
-             ECL_VERSION_NUMBER / 100 % 100);
-    void *boot = rtprof_find_symbol("cl_boot");
-    current_environment = rtprof_find_symbol("ecl_process_env_unsafe");
-    get_option = rtprof_find_symbol("ecl_get_option");
-    core = rtprof_find_symbol("cl_core");
-    /* A handler may call the library at any time, so the program must not unload it. */
-    if (strncmp(module_name(boot), known, strlen(known)) == 0 && current_environment &&
-        get_option && core && dlopen(known, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) &&
-        rtprof_plugin_add(&plugin))
-        return NULL;
-    snprintf(
-        problem, sizeof problem,
-        "The ECL in %s is not the threaded %s that rtprof was built for, so only native frames "
-        "are shown. Rebuild rtprof with its headers.",
-        module_name(boot), known);
-    return problem;
 }

@@ -1,56 +1,12 @@
-/* Finds Guile in the process, and tells the types of its objects. */
-#include "languages/guile/guile.h"
-
+/* The plugin for Guile 3.0, which this file finds in the process. It reads the VM's state as it is,
+ * and hooks nothing, so it works the same when it is loaded late. */
 #include <stdio.h>
 #include <sys/mman.h>
 
-struct guile guile;
-
-static const char *number_type(scm_t_bits tag)
-{
-    switch (tag & 0xffff) {
-    case scm_tc16_big:
-        return "bignum";
-    case scm_tc16_real:
-        return "flonum";
-    default:
-        return "number";
-    }
-}
-
-/* A pair has no tag: it is two words, of which the first is a value. */
-static const char *object_type(const void *object, size_t size)
-{
-    static const char *const by_tag[0x80] = {[scm_tc7_symbol] = "symbol",
-                                             [scm_tc7_variable] = "variable",
-                                             [scm_tc7_vector] = "vector",
-                                             [scm_tc7_wvect] = "vector",
-                                             [scm_tc7_string] = "string",
-                                             [scm_tc7_stringbuf] = "string",
-                                             [scm_tc7_hashtable] = "hash-table",
-                                             [scm_tc7_weak_table] = "hash-table",
-                                             [scm_tc7_pointer] = "pointer",
-                                             [scm_tc7_fluid] = "fluid",
-                                             [scm_tc7_keyword] = "keyword",
-                                             [scm_tc7_atomic_box] = "atomic-box",
-                                             [scm_tc7_syntax] = "syntax",
-                                             [scm_tc7_values] = "values",
-                                             [scm_tc7_program] = "procedure",
-                                             [scm_tc7_vm_cont] = "continuation",
-                                             [scm_tc7_bytevector] = "bytevector",
-                                             [scm_tc7_array] = "array",
-                                             [scm_tc7_bitvector] = "bitvector",
-                                             [scm_tc7_smob] = "smob",
-                                             [scm_tc7_port] = "port"};
-    scm_t_bits tag = *(const scm_t_bits *)object;
-    if (!(tag & 1))
-        return tag && size == 2 * sizeof(SCM) ? "pair" : "other";
-    if ((tag & 7) == scm_tc3_struct)
-        return "record";
-    if ((tag & 0x7f) == scm_tc7_number)
-        return number_type(tag);
-    return by_tag[tag & 0x7f] ? by_tag[tag & 0x7f] : "other";
-}
+#include "languages/guile/handler/jit.h"
+#include "languages/guile/handler/objects.h"
+#include "languages/guile/handler/stack.h"
+#include "languages/guile/handler/state.h"
 
 static struct range module_range(void *address)
 {
@@ -119,7 +75,7 @@ const char *rtprof_plugin_init(void)
                                          .walk = guile_walk,
                                          .step = guile_step,
                                          .mark_cut = guile_mark_cut,
-                                         .object_type = object_type,
+                                         .object_type = guile_object_type,
                                          .name_object = guile_name_object};
     return guile.tables && rtprof_plugin_add(&plugin)
                ? NULL

@@ -1,0 +1,8 @@
+/* Machine code and registers, for those who read code that is not their own: the plugins, and the
+ * search for basic blocks. */
+#ifndef ARCH_CODE_H
+#define ARCH_CODE_H
+
+#include "arch/x86_64/code.h"
+
+#endif

@@ -1,0 +1,7 @@
+/* The shapes of the machine code that Guile's JIT writes for this processor. */
+#ifndef ARCH_GUILE_JIT_H
+#define ARCH_GUILE_JIT_H
+
+#include "arch/x86_64/guile_jit.h"
+
+#endif

@@ -1,0 +1,24 @@
+/* Each running bytecode function has a record on ECL's invocation history, which lies in the
+ * interpreter's C frame, so its address tells where it belongs. Signal-safe. */
+#ifndef LANGUAGES_ECL_HANDLER_HISTORY_H
+#define LANGUAGES_ECL_HANDLER_HISTORY_H
+
+/* ecl.h includes gc.h, which would make dlopen a call into the collector. */
+#define GC_NO_THREAD_REDIRECTS
+
+#include <ecl/ecl.h>
+
+#include "include/rtprof/plugin.h"
+
+/* Filled in before the plugin is added. */
+struct ecl_library {
+    cl_env_ptr (*current_environment)(void);
+    cl_fixnum (*get_option)(int option);
+    const struct cl_core_struct *core;
+};
+
+extern struct ecl_library ecl;
+
+void history_walk(struct rtprof_walk *walk);
+
+#endif

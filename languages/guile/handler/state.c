@@ -1,0 +1,3 @@
+#include "languages/guile/handler/state.h"
+
+struct guile guile;

@@ -1,0 +1,22 @@
+/* What naming gives. */
+#ifndef SYMBOLS_SOURCE_LINE_H
+#define SYMBOLS_SOURCE_LINE_H
+
+#include <stdint.h>
+
+enum {
+    MAX_INLINE_DEPTH = 64
+};
+
+/* One function at one address. Text may be NULL when it is unknown. */
+struct source_line {
+    const char *function;
+    const char *function_file;
+    uint32_t function_line;
+    uint32_t roles;            /* enum function_role */
+    uint64_t function_address; /* 0 when inlined */
+    const char *file;
+    uint32_t line;
+};
+
+#endif
