@@ -1,5 +1,7 @@
 #include "recorder/code/code_table.h"
 
+#include <string.h>
+
 /* The index of the first range that ends after `address`. */
 static size_t first_after(const code_table *table, uint64_t address)
 {

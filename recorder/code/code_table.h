@@ -2,7 +2,8 @@
 #ifndef RECORDER_CODE_CODE_TABLE_H
 #define RECORDER_CODE_CODE_TABLE_H
 
-#include "recorder/code/code_image.h"
+#include "base/array.h"
+#include "symbols/code_image.h"
 
 struct code_range {
     uint64_t start, size;

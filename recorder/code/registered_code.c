@@ -124,8 +124,11 @@ static uint32_t name_frame(struct image *image, uint64_t frame)
     state->has_named = true;
     uint64_t address = FRAME_VALUE(frame);
     const struct code_range *range = find_range(image, state, address);
-    if (range && range->image)
-        return code_image_place(range->image, &image->recorder->catalog, address - range->start);
+    struct source_line line;
+    struct anonymous_name anonymous;
+    if (range && range->image &&
+        code_image_find(range->image, address - range->start, &line, &anonymous))
+        return catalog_place(&image->recorder->catalog, 0, 0, &line, 1);
     return range ? range->place : 0;
 }
 

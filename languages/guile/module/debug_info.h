@@ -1,14 +1,11 @@
-/* Names bytecode as the recorder does, but inside the program, through (system vm debug). Any
- * thread may call these, and they may throw. */
+/* Names bytecode inside the program, with the recorder's namer, so that counted calls and samples
+ * meet under one name. Any thread may call these, and they may throw. */
 #ifndef LANGUAGES_GUILE_MODULE_DEBUG_INFO_H
 #define LANGUAGES_GUILE_MODULE_DEBUG_INFO_H
 
 #include "languages/guile/module/extension.h"
 
-/* As in recorder/code/code_image.c, so that counted calls and samples meet under one name. */
-#define ANONYMOUS_PREFIX "lambda@"
-
-/* The text is the collector's. */
+/* The name is the collector's; the files last for good. */
 struct code_description {
     const char *name; /* NULL for the VM's trampolines */
     const char *file; /* "" when unknown */

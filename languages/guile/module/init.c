@@ -6,6 +6,7 @@
 #include "languages/guile/module/extension.h"
 #include "languages/guile/module/queries.h"
 #include "languages/guile/module/runs.h"
+#include "symbols/code_image.h"
 
 /* The name, file and line under which a profile knows the procedure. */
 static SCM identify(SCM procedure)

@@ -1,15 +1,19 @@
-#include "recorder/code/code_image.h"
+#include "symbols/code_image.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
+#include "formats/schema.h"
 
 struct image_function {
     Dwarf_Addr start, end;
-    const char *name; /* NULL for an anonymous one */
-    Dwarf_Die unit;
+    const char *name;  /* NULL for an anonymous one */
+    Dwarf_Lines *rows; /* of its unit */
+    size_t row_count;
 };
 
 struct code_image {
@@ -65,9 +69,12 @@ static int add_function(Dwarf_Die *entry, void *argument)
 {
     struct code_image *image = argument;
     struct image_function function = {.name = dwarf_diename(entry)};
+    Dwarf_Die unit;
     bool has_code = dwarf_lowpc(entry, &function.start) == 0 &&
                     dwarf_highpc(entry, &function.end) == 0 &&
-                    dwarf_diecu(entry, &function.unit, NULL, NULL);
+                    dwarf_diecu(entry, &unit, NULL, NULL);
+    if (has_code && dwarf_getsrclines(&unit, &function.rows, &function.row_count) != 0)
+        function.row_count = 0;
     return !has_code || ARRAY_PUSH(&image->functions, function) ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -98,14 +105,13 @@ static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
 }
 
 /* Not dwarf_getsrc_die, which finds nothing after the last row of Guile's tables. */
-static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, uint32_t *line)
+static const char *find_line(const struct image_function *function, Dwarf_Addr address,
+                             uint32_t *line)
 {
-    Dwarf_Lines *rows;
-    size_t count, index;
+    Dwarf_Lines *rows = function->rows;
+    size_t index;
     int number;
-    if (dwarf_getsrclines(unit, &rows, &count) != 0)
-        return NULL;
-    PARTITION_POINT(index, count, row_address(rows, index) <= address);
+    PARTITION_POINT(index, function->row_count, row_address(rows, index) <= address);
     Dwarf_Line *row = index ? dwarf_onesrcline(rows, index - 1) : NULL;
     if (!row || dwarf_lineno(row, &number) != 0)
         return NULL;
@@ -125,30 +131,36 @@ static bool is_library_file(const char *file, const char *beginnings)
     return false;
 }
 
-uint32_t code_image_place(struct code_image *image, struct catalog *catalog, uint64_t offset)
+/* The position is part of the name, since some formats show nothing else. */
+static void name_anonymous(struct source_line *line, struct anonymous_name *name)
+{
+    if (line->function_file) {
+        snprintf(name->text, sizeof name->text, ANONYMOUS_PREFIX "%s:%u",
+                 path_basename(line->function_file), line->function_line);
+        line->function = name->text;
+        return;
+    }
+    snprintf(name->text, sizeof name->text, ANONYMOUS_PREFIX "line-%u", line->function_line);
+    line->function = line->function_line ? name->text : "lambda";
+    line->roles |= ROLE_LIBRARY;
+}
+
+bool code_image_find(struct code_image *image, uint64_t offset, struct source_line *line,
+                     struct anonymous_name *anonymous)
 {
     if (!image->was_read)
         read_functions(image);
     size_t index;
     PARTITION_POINT(index, image->functions.count, image->functions.items[index].start <= offset);
     if (!index || offset >= image->functions.items[index - 1].end)
-        return 0;
-    struct image_function *function = &image->functions.items[index - 1];
-    struct source_line line = {.function = function->name, .roles = ROLE_LANGUAGE};
-    line.function_file = find_line(&function->unit, function->start, &line.function_line);
-    line.file = find_line(&function->unit, offset, &line.line);
-    if (is_library_file(line.function_file, image->library_files))
-        line.roles |= ROLE_LIBRARY;
-    /* The position is part of the name, since some formats show nothing else. */
-    char anonymous[300];
-    if (!line.function && line.function_file) {
-        snprintf(anonymous, sizeof anonymous, "lambda@%s:%u", path_basename(line.function_file),
-                 line.function_line);
-        line.function = anonymous;
-    } else if (!line.function) {
-        snprintf(anonymous, sizeof anonymous, "lambda@line-%u", line.function_line);
-        line.function = line.function_line ? anonymous : "lambda";
-        line.roles |= ROLE_LIBRARY;
-    }
-    return catalog_place(catalog, 0, 0, &line, 1);
+        return false;
+    const struct image_function *function = &image->functions.items[index - 1];
+    *line = (struct source_line){.function = function->name, .roles = ROLE_LANGUAGE};
+    line->function_file = find_line(function, function->start, &line->function_line);
+    line->file = find_line(function, offset, &line->line);
+    if (is_library_file(line->function_file, image->library_files))
+        line->roles |= ROLE_LIBRARY;
+    if (!line->function)
+        name_anonymous(line, anonymous);
+    return true;
 }
