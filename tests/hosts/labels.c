@@ -28,14 +28,14 @@ SITE void tenants(void)
 {
     GC_INIT();
     CHECK(rtprof_label_set("tenant", "ann") == RTPROF_OK);
-    printf("ann %f\n", work(0.1));
+    printf("ann %f\n", work(0.2));
     CHECK(rtprof_label_set("phase", "load") == RTPROF_OK);
     CHECK(rtprof_label_set("tenant", "b;\"\n") == RTPROF_OK);
-    printf("load %f\n", work(0.2));
+    printf("load %f\n", work(0.3));
     allocate(NULL);
     sleep_for(0.2);
     CHECK(rtprof_label_clear(NULL) == RTPROF_OK);
-    printf("none %f\n", work(0.1));
+    printf("none %f\n", work(0.2));
 }
 
 SITE void *labelled_early(void *unused)
@@ -195,7 +195,7 @@ SITE void jumps(void)
 SITE void thunk(void)
 {
     rtprof_annotation_begin("inside");
-    work(0.1);
+    work(0.25);
     rtprof_annotation_end();
 }
 

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from collectors import check_sites
-from harness import (RT_RECORD, TICK, facts, folded, record, report, report_json, run,
-                     sampling_error, tick_error, under)
+from harness import (RT_RECORD, TICK, about, facts, folded, record, report, report_json, run,
+                     sampling_error, under)
 
 
 @pytest.mark.parametrize("interval", [512 * 1024, 16 * 1024])
@@ -36,8 +36,8 @@ def check_times(result, period):
     for function, seconds in facts(result.stdout).items():
         # Samples come at a fixed period, so one phase is off by a few of them at most, and by
         # what a virtual machine's neighbours take.
-        tolerance = 0.05 * seconds + 5 * period + tick_error(result)
-        assert abs(under(stacks, function) / 1e9 - seconds) <= tolerance, function
+        within = min(0.05 + 5 * period / seconds, 0.15)
+        assert under(stacks, function) / 1e9 == about(seconds, within), function
     return stacks
 
 
@@ -70,7 +70,7 @@ def test_threads_that_end_before_a_tick_add_up(hosts):
     stacks = folded("cpu")
     # On a shared processor many in a row can fall between ticks, and their time has no stack.
     sampled, unsampled = (under(stacks, name) / 1e9 for name in ("brief", "[unsampled thread]"))
-    assert abs(sampled + unsampled - truth) < sampling_error(truth, TICK) and sampled > truth / 4
+    assert sampled + unsampled == about(truth) and sampled > truth / 4
 
 
 def test_marker_threads_count(hosts):
@@ -95,7 +95,7 @@ def test_a_deep_stack_keeps_its_leaf_and_its_root(hosts):
 def test_a_slow_handler_backs_off_and_keeps_the_weights(hosts):
     result = record("--hz", 20000, "--unwinder", "libunwind", hosts.build("times.c"), 100)
     truth = facts(result.stdout)["recurse"]
-    assert abs(under(folded("cpu"), "recurse") / 1e9 - truth) < 0.15 * truth + tick_error(result)
+    assert under(folded("cpu"), "recurse") / 1e9 == about(truth, 0.15)
     assert "it reached" in report()
 
 

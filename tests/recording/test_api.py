@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE, facts, folded, record, records, report_json, run, under
+from harness import SOURCE, about, facts, folded, record, records, report_json, run, under
 from synthetic import COLLECTION
 
 HEADING = "%     cumulative   self\ntime   seconds     seconds  procedure\n"
@@ -45,7 +45,7 @@ def test_under_rt_record_both_profiles_are_made(host):
 def test_both_recordings_sample_time(host):
     record(host, "statprof")
     for path in ("profile.msgpack", "samples.msgpack"):
-        assert under(folded("cpu", path), "compute") == pytest.approx(0.15e9, rel=0.25)
+        assert under(folded("cpu", path), "compute") / 1e9 == about(0.15, 0.15)
 
 
 def test_statprof_prints_the_table_and_cuts_at_a_thunk_that_tail_calls(host):
@@ -106,7 +106,7 @@ def test_queries_and_the_remainder_of_the_timer(hosts):
     assert HEADING in result.stderr and Path("closure.msgpack").exists()
     stacks = folded("cpu", "samples.msgpack")
     assert under(stacks, "outside") == 0
-    assert under(stacks, "inside") / 1e9 == pytest.approx(facts(result.stdout)["inside"], rel=0.35)
+    assert under(stacks, "inside") / 1e9 == about(facts(result.stdout)["inside"], 0.15)
 
 
 def test_the_library_page_names_real_functions_and_its_example_runs(hosts):

@@ -40,11 +40,13 @@ def test_percentiles_and_phases_agree_with_the_records(blamed):
     assert gc["phase_seconds"]["mark"] > 0
 
 
-def test_memory_over_time(blamed):
-    truth, gc = blamed
+def test_memory_over_time(hosts):
+    # Every allocation, since the live megabyte would otherwise be a few samples.
+    truth = facts(record("--alloc-interval", 1, hosts.build("object_fates.c"), "blame").stdout)
+    gc = report_json("gc")
     last = gc["series"][-1]
     assert last["heap_bytes"] == truth["heap"]
-    assert last["live_bytes"] == pytest.approx(1024000, rel=0.65)
+    assert last["live_bytes"] == pytest.approx(1024000, rel=0.02)
     assert last["reclaimed_share"] == pytest.approx(0.8, abs=0.12)
     resident = [point for point in gc["series"][5:] if point["resident_bytes"]]
     assert resident

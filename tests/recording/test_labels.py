@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import TICK, by_root, facts, folded, record, report_json, run, sampling_error, under
+from harness import about, by_root, facts, folded, record, report_json, run, under
 
 ODD_TENANT = 'b;"\n'
 
@@ -23,7 +23,8 @@ def test_labels_divide_time_allocation_and_waiting(hosts):
     groups = by_root(folded("cpu", "--by", "tenant", "--focus", "work"))
     expected = {"tenant=ann": truth["ann"], 'tenant=b:"\\x0a': truth["load"],
                 "tenant=[none]": truth["none"]}
-    assert {name: ns / 1e9 for name, ns in groups.items()} == pytest.approx(expected, abs=8 * TICK)
+    assert {name: ns / 1e9 for name, ns in groups.items()} == {
+        name: about(seconds) for name, seconds in expected.items()}
     both = ("--label", f"tenant={ODD_TENANT}", "--label", "phase=load")
     assert under(folded("cpu", *both), "work") == groups['tenant=b:"\\x0a']
     assert not folded("cpu", "--label", "tenant=ann", "--label", "phase=load")
@@ -96,7 +97,7 @@ def test_annotations_obey_the_outer_cut(hosts):
     run(hosts.build("labels.c", api=True), "cut")
     stacks = folded("cpu")
     assert {frames[:3] for frames in stacks if "work" in frames} == {("thunk", "inside", "work")}
-    assert under(stacks, "inside") / 1e9 == pytest.approx(0.1, abs=sampling_error(0.1, 1e-3))
+    assert under(stacks, "inside") / 1e9 == about(0.25)
 
 
 def test_samples_know_their_processor(hosts):

@@ -3,15 +3,9 @@ import os
 
 import pytest
 
-from harness import (BUILD, SOURCE, TICK, facts, folded, record, report, report_json,
-                     sampling_error, under)
+from harness import BUILD, SOURCE, about, facts, folded, record, report, report_json, under
 
 EXAMPLE = SOURCE / "examples" / "plugin"
-
-
-def assert_seconds(nanoseconds, seconds):
-    # At worst only the kernel's tick can sample.
-    assert abs(nanoseconds / 1e9 - seconds) < sampling_error(seconds, TICK) / 2
 
 
 def warnings():
@@ -47,9 +41,9 @@ def test_a_file_that_is_no_plugin_leaves_the_program_running():
 def test_registered_code_keeps_its_name_as_it_moves_and_loses_it_when_removed(hosts):
     record(hosts.build("languages/generates_code.c", api=True))
     stacks = folded("cpu")
-    assert_seconds(under(stacks, "first"), 0.2)
-    assert_seconds(under(stacks, "second"), 0.1)
-    assert_seconds(under(stacks, "[unknown code]"), 0.1)
+    assert under(stacks, "first") / 1e9 == about(0.5)
+    assert under(stacks, "second") / 1e9 == about(0.25)
+    assert under(stacks, "[unknown code]") / 1e9 == about(0.25)
     assert all("run" in frames for frames in stacks if "first" in frames)
     assert "toy.src:9:second" in report("cpu")
 
@@ -59,7 +53,7 @@ def test_a_perf_map_names_generated_code(hosts):
     os.remove(f"/tmp/perf-{facts(output)['pid']:.0f}.map")
     stacks = folded("cpu")
     for name in ("listed first", "listed later", "[unknown code]"):
-        assert_seconds(under(stacks, name), 0.1)
+        assert under(stacks, name) / 1e9 == about(0.25)
 
 
 @pytest.mark.parametrize("plugin, language", [("guile.so", "Guile"), ("ecl.so", "ECL")])
@@ -69,4 +63,4 @@ def test_an_unknown_version_falls_back_to_native_frames(hosts, plugin, language)
     library = hosts.build("languages/other_runtime.c", "-shared", "-fPIC")
     record(hosts.build("languages/loads_runtime.c"), library, "")
     assert f"The {language} in other_runtime is not" in warnings()
-    assert_seconds(under(folded("cpu"), "scm_with_guile"), 0.1)
+    assert under(folded("cpu"), "scm_with_guile") / 1e9 == about(0.25)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, facts, folded, report, report_json, run, sampling_error, under
+from harness import BUILD, about, facts, folded, report, report_json, run, sampling_error, under
 from scheme import guile_fixture, line_of, needs_module  # noqa: F401
 
 pytestmark = needs_module
@@ -48,7 +48,7 @@ def test_returns_values_loops_and_cuts_at_the_thunk(guile):
     stacks = folded("cpu", "samples.msgpack")
     assert {frames[0] for frames in stacks if "light" in frames} == {"job"}
     assert not [frame for frames in stacks for frame in frames if PROFILER_FRAME.search(frame)]
-    assert under(stacks, "light") == pytest.approx(0.2e9, abs=sampling_error(0.2e9, 4e6))
+    assert under(stacks, "light") / 1e9 == about(2 * 0.2)
 
 
 @pytest.mark.parametrize("thunk, root", [("job", "job"), ("(make-parameter 1)", "[thunk]")])
@@ -128,8 +128,8 @@ def test_nested_starts_add_up_and_queries_agree(guile):
     found = facts(output)
     assert (found["at-first"], found["active"]) == (0, 1) and found["so-far"] > 0
     assert found["samples"] == found["self"] == found["stacks"] == found["tree"]
-    for name, truth in ("light", 0.1), ("heavy", 0.3):
-        assert found[name] == pytest.approx(truth, abs=sampling_error(truth, 0.004) / 2)
+    for name, truth in ("light", 0.2), ("heavy", 0.4):
+        assert found[name] == about(truth)
     assert found["seconds"] == pytest.approx(report_json("samples.msgpack")["cpu_seconds"], 1e-3)
     assert output.endswith(f'(heavy "work.scm:{line_of("(define (heavy")}" #f #f #f)')
 

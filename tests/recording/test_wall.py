@@ -1,8 +1,7 @@
 """Wall time, against the clocks of the profiled threads themselves."""
 import pytest
 
-from harness import (HOSTS, RT_RECORD, facts, folded, needs, record, report_json, run,
-                     sampling_error, tick_error, under)
+from harness import HOSTS, RT_RECORD, about, facts, folded, needs, record, report_json, run, under
 
 BUILDS = [("-fomit-frame-pointer",), ("-fno-omit-frame-pointer",), ("-O0",)]
 
@@ -14,14 +13,12 @@ def wall_of(hosts, scenario, *flags):
 
 @pytest.mark.parametrize("flags", BUILDS[:2], ids=str)
 def test_computing_and_sleeping_threads_each_show_their_second(hosts, flags):
-    result = record("--wall", "--", hosts.build("wall.c", *flags), "two_threads")
-    truth, stacks = facts(result.stdout), folded("wall")
-    for root, function, error in [("computer", "compute", 0.05 + tick_error(result)),
-                                  ("sleeper", "doze", 0.05)]:
+    truth, stacks = wall_of(hosts, "two_threads", *flags)
+    for root, function in [("computer", "compute"), ("sleeper", "doze")]:
         whole = sum(value for frames, value in stacks.items() if frames[:2] == (root, function))
-        assert whole / 1e9 == pytest.approx(truth[function], abs=error)
+        assert whole / 1e9 == about(truth[function], 0.05)
         by_name = report_json("wall", "--thread", root)["total"]
-        assert by_name / 1e9 == pytest.approx(truth[function], abs=error)
+        assert by_name / 1e9 == about(truth[function], 0.05)
     assert under(stacks, "two_threads") / 1e9 == pytest.approx(max(truth.values()), rel=0.1)
     assert under(folded("cpu"), "doze") < 0.02e9
 
@@ -37,7 +34,7 @@ def test_stale_frames_in_variables_do_not_mislead(hosts, flags):
 
 def test_waits_shorter_than_a_period_add_up(hosts):
     truth, stacks = wall_of(hosts, "alternate")
-    assert sum(stacks.values()) / 1e9 == pytest.approx(truth["wall"], abs=sampling_error(1, 1e-3))
+    assert sum(stacks.values()) / 1e9 == about(truth["wall"])
     assert under(stacks, "doze") / 1e9 > 0.5 * truth["asked"]
 
 

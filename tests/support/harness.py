@@ -2,7 +2,6 @@
 import json
 import math
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -45,11 +44,7 @@ def finish(process, status=0, timeout=120):
 
 
 def run(*command, status=0, timeout=120, **options):
-    """The result's `preemptions` says how often its threads had to give up their processor."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw
-    result = finish(start(*command, **options), status, timeout)
-    result.preemptions = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nivcsw - before
-    return result
+    return finish(start(*command, **options), status, timeout)
 
 
 def wait_until(condition, seconds=60):
@@ -101,14 +96,15 @@ def facts(output):
 
 
 def sampling_error(truth, period):
-    """Five standard errors of a total that is sampled once in `period`."""
+    """Five standard errors of a total that is sampled at random, once in `period`."""
     return 5 * math.sqrt(truth * period) + period
 
 
-def tick_error(result):
-    """Five standard errors of a CPU time, in seconds, from the run's sharing of processors. Each
-    stretch between two preemptions is rounded to whole ticks, with an error of half a tick."""
-    return 5 * math.sqrt(result.preemptions) * TICK / 2
+def about(seconds, within=0.1):
+    """For a time from a periodic clock, which is off by a few periods and not by chance. Too short
+    a time for that margin is a fault of the test."""
+    assert within <= 0.15 and seconds * within >= 4 * TICK
+    return pytest.approx(seconds, rel=within)
 
 
 def needs(program):

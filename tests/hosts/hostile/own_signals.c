@@ -3,6 +3,8 @@
 
 #include "hostile.h"
 
+#include <gc/gc_mark.h>
+
 static volatile sig_atomic_t profs, urgs;
 static int collections, starts;
 

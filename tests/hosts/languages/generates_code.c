@@ -13,7 +13,7 @@ static const unsigned char count_down[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
 SITE void run(void *code)
 {
     memcpy(code, count_down, sizeof count_down);
-    for (double start = thread_seconds(); thread_seconds() - start < 0.1;)
+    for (double start = thread_seconds(); thread_seconds() - start < 0.25;)
         ((void (*)(long))code)(1000000);
 }
 

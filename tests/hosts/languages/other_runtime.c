@@ -3,7 +3,7 @@
 
 void scm_with_guile(void)
 {
-    burn(0.1);
+    burn(0.25);
 }
 
 void scm_call_n(void)

@@ -15,8 +15,8 @@
     (while (< (get-internal-run-time) end)
       (spin 100000))))
 
-(define (light) (burn 0.1) 'light)
-(define (heavy) (burn 0.3) 'heavy)
+(define (light) (burn 0.2) 'light)
+(define (heavy) (burn 0.4) 'heavy)
 
 (define (fib n)
   (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))
