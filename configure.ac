@@ -42,5 +42,8 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+AC_ARG_ENABLE([debug], [AS_HELP_STRING([--enable-debug], [abort where a lock is not held])])
+AS_IF([test "$enable_debug" = yes], [AC_DEFINE([RTPROF_DEBUG])])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -2,8 +2,15 @@
 
 #include <string.h>
 
+#include "agent/recordings.h"
+#include "gcprof/heap/snapshot.h"
 #include "runtime/handler/modules.h"
-#include "runtime/thread.h"
+#include "runtime/handler/thread.h"
+#include "runtime/plugins/handler/walk.h"
+#include "statprof/calls/callees.h"
+#include "statprof/calls/own_profiler.h"
+
+_Static_assert((int)CONTROL_MAX_THREADS == (int)MAX_CHOSEN_THREADS, "every chosen thread fits");
 
 static struct recording *const recording = &agent.recordings[RECORDING_API];
 
@@ -66,5 +73,14 @@ static void control_expect_exit(void)
 }
 
 const struct agent_control rtprof_agent_control = {
-    PACKAGE_VERSION, control_open,  control_resume,     control_call,
-    control_pause,   control_close, control_expect_exit};
+    .version = PACKAGE_VERSION,
+    .open = control_open,
+    .resume = control_resume,
+    .call = control_call,
+    .pause = control_pause,
+    .close = control_close,
+    .expect_exit = control_expect_exit,
+    .take_snapshot = heap_take_snapshot,
+    .skip_calls = skip_list_set,
+    .set_call_profiler = profiler_set,
+};

@@ -1,9 +1,18 @@
 /* How librtprof drives the agent's API recording. The two come from one release; this is not a
- * public interface. The caller makes one call at a time. */
+ * public interface. The caller makes one call at a time, up to `expect_exit`. */
 #ifndef AGENT_CONTROL_H
 #define AGENT_CONTROL_H
 
-#include "runtime/agent.h"
+#include <sys/types.h>
+
+#include "base/common.h"
+#include "base/error.h"
+#include "formats/settings.h"
+#include "include/rtprof.h"
+
+enum {
+    CONTROL_MAX_THREADS = 64
+};
 
 struct control_request {
     struct settings settings;
@@ -24,6 +33,11 @@ struct agent_control {
     void (*close)(void);
     /* Call before a close that is part of the exit. */
     void (*expect_exit)(void);
+
+    /* Each returns an enum rtprof_status. */
+    int (*take_snapshot)(struct error *error);
+    int (*skip_calls)(const char *names);
+    int (*set_call_profiler)(const struct rtprof_call_profiler *profiler); /* NULL removes it */
 };
 
 extern EXPORTED const struct agent_control rtprof_agent_control;

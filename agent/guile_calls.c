@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "runtime/handler/modules.h"
+#include "runtime/handler/send.h"
 #include "runtime/hooks/dynamic.h"
 #include "runtime/hooks/got.h"
-#include "runtime/plugins/plugins.h"
-#include "statprof/calls/state.h"
+#include "runtime/lock.h"
+#include "runtime/plugins/handler/table.h"
+#include "runtime/plugins/load.h"
 
 #define EXTENSION_FILE "guile-module.so"
 
@@ -35,8 +37,8 @@ static void hooked_run_hook(void *hook, void **arguments, size_t count)
 
 struct before_mute rtprof_scheme_mute(void)
 {
-    const struct call_thread *calls = call_thread_of(thread_self);
-    struct before_mute before = {0, calls != NULL, calls ? calls->allocated_bytes : 0};
+    const struct meters *meters = thread_self ? &thread_self->meters : NULL;
+    struct before_mute before = {0, meters && meters->is_on, meters ? meters->allocated_bytes : 0};
     for (int slot = 0; thread_self && slot < RECORDING_SLOTS; slot++) {
         before.muted_slots |= (unsigned)thread_self->in[slot].is_muted << slot;
         thread_self->in[slot].is_muted = true;
@@ -46,9 +48,8 @@ struct before_mute rtprof_scheme_mute(void)
 
 void rtprof_scheme_unmute(struct before_mute before)
 {
-    struct call_thread *calls = call_thread_of(thread_self);
-    if (calls && before.has_bytes)
-        calls->allocated_bytes = before.allocated_bytes;
+    if (thread_self && before.has_bytes)
+        thread_self->meters.allocated_bytes = before.allocated_bytes;
     for (int slot = 0; thread_self && slot < RECORDING_SLOTS; slot++)
         thread_self->in[slot].is_muted = before.muted_slots >> slot & 1;
 }
@@ -85,8 +86,9 @@ static void hooked_shell(int count, char **arguments)
 
 static void add_hooks(void)
 {
-    static const struct hook shell = {"scm_shell", hooked_shell};
-    static const struct hook run_hook = {"scm_c_run_hookn", hooked_run_hook};
+    static const struct hook shell = HOOK_LIKE("scm_shell", *real_shell, hooked_shell);
+    static const struct hook run_hook =
+        HOOK_LIKE("scm_c_run_hookn", *real_run_hook, hooked_run_hook);
     bool counts_script = agent.recordings[RECORDING_OUTER].settings.calls != 0;
     if (!counts_script && !extension_run_hook)
         return;

@@ -6,6 +6,8 @@
 
 #include "base/common.h"
 
+extern const struct probe scheme_probe;
+
 /* Cuts the calling module's frames from stacks. From then on `run_hook` gets each of Guile's VM
  * hooks first, where libguile allows that, and returns whether it has dealt with it. */
 EXPORTED void rtprof_scheme_attach(bool (*run_hook)(void *hook, void *frame));

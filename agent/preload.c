@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "runtime/agent.h"
+#include "agent/recordings.h"
+#include "runtime/handler/state.h"
 
 static __attribute__((constructor)) void start_outer_recording(void)
 {

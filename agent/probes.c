@@ -1,20 +1,36 @@
-/* Every source of data in the agent, in the order in which they start. */
-#include "runtime/agent.h"
+#include "agent/probes.h"
 
-extern const struct probe loader_probe, thread_probe, signal_probe, clock_probe, collector_probe;
-extern const struct probe heap_probe;
-extern const struct probe gc_warning_probe;
-extern const struct probe plugin_probe;
-extern const struct probe wall_probe;
-extern const struct probe context_probe;
-extern const struct probe calls_probe;
-extern const struct probe lines_probe;
-/* Built only with Guile. */
-extern const struct probe scheme_probe __attribute__((weak));
+#include "agent/guile_calls.h"
+#include "gcprof/exact_bytes.h"
+#include "gcprof/heap/snapshot.h"
+#include "gcprof/probe.h"
+#include "gcprof/warnings.h"
+#include "runtime/context/threads.h"
+#include "runtime/plugins/load.h"
+#include "runtime/process/loader_hooks.h"
+#include "runtime/process/signals.h"
+#include "runtime/process/threads.h"
+#include "statprof/calls/probe.h"
+#include "statprof/cpu/probe.h"
+#include "statprof/lines/probe.h"
+#include "statprof/wall/monitor.h"
 
-const struct probe *const probes[] = {
-    &loader_probe, &thread_probe, &signal_probe, &collector_probe, &gc_warning_probe,
-    &heap_probe,   &plugin_probe, &clock_probe,  &wall_probe,      &context_probe,
-    &calls_probe,  &lines_probe,  &scheme_probe,
+const struct probe *const agent_probes[] = {
+    &loader_probe,
+    &thread_probe,
+    &signal_probe,
+    &collector_probe,
+    &gc_warning_probe,
+    &heap_probe,
+    &calls_probe, /* it decorates the leaf, which must still be a native frame */
+    &exact_bytes_probe,
+    &plugin_probe,
+    &clock_probe,
+    &wall_probe,
+    &context_probe,
+    &lines_probe,
+#ifdef HAVE_GUILE
+    &scheme_probe,
+#endif
+    NULL,
 };
-const size_t probe_count = COUNT_OF(probes);

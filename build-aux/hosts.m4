@@ -8,6 +8,7 @@ AS_IF([test "$with_guile" = yes && test $have_guile = no],
       [AC_MSG_ERROR([Guile 3.0 is missing; on Debian, install guile-3.0-dev])])
 AC_PATH_PROGS([GUILE], [guile-3.0 guile3.0 guile])
 AC_PATH_PROGS([GUILD], [guild-3.0 guild3.0 guild])
+AS_IF([test $have_guile = yes], [AC_DEFINE([HAVE_GUILE])])
 AM_CONDITIONAL([HAVE_GUILE], [test $have_guile = yes])
 
 AC_ARG_WITH([ecl], [AS_HELP_STRING([--without-ecl], [leave out the support for ECL])])

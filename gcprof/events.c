@@ -1,14 +1,19 @@
 /* Times each collection, and records it with the stack that triggered it. The collector calls in
  * with its lock held, which also guards the state here. Incremental marking stops the world several
  * times for one collection, and mostly omits the START and END events. */
+#include "gcprof/events.h"
+
 #include <errno.h>
 
-#include "gcprof/collector.h"
-#include "gcprof/events.h"
+#include "gcprof/binding/collector.h"
+#include "gcprof/heap/snapshot.h"
 #include "gcprof/live_set.h"
 #include "runtime/handler/sample.h"
 #include "runtime/hooks/got.h"
+#include "runtime/hooks/rescan.h"
+#include "runtime/plugins/handler/object_types.h"
 #include "runtime/process/loader_hooks.h"
+#include "runtime/process/threads.h"
 
 static struct {
     GC_on_collection_event_proc host_callback;
@@ -79,12 +84,12 @@ static void do_housekeeping(uint64_t now_ns)
 {
     if (!agent_try_lock())
         return;
-    agent_rescan();
+    modules_rescan();
     if (now_ns - events.last_scan_ns > NS_PER_SECOND) {
         events.last_scan_ns = now_ns;
         threads_scan();
     }
-    clock_account_gc_markers();
+    CALL_PROBES(collection_end);
     agent_unlock();
 }
 
@@ -139,6 +144,7 @@ static void follow(GC_EventType event)
 static void on_event(GC_EventType event)
 {
     int saved = errno;
+    bool was_locked = collector_note_lock(true);
     if (event == GC_EVENT_START)
         loader_hold_unloading();
     else if (event == GC_EVENT_PRE_START_WORLD || event == GC_EVENT_END)
@@ -149,6 +155,7 @@ static void on_event(GC_EventType event)
         heap_on_event(event);
         follow(event);
     }
+    collector_note_lock(was_locked);
     errno = saved;
     if (events.host_callback)
         events.host_callback(event);
@@ -170,8 +177,8 @@ GC_on_collection_event_proc hooked_get_on_collection_event(void)
 void events_attach(void)
 {
     static const struct hook hooks[] = {
-        {"GC_set_on_collection_event", hooked_set_on_collection_event},
-        {"GC_get_on_collection_event", hooked_get_on_collection_event},
+        HOOK(GC_set_on_collection_event, hooked_set_on_collection_event),
+        HOOK(GC_get_on_collection_event, hooked_get_on_collection_event),
     };
     GC_on_collection_event_proc installed = collector.get_on_collection_event();
     if (installed != on_event)

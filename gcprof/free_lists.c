@@ -7,9 +7,16 @@
  *
  * A list is never walked to learn its length. Each counts as the longest that it could be, and a
  * point beyond its real end samples nothing, which leaves every real object's chance unchanged. */
-#include "gcprof/collector.h"
-#include "gcprof/exact_bytes.h"
-#include "runtime/thread.h"
+#include "gcprof/free_lists.h"
+
+#include "gcprof/binding/collector.h"
+#include "gcprof/heap/snapshot.h"
+#include "gcprof/hooks.h"
+#include "gcprof/meters.h"
+#include "gcprof/sampler.h"
+#include "runtime/handler/send.h"
+#include "runtime/handler/thread.h"
+#include "runtime/hooks/got.h"
 
 enum {
     HEAP_BLOCK_BYTES = 4096,
@@ -97,7 +104,7 @@ static void count_discarded(uint64_t bytes)
 
 static void cut_after(struct refill *refill, void *last_kept, uint64_t kept, uint64_t span)
 {
-    struct allocation_sampler *sampler = &refill->thread->sampler;
+    struct allocation_sampler *sampler = sampler_of(refill->thread);
     uint64_t known_bytes = refill->took_tail ? refill->armed->tail_bytes : 0;
     struct armed_list *slot = find_list(sampler, refill->key, true);
     if (!slot) {
@@ -123,14 +130,14 @@ static void cut_after(struct refill *refill, void *last_kept, uint64_t kept, uin
 /* The first of the list's `span` objects is dealt with; look for a point among the others. */
 static void arm_next(struct refill *refill, uint64_t span)
 {
-    struct allocation_sampler *sampler = &refill->thread->sampler;
+    struct allocation_sampler *sampler = sampler_of(refill->thread);
     uint64_t others_bytes = (span - 1) * refill->size;
-    if (sampler->gap_bytes >= others_bytes) {
-        sampler->gap_bytes -= others_bytes;
+    if (sampler->gaps.bytes_left >= others_bytes) {
+        sampler->gaps.bytes_left -= others_bytes;
         return;
     }
-    uint64_t kept = 1 + sampler->gap_bytes / refill->size;
-    sampler_draw_gap(sampler);
+    uint64_t kept = 1 + sampler->gaps.bytes_left / refill->size;
+    gaps_draw(&sampler->gaps);
     void *last_kept = *refill->list;
     for (uint64_t i = 1; i < kept && last_kept; i++)
         last_kept = next_of(last_kept);
@@ -147,14 +154,7 @@ static uint64_t longest_list(size_t size)
 static __attribute__((noinline)) void sample_list(struct refill *refill, bool was_armed,
                                                   uint64_t span)
 {
-    struct allocation_sampler *sampler = &refill->thread->sampler;
-    bool holds_point = was_armed;
-    if (!was_armed && sampler->gap_bytes >= refill->size) {
-        sampler->gap_bytes -= refill->size;
-    } else if (!was_armed) {
-        holds_point = true;
-        sampler_draw_gap(sampler);
-    }
+    bool holds_point = was_armed || gaps_pass(&sampler_of(refill->thread)->gaps, refill->size);
     arm_next(refill, span);
     if (holds_point)
         sampler_record(refill->thread, *refill->list, collector.size(*refill->list), refill->frame);
@@ -163,14 +163,14 @@ static __attribute__((noinline)) void sample_list(struct refill *refill, bool wa
 /* Returns whether the list was armed. If its tail is still good, the list has it now. */
 static inline bool disarm(struct refill *refill)
 {
-    struct allocation_sampler *sampler = &refill->thread->sampler;
+    struct allocation_sampler *sampler = sampler_of(refill->thread);
     refill->armed =
         *armed_count_for(sampler, refill->key) ? find_list(sampler, refill->key, false) : NULL;
     if (!refill->armed)
         return false;
     refill->armed->is_armed = false;
     --*armed_count_for(sampler, refill->key);
-    collector.call_with_alloc_lock(take_tail, refill);
+    collector_with_lock(take_tail, refill);
     if (!refill->took_tail)
         count_discarded(refill->armed->tail_bytes);
     return true;
@@ -178,13 +178,13 @@ static inline bool disarm(struct refill *refill)
 
 static inline void sample_fresh_list(struct refill *refill, bool was_armed)
 {
-    struct allocation_sampler *sampler = &refill->thread->sampler;
+    struct allocation_sampler *sampler = sampler_of(refill->thread);
     /* A large object comes from GC_generic_malloc, whose hook has seen it. */
     if (!*refill->list || sampler->last_object == (uintptr_t)*refill->list)
         return;
     uint64_t span = longest_list(refill->size);
-    if (!was_armed && sampler->gap_bytes >= span * refill->size)
-        sampler->gap_bytes -= span * refill->size;
+    if (!was_armed && sampler->gaps.bytes_left >= span * refill->size)
+        sampler->gaps.bytes_left -= span * refill->size;
     else
         sample_list(refill, was_armed, span);
 }
@@ -196,16 +196,31 @@ static inline void refill_list(struct refill *refill, int kind)
         sample_list(refill, true, refill->armed->span);
         return;
     }
-    refill->thread->sampler.last_object = 0;
+    sampler_of(refill->thread)->last_object = 0;
     collector.generic_malloc_many(refill->size, kind, refill->list);
     sample_fresh_list(refill, was_armed);
+}
+
+/* Only the refills of a runtime's own list can be seen, so to be metered it gets one object at a
+ * time. */
+static void *list_of_one(size_t size, int kind)
+{
+    void **object = hooked_generic_malloc(size, kind);
+    if (object)
+        *object = NULL;
+    return object;
 }
 
 static __attribute__((noinline)) void refill_with_care(size_t size, int kind, void **list,
                                                        uint64_t key, const void *caller)
 {
-    if (call_bytes_refill(caller, size, kind, list))
+    /* A collector that is linked statically has no module to tell its own refills by. */
+    if (meters_are_on(thread_self) && size && collector.start &&
+        !collector_holds((uintptr_t)caller)) {
+        /* A list's size already has the byte that the collector may add to a request. */
+        *list = list_of_one(size - 1, kind);
         return;
+    }
     heap_before_allocating();
     struct thread *thread = sampler_prepare_thread();
     if (thread && size)
@@ -225,24 +240,29 @@ static __attribute__((noinline)) void refill_with_care(size_t size, int kind, vo
 void hooked_generic_malloc_many(size_t size, int kind, void **list)
 {
     uint64_t key = key_of(list, size, kind);
-    struct allocation_sampler *sampler = thread_self ? &thread_self->sampler : NULL;
-    if (!sampler || thread_self->extensions[EXTENSION_CALLS] || size - 1 >= HEAP_BLOCK_BYTES / 4 ||
-        sampler->gap_bytes < 2 * HEAP_BLOCK_BYTES ||
+    struct allocation_sampler *sampler = thread_self ? sampler_of(thread_self) : NULL;
+    if (!sampler || thread_self->meters.is_on || size - 1 >= HEAP_BLOCK_BYTES / 4 ||
+        sampler->gaps.bytes_left < 2 * HEAP_BLOCK_BYTES ||
         sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
         ++sampler->refills % REFILLS_PER_CHECK == 0) {
         refill_with_care(size, kind, list, key, __builtin_return_address(0));
         return;
     }
-    sampler->gap_bytes -= longest_list(size) * size;
+    sampler->gaps.bytes_left -= longest_list(size) * size;
     collector.generic_malloc_many(size, kind, list);
 }
 
-/* Only for a collector whose own call to GC_generic_malloc_many cannot be hooked. */
+void *metered_malloc_many(size_t size)
+{
+    return meters_are_on(thread_self) && size ? list_of_one(size, GC_I_NORMAL)
+                                              : collector.malloc_many(size);
+}
+
 void *hooked_malloc_many(size_t size)
 {
+    if (meters_are_on(thread_self))
+        return metered_malloc_many(size);
     void *list = NULL;
-    if (call_bytes_malloc_many(size, &list))
-        return list;
     struct refill refill = {.thread = sampler_prepare_thread(),
                             .frame = __builtin_frame_address(0),
                             .list = &list,
@@ -255,10 +275,19 @@ void *hooked_malloc_many(size_t size)
     if (!list)
         return NULL;
     refill.size = collector.size(list);
-    refill.thread->sampler.last_object = 0;
+    sampler_of(refill.thread)->last_object = 0;
     if (refill.took_tail)
         sample_list(&refill, true, refill.armed->span);
     else
         sample_fresh_list(&refill, was_armed);
     return list;
+}
+
+void free_lists_attach(void)
+{
+    static const struct hook refill = HOOK(GC_generic_malloc_many, hooked_generic_malloc_many);
+    static const struct hook entry_point = HOOK(GC_malloc_many, hooked_malloc_many);
+    got_add_hooks(&refill, 1);
+    if (collector.binds_itself)
+        got_add_hooks(&entry_point, 1);
 }

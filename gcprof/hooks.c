@@ -3,39 +3,63 @@
  * or never return. */
 #include "gcprof/hooks.h"
 
-#include "gcprof/collector.h"
-#include "gcprof/exact_bytes.h"
+#include "gcprof/binding/collector.h"
 #include "gcprof/live_set.h"
+#include "gcprof/meters.h"
+#include "gcprof/sampler.h"
+#include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
-#include "runtime/thread.h"
 
+/* The collector's functions nest, and only the innermost hook may take an object. */
+static void expect_object(void)
+{
+    if (thread_self)
+        sampler_of(thread_self)->last_object = 0;
+}
+
+/* Meters an object that no inner hook has taken, and returns its size. Otherwise 0. */
+static size_t take_object(struct thread *thread, void *object)
+{
+    uintptr_t *last = &sampler_of(thread)->last_object;
+    /* By its base, because GC_memalign returns a pointer into the object. */
+    if (!object || (*last && *last == (uintptr_t)collector.base(object)))
+        return 0;
+    *last = (uintptr_t)object;
+    size_t size = collector.size(object);
+    if (meters_are_on(thread))
+        meters_add_object(thread, size);
+    return size;
+}
+
+static void *only_meter(void *object)
+{
+    if (meters_are_on(thread_self))
+        take_object(thread_self, object);
+    return object;
+}
+
+/* Returns the thread if it samples. */
 static struct thread *before_allocating(void)
 {
     struct thread *thread = sampler_prepare_thread();
-    call_bytes_expect();
-    if (thread)
-        thread->sampler.last_object = 0;
+    expect_object();
     return thread;
 }
 
 static void *after_allocating(struct thread *thread, void *object)
 {
-    call_bytes_note(object);
-    if (!thread || !object)
-        return object;
-    struct allocation_sampler *sampler = &thread->sampler;
-    /* By its base, because GC_memalign returns a pointer into the object. */
-    if (sampler->last_object && sampler->last_object == (uintptr_t)collector.base(object))
-        return object;
-    sampler->last_object = (uintptr_t)object;
-    size_t size = collector.size(object);
-    if (sampler->gap_bytes >= size) {
-        sampler->gap_bytes -= size;
-    } else {
-        sampler_draw_gap(sampler);
+    if (!thread)
+        return only_meter(object);
+    size_t size = take_object(thread, object);
+    if (size && gaps_pass(&sampler_of(thread)->gaps, size))
         sampler_record(thread, collector.base(object), size, __builtin_frame_address(0));
-    }
     return object;
+}
+
+void *metered_malloc_kind(size_t size, int kind)
+{
+    expect_object();
+    return only_meter(collector.malloc_kind(size, kind));
 }
 
 #define DEFINE_HOOK(type, name, parameters, arguments)                                             \
@@ -50,7 +74,8 @@ EACH_ENTRY_POINT(DEFINE_HOOK)
 
 void hooked_free(void *object)
 {
-    call_bytes_note_free(object);
+    if (object && meters_are_on(thread_self))
+        thread_self->meters.freed_bytes += collector.size(object);
     live_set_free(object);
     collector.free(object);
 }
@@ -68,15 +93,12 @@ void *hooked_realloc(void *object, size_t size)
     return after_allocating(thread, moved);
 }
 
-#define HOOK_ROW(type, name, parameters, arguments) {"GC_" #name, hooked_##name},
+#define HOOK_ROW(type, name, parameters, arguments) HOOK(GC_##name, hooked_##name),
 
 void allocation_hooks_attach(void)
 {
-    static const struct hook always[] = {{"GC_generic_malloc_many", hooked_generic_malloc_many},
-                                         {"GC_free", hooked_free},
-                                         EACH_SLOW_PATH(HOOK_ROW)};
-    static const struct hook entry_points[] = {{"GC_malloc_many", hooked_malloc_many},
-                                               {"GC_realloc", hooked_realloc},
+    static const struct hook always[] = {HOOK(GC_free, hooked_free), EACH_SLOW_PATH(HOOK_ROW)};
+    static const struct hook entry_points[] = {HOOK(GC_realloc, hooked_realloc),
                                                EACH_ENTRY_POINT(HOOK_ROW)};
     got_add_hooks(always, COUNT_OF(always));
     if (collector.binds_itself)

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "gcprof/collector_functions.h"
+#include "gcprof/binding/functions.h"
 
 /* What the collector calls when a free list cannot serve a request. */
 #define EACH_SLOW_PATH(X)                                                                          \
@@ -35,5 +35,10 @@ EACH_SLOW_PATH(DECLARE_HOOK)
 EACH_ENTRY_POINT(DECLARE_HOOK)
 void *hooked_realloc(void *object, size_t size);
 void hooked_free(void *object);
+/* Meters the object, and leaves its sampling to the refill of the list that it came from. */
+void *metered_malloc_kind(size_t size, int kind);
+
+/* Needs the agent's lock. */
+void allocation_hooks_attach(void);
 
 #endif

@@ -1,5 +1,4 @@
-/* The addresses of sampled objects that are not known to be dead. The recorder keeps their sizes
- * and stacks, and hears of each death. The collector's own lock guards the set. */
+/* The live table of the collector's sampled objects. The collector's own lock guards it. */
 #ifndef GCPROF_LIVE_SET_H
 #define GCPROF_LIVE_SET_H
 

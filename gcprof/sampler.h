@@ -1,10 +1,9 @@
-/* Allocation sampling. Each thread lays its allocations end to end and samples the objects that
- * hold points of a Poisson process, whose mean gap is the interval. docs/how-it-works.md has the
- * maths. */
+/* Each thread's sampler of the collector's objects, and the recording of those that it picks. */
 #ifndef GCPROF_SAMPLER_H
 #define GCPROF_SAMPLER_H
 
-#include "runtime/agent.h"
+#include "runtime/allocation/gaps.h"
+#include "runtime/handler/thread.h"
 
 enum {
     MAX_ARMED_LISTS = 256
@@ -21,17 +20,22 @@ struct armed_list {
 };
 
 struct allocation_sampler {
-    uint64_t gap_bytes; /* to the next point */
+    struct gaps gaps;
     uint32_t configuration;
     uint32_t refills;
 
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
-    uint64_t interval_bytes;
-    uint64_t random_state;
     uint64_t unpublished_bytes;
     uint8_t armed_counts[MAX_ARMED_LISTS]; /* by the slot that a key hashes to */
     struct armed_list lists[MAX_ARMED_LISTS];
 };
+
+extern struct thread_slot sampler_slot;
+
+static inline struct allocation_sampler *sampler_of(const struct thread *thread)
+{
+    return thread_slot_of(thread, &sampler_slot);
+}
 
 /* Changes with the interval; 0 when sampling is off. */
 extern _Atomic uint32_t sampler_configuration;
@@ -41,17 +45,7 @@ void sampler_configure(const struct recording *stopping);
 
 /* Brings the calling thread's sampler up to date. NULL when there is nothing to sample. */
 struct thread *sampler_prepare_thread(void);
-void sampler_draw_gap(struct allocation_sampler *sampler);
 /* `frame` is the hook's, as for sample_record_above. */
 void sampler_record(struct thread *thread, void *object, size_t size_bytes, const void *frame);
-
-/* gcprof/free_lists.c */
-void hooked_generic_malloc_many(size_t size, int kind, void **list);
-void *hooked_malloc_many(size_t size);
-
-/* runtime/plugins/handler/object_types.c. A new object is not initialised yet, so its type follows
- * in a message of its own, at the latest when marking ends. Returns the sample's `object_type`. */
-uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes);
-void plugins_settle_types(void);
 
 #endif

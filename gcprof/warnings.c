@@ -1,13 +1,14 @@
 /* Records the collector's warnings with their stacks, and passes each on to the host's procedure.
  * The collector warns with its lock held, and sometimes with the world stopped. */
-#include "protocol/gc_warnings.h"
+#include "gcprof/warnings.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "gcprof/collector.h"
-#include "gcprof/warning_hooks.h"
+#include "gcprof/binding/collector.h"
+#include "protocol/gc_warnings.h"
 #include "runtime/handler/sample.h"
+#include "runtime/handler/send.h"
 #include "runtime/hooks/got.h"
 
 static struct {
@@ -67,8 +68,9 @@ GC_warn_proc hooked_get_warn_proc(void)
  * never in one that runs under its lock. */
 void warnings_attach(void)
 {
-    static const struct hook hooks[] = {{"GC_set_warn_proc", hooked_set_warn_proc},
-                                        {"GC_get_warn_proc", hooked_get_warn_proc}};
+    static const struct hook hooks[] = {HOOK(GC_set_warn_proc, hooked_set_warn_proc),
+                                        HOOK(GC_get_warn_proc, hooked_get_warn_proc)};
+    ASSERT_AGENT_LOCKED();
     warnings.is_attached = warnings.is_attached && collector.is_found;
     if (warnings.is_attached || warnings.was_displaced || !collector.is_found)
         return;

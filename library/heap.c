@@ -1,8 +1,8 @@
 /* The API's heap snapshot. */
-#include "gcprof/heap/snapshot.h"
+#include "agent/control.h"
 #include "library/status.h"
 
 int rtprof_heap_snapshot(void)
 {
-    return rtprof_agent_take_snapshot(api_error());
+    return rtprof_agent_control.take_snapshot(api_error());
 }

@@ -4,8 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/control.h"
+#include "arch/arch.h"
 #include "base/pattern.h"
-#include "runtime/agent.h"
 
 static int copy_known_fields(const struct rtprof_options *given, struct rtprof_options *options)
 {
@@ -38,7 +39,7 @@ int options_complete(const struct rtprof_options *given, struct rtprof_options *
         check_range("alloc_interval", options->alloc_interval, RTPROF_OFF, LONG_MAX) ||
         check_range("max_depth", options->max_depth, 0, MAX_DEPTH) ||
         check_range("thread_id_count", options->thread_id_count, 0,
-                    options->thread_ids ? MAX_CHOSEN_THREADS : 0) ||
+                    options->thread_ids ? CONTROL_MAX_THREADS : 0) ||
         !pattern_compile(&pattern, options->thread_pattern, api_error()))
         return RTPROF_ERROR_ARGUMENT;
     pattern_free(&pattern);

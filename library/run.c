@@ -2,6 +2,8 @@
 #include "library/run.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "agent/control.h"
 #include "library/bindings.h"

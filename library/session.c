@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "base/output_file.h"
 #include "formats/reader.h"
 #include "library/spawn.h"
+#include "protocol/channel.h"
 
 /* The recorder may first have to read the debug information of a large program. */
 enum {

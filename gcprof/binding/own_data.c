@@ -1,13 +1,10 @@
-/* Keeps the profiler's static data out of the collector's roots. It would add to every
- * collection, and to the root size by which the collector paces itself.
- *
- * GC_exclude_static_roots aborts when its small table is full, so the collector's list of modules
- * is filtered instead. */
+#include "gcprof/binding/own_data.h"
+
 #include <dlfcn.h>
 #include <link.h>
 
 #include "base/text.h"
-#include "gcprof/collector.h"
+#include "gcprof/binding/collector.h"
 #include "runtime/handler/unwind/decoder.h"
 #include "runtime/hooks/got.h"
 
@@ -50,10 +47,11 @@ static int list_other_modules(int (*visit)(struct dl_phdr_info *, size_t, void *
     return dl_iterate_phdr(visit_unless_ours, &(struct listing){visit, argument});
 }
 
-static const struct hook hook = {"dl_iterate_phdr", list_other_modules};
+static const struct hook hook = HOOK(dl_iterate_phdr, list_other_modules);
 
 void own_data_hide(void)
 {
+    ASSERT_AGENT_LOCKED();
     const char *library = module_name((const void *)collector.start);
     /* A larger library with a collector inside may list modules for other ends too. */
     if (!library || !starts_with(path_basename(library), "libgc.so"))
@@ -65,6 +63,7 @@ void own_data_hide(void)
 
 void own_data_show(void)
 {
+    ASSERT_AGENT_LOCKED();
     if (collector.start)
         got_restore_module(collector.start, &hook);
 }

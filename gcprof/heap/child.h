@@ -34,37 +34,4 @@ struct object {
     uint32_t number;
 };
 
-/* index.c */
-void heap_index_build(struct heap_index *index);
-/* The marked object that `address` points at or into. */
-bool heap_index_find(const struct heap_index *index, uintptr_t address, struct object *object);
-/* Steps through the objects by address, from a zeroed one. */
-bool heap_index_next(const struct heap_index *index, struct object *object);
-
-/* pointers.c: finds pointers by the collector's own rules. */
-void pointers_prepare(const struct heap_index *index, const struct roots *roots);
-/* The edge that a word makes, or NO_EDGE. In a stack any interior pointer counts. */
-int64_t pointers_follow(uintptr_t word, bool is_in_stack);
-/* Calls output_edge for each pointer in the object. */
-void pointers_scan(const struct object *object);
-/* A set of enum snapshot_gap, for what has been scanned. */
-unsigned pointers_gaps(void);
-
-/* root_scan.c */
-void root_scan(const struct heap_index *index, const struct roots *roots);
-
-/* output.c */
-void output_open(int fd);
-void output_begin_object(const struct object *object);
-void output_edge(uint32_t edge);
-void output_end_object(void);
-/* A root that gets no pointers is left out. */
-void output_begin_root(const struct transfer_root *root);
-void output_root_pointer(uintptr_t slot, uint32_t edge);
-/* Both end the process. */
-_Noreturn void output_close(const struct transfer_header *header);
-_Noreturn void output_fail(int failure);
-/* Zeroed memory; never NULL. */
-void *child_map(size_t size);
-
 #endif

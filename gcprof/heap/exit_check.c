@@ -1,17 +1,17 @@
-/* A program may call exit from a signal handler or a callback while its thread is inside the
- * collector, with the lock held or the heap half changed. The stack tells most of that at once.
- * What it cannot show is found by trying the lock. */
+#include "gcprof/heap/exit_check.h"
+
 #include <dlfcn.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/signal_mask.h"
-#include "gcprof/collector.h"
-#include "gcprof/heap/snapshot.h"
+#include "gcprof/binding/collector.h"
+#include "runtime/handler/unwind/return_address.h"
 #include "runtime/handler/unwind/unwind.h"
+#include "runtime/handler/wait.h"
+#include "runtime/process/threads.h"
 
 enum {
     TRIAL_STACK_BYTES = 64 << 10
@@ -114,15 +114,6 @@ static bool start_trial(_Atomic bool *has_passed)
     return tid > 0;
 }
 
-static bool passes_in_time(const _Atomic bool *has_passed)
-{
-    /* Not nanosleep, which is a cancellation point. */
-    for (uint64_t start_ns = monotonic_ns();
-         !*has_passed && monotonic_ns() - start_ns < lock_patience_ns;)
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
-    return *has_passed;
-}
-
 const char *exit_obstacle(void)
 {
     if (!stack_allows_collection())
@@ -133,7 +124,9 @@ const char *exit_obstacle(void)
     if (!start_trial(&has_passed))
         return NO_COLLECTION_AT_EXIT("no thread could be started to try the collector's lock; "
                                      "raise `ulimit -u`");
-    if (!passes_in_time(&has_passed))
+    WAIT_WHILE(!has_passed, lock_patience_ns)
+        continue;
+    if (!has_passed)
         return NO_COLLECTION_AT_EXIT("the collector's lock could not be had; the program may have "
                                      "called exit while it held that lock");
     return NULL;

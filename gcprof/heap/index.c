@@ -1,10 +1,11 @@
-/* Numbers the marked objects, in about 56 bytes for each page of the heap. */
+#include "gcprof/heap/index.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 
 #include "base/array.h"
-#include "gcprof/collector.h"
-#include "gcprof/heap/child.h"
+#include "gcprof/binding/collector.h"
+#include "gcprof/heap/output.h"
 
 static struct block *add_block(struct heap_index *index)
 {

@@ -1,10 +1,8 @@
-/* Writes the snapshot to its memfd, in entries of bounded size. Objects are already in the form
- * that the file has, so the recorder only copies them. */
+#include "gcprof/heap/output.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "gcprof/heap/child.h"
 
 struct buffer {
     struct transfer_entry entry;

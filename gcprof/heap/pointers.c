@@ -1,7 +1,8 @@
-/* Finds the pointers in an object as the collector does. Its descriptors, displacements and mark
- * procedures are private, so they are learnt by experiment, which the host never feels. */
-#include "gcprof/collector.h"
-#include "gcprof/heap/child.h"
+#include "gcprof/heap/pointers.h"
+
+#include "gcprof/binding/collector.h"
+#include "gcprof/heap/index.h"
+#include "gcprof/heap/output.h"
 #include "runtime/handler/memory.h"
 
 enum {

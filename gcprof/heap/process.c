@@ -1,5 +1,5 @@
-/* Starts the snapshot's process by a bare clone with no exit signal: the host's fork handlers do
- * not run, and its `wait` and SIGCHLD handler never see the child. */
+#include "gcprof/heap/process.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -12,8 +12,12 @@
 #include <unistd.h>
 
 #include "base/signal_mask.h"
+#include "gcprof/binding/collector.h"
 #include "gcprof/heap/child.h"
-#include "gcprof/heap/snapshot.h"
+#include "gcprof/heap/index.h"
+#include "gcprof/heap/output.h"
+#include "gcprof/heap/pointers.h"
+#include "gcprof/heap/root_scan.h"
 
 enum {
     MAX_PROCESSES = 4,
@@ -110,6 +114,7 @@ static int clone_host(struct task *task, _Atomic pid_t *pid)
 
 int snapshot_process_start(const struct roots *roots, struct snapshot_process *process)
 {
+    ASSERT_COLLECTOR_LOCKED();
     size_t slot = 0;
     snapshot_processes_reap();
     while (processes[slot])

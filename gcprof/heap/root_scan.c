@@ -1,10 +1,13 @@
-/* Writes the pointers of every root. */
+#include "gcprof/heap/root_scan.h"
+
 #include <string.h>
 
-#include "gcprof/collector.h"
-#include "gcprof/heap/child.h"
+#include "gcprof/binding/collector.h"
+#include "gcprof/heap/index.h"
+#include "gcprof/heap/output.h"
+#include "gcprof/heap/pointers.h"
 #include "runtime/handler/memory.h"
-#include "runtime/plugins/plugins.h"
+#include "runtime/plugins/handler/table.h"
 
 /* The collector's fixed kinds of object. */
 enum {

@@ -5,7 +5,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "gcprof/collector.h"
+#include "gcprof/binding/collector.h"
 #include "runtime/handler/modules.h"
 #include "runtime/hooks/got.h"
 
@@ -99,12 +99,12 @@ static void hooked_add_roots(void *low, void *high)
 void roots_attach(void)
 {
     static const struct hook hooks[] = {
-        {"GC_push_all", hooked_push_all},
-        {"GC_push_all_eager", hooked_push_all_eager},
-        {"GC_set_mark_bit", hooked_set_mark_bit},
-        {"GC_mark_and_push", hooked_mark_and_push},
+        HOOK(GC_push_all, hooked_push_all),
+        HOOK(GC_push_all_eager, hooked_push_all_eager),
+        HOOK(GC_set_mark_bit, hooked_set_mark_bit),
+        HOOK(GC_mark_and_push, hooked_mark_and_push),
     };
-    static const struct hook fallback = {"GC_add_roots", hooked_add_roots};
+    static const struct hook fallback = HOOK(GC_add_roots, hooked_add_roots);
     sees_pushes = !collector.binds_itself;
     got_add_hooks(hooks, COUNT_OF(hooks));
     if (sees_pushes)
@@ -134,6 +134,7 @@ static int note_segments(struct dl_phdr_info *module, size_t size, void *are_roo
 
 bool roots_begin_watching(void)
 {
+    ASSERT_COLLECTOR_LOCKED();
     roots = roots ? roots : agent_map(sizeof *roots);
     if (!roots)
         return false;
@@ -196,6 +197,7 @@ static void classify(struct root_range *range)
 
 const struct roots *roots_finish(void)
 {
+    ASSERT_COLLECTOR_LOCKED();
     roots->is_watching = false;
     if (!sees_pushes) {
         add_whole_stacks();

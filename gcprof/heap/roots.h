@@ -3,7 +3,7 @@
 #define GCPROF_HEAP_ROOTS_H
 
 #include "formats/heap_records.h"
-#include "runtime/thread.h"
+#include "runtime/handler/thread.h"
 
 enum {
     MAX_ROOT_RANGES = 1 << 18,

@@ -6,9 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "gcprof/collector.h"
+#include "gcprof/binding/collector.h"
+#include "gcprof/heap/exit_check.h"
+#include "gcprof/heap/process.h"
 #include "include/rtprof.h"
 #include "protocol/heap_transfer.h"
+#include "runtime/handler/send.h"
 
 enum {
     NOT_WANTED = -1,
@@ -202,7 +205,7 @@ static int collect_for(enum snapshot_cause cause)
     return errand.outcome;
 }
 
-int rtprof_agent_take_snapshot(struct error *error)
+int heap_take_snapshot(struct error *error)
 {
     const char *obstacle = NULL;
     int outcome = NOT_TAKEN;

@@ -2,7 +2,9 @@
  * annotation's function is still there (handler/annotate.c), and the next call drops the rest. */
 #include <errno.h>
 
-#include "runtime/context/context.h"
+#include "runtime/context/handler/context.h"
+#include "runtime/context/texts.h"
+#include "runtime/context/threads.h"
 
 /* Stacks grow down, so a running function's annotations have frames at or above its callees'. */
 static uint32_t count_not_below(const struct thread_context *context, uintptr_t frame)

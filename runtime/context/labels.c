@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "runtime/context/context.h"
+#include "runtime/context/handler/context.h"
+#include "runtime/context/texts.h"
+#include "runtime/context/threads.h"
 
 struct draft {
     uint32_t count;

@@ -1,10 +1,11 @@
-/* Defines each distinct label set and annotation name once. Definitions are never forgotten and
- * share their log with modules, so a program that never repeats a value must not fill it. */
+#include "runtime/context/texts.h"
+
 #include <string.h>
 
 #include "base/intern.h"
 #include "formats/schema.h"
-#include "runtime/context/context.h"
+#include "runtime/context/handler/context.h"
+#include "runtime/context/threads.h"
 #include "runtime/handler/definitions.h"
 
 enum {

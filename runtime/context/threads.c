@@ -1,8 +1,10 @@
-/* Each thread's context: made at its first label or annotation, and tied to its struct thread. */
+#include "runtime/context/threads.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "runtime/context/context.h"
+#include "runtime/context/handler/annotate.h"
+#include "runtime/context/handler/context.h"
 
 THREAD_LOCAL struct thread_context *context_self;
 
@@ -32,7 +34,7 @@ static struct thread_context *find(pid_t tid)
 /* This may race with context_set_labels on the context's own thread. */
 static void tie(struct thread_context *context, struct thread *thread)
 {
-    thread->extensions[EXTENSION_CONTEXT] = context;
+    *context_of(thread) = context;
     context->thread = thread;
     uint32_t id;
     do {
@@ -126,4 +128,5 @@ static void thread_start(struct recording *recording, struct thread *thread)
         tie(context, thread);
 }
 
-const struct probe context_probe = {.thread_start = thread_start};
+const struct probe context_probe = {
+    .slot = &context_slot, .thread_start = thread_start, .decorate = annotations_decorate};

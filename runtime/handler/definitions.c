@@ -13,7 +13,7 @@ enum {
 static char *_Atomic log_start;
 static _Atomic uint32_t log_end; /* may trail the true end while a writer is at work */
 static _Atomic uint32_t name_count;
-static atomic_flag warned_full = ATOMIC_FLAG_INIT;
+static _Atomic bool is_full;
 
 static bool map_log(void)
 {
@@ -52,8 +52,7 @@ uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t pa
         }
         offset += 8 + RING_WORD_SIZE(word);
     }
-    if (!atomic_flag_test_and_set(&warned_full))
-        agent_warn("The table of modules, names and labels is full; later ones have no names.");
+    is_full = true;
     return 0;
 }
 
@@ -78,8 +77,18 @@ static bool send_entry(struct recording *recording, uint32_t offset, uint64_t wo
     return ring_write(&recording->ring, RING_ESSENTIAL, MESSAGE_DEFINITION, parts, COUNT_OF(parts));
 }
 
+static void report_full_log(struct recording *recording)
+{
+    static const char text[] =
+        "The table of modules, names and labels is full; later ones have no names.";
+    recording->knows_log_is_full = ring_write(&recording->ring, RING_ESSENTIAL, MESSAGE_WARNING,
+                                              &(struct ring_part){text, sizeof text}, 1);
+}
+
 bool definitions_send(struct recording *recording)
 {
+    if (is_full && !recording->knows_log_is_full)
+        report_full_log(recording);
     bool all_sent = true;
     for (uint32_t offset = recording->definitions_sent, end = log_end; offset < end;) {
         uint64_t word = atomic_load(word_at(offset));

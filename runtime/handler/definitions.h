@@ -4,7 +4,7 @@
 #ifndef RUNTIME_HANDLER_DEFINITIONS_H
 #define RUNTIME_HANDLER_DEFINITIONS_H
 
-#include "runtime/agent.h"
+#include "runtime/handler/state.h"
 
 /* Returns a serial number above 0, or 0 when the log is full, which the report then says. */
 uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t part_count);

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "runtime/agent.h"
+#include "runtime/handler/state.h"
 
 enum {
     LARGEST_FOREIGN_FRAME = 1 << 20

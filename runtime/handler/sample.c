@@ -4,14 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "runtime/plugins/plugins.h"
-
-extern stack_decorator call_stubs_decorate;
-extern stack_decorator plugins_decorate;
-extern stack_decorator annotations_decorate;
-
-static stack_decorator *const decorators[] = {call_stubs_decorate, plugins_decorate,
-                                              annotations_decorate};
+#include "runtime/handler/probe.h"
+#include "runtime/handler/send.h"
 
 bool sample_is_wanted(const struct recording *recording, const struct thread *thread)
 {
@@ -47,13 +41,6 @@ static void drop_thread_startup(const struct thread *thread, struct stack *stack
         stack->depth -= STARTUP_FRAMES;
 }
 
-/* Each decorator works from a plugin, or from a feature's state in the thread. */
-static bool may_be_decorated(const struct thread *thread)
-{
-    return plugins[0] || thread->extensions[EXTENSION_CONTEXT] ||
-           thread->extensions[EXTENSION_CALLS];
-}
-
 uint64_t sample_capture(struct recording *recording, const struct sample *sample,
                         struct stack *stack)
 {
@@ -80,9 +67,8 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
         compare_unwinders(recording, &request, stack);
     if (!cut.position)
         drop_thread_startup(thread, stack);
-    if (may_be_decorated(thread))
-        for (size_t i = 0; i < COUNT_OF(decorators); i++)
-            decorators[i](sample, request.max_depth, &cut, stack);
+    for (size_t i = 0; probe_decorators[i]; i++)
+        probe_decorators[i](sample, request.max_depth, &cut, stack);
     if (!cut.position && thread->tid == agent.pid && (stack->flags & SAMPLE_CAPPED))
         return FRAME(FRAME_NATIVE, getauxval(AT_ENTRY));
     return cut.root;

@@ -25,11 +25,6 @@ struct sample {
     uint64_t weight;
 };
 
-/* Adds frames to a captured stack, keeping within `max_depth` and setting SAMPLE_CAPPED if it must
- * drop any. `cut` is the one in force; a decorator may replace its root. */
-typedef void stack_decorator(const struct sample *sample, uint32_t max_depth, struct cut *cut,
-                             struct stack *stack);
-
 /* Both steps below. Returns whether the sample reached the ring. */
 bool sample_record(struct recording *recording, const struct sample *sample);
 /* The same for the calling thread, outside a handler. Fills in the registers. `frame` is

@@ -1,7 +1,9 @@
-/* Loads libunwind outside the host's lookup scope. Linked in the usual way it would take over the
- * _Unwind_* functions, and with them the host's C++ exceptions. */
+#include "runtime/hooks/decoder_load.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "runtime/handler/unwind/decoder.h"
 #include "runtime/handler/unwind/unwind.h"
@@ -39,7 +41,7 @@ static int refuse_pipe(int fds[2], int flags)
 static void initialise_without_pipe(void *handle)
 {
     __typeof__(&unw_get_accessors) get_accessors = LOOK_UP(handle, unw_get_accessors);
-    const struct hook hook = {"pipe2", refuse_pipe};
+    const struct hook hook = HOOK(pipe2, refuse_pipe);
     got_patch_module((uintptr_t)get_accessors, &hook);
     get_accessors(NULL);
     got_restore_module((uintptr_t)get_accessors, &hook);
@@ -75,7 +77,7 @@ bool decoder_load(struct error *error)
     __typeof__(&unw_create_addr_space) create = LOOK_UP(handle, unw_create_addr_space);
     __typeof__(&unw_set_caching_policy) set_caching = LOOK_UP(handle, unw_set_caching_policy);
     initialise_without_pipe(handle);
-    got_patch_module((uintptr_t)create, &(struct hook){"sigprocmask", change_mask_for_host_only});
+    got_patch_module((uintptr_t)create, &(struct hook)HOOK(sigprocmask, change_mask_for_host_only));
     unw_addr_space_t space = create(&decoder_accessors, 0);
     if (!space || !unwind_prepare())
         return FAIL_NO_MEMORY(error);

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "runtime/agent.h"
+#include "runtime/handler/state.h"
 
 struct visit {
     uintptr_t address;

@@ -3,9 +3,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "runtime/agent.h"
 #include "runtime/handler/modules.h"
+#include "runtime/handler/state.h"
 #include "runtime/hooks/dynamic.h"
+#include "runtime/lock.h"
 
 enum {
     MAX_HOOKS = 256,
@@ -133,18 +134,21 @@ static void visit_module(const struct dynamic_module *module, void *pass)
 
 void got_add_hooks(const struct hook *hooks, size_t count)
 {
+    ASSERT_AGENT_LOCKED();
     for (size_t i = 0; i < count; i++)
         set_add(&in_force, &hooks[i]);
 }
 
 void got_patch_all(void)
 {
+    ASSERT_AGENT_LOCKED();
     if (!dynamic_visit(0, visit_module, &(struct pass){.set = &in_force, .apply = patch_slot}))
         skipped_passes++;
 }
 
 void got_restore_all(void)
 {
+    ASSERT_AGENT_LOCKED();
     dynamic_visit(0, visit_module, &(struct pass){.set = &in_force, .apply = restore_slot});
     memset(&in_force, 0, sizeof in_force);
 }

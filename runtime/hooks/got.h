@@ -16,6 +16,14 @@ struct hook {
     void *replacement;
 };
 
+/* A struct hook. It does not compile unless the replacement has the type of `function`. */
+#define HOOK(function, replacement) HOOK_LIKE(#function, function, replacement)
+/* For a symbol that no header here declares. */
+#define HOOK_LIKE(symbol, function, replacement)                                                   \
+    {                                                                                              \
+        symbol, _Generic(&(replacement), __typeof__(&(function)) : (replacement))                  \
+    }
+
 /* Adds hooks to the set in force. They reach the modules at the next got_patch_all, which follows
  * every probe's `attach` and `modules_changed`. Adding a table again changes nothing. */
 void got_add_hooks(const struct hook *hooks, size_t count);

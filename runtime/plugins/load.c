@@ -1,4 +1,5 @@
-/* Loads plugins: those that the user names, and ours for the runtimes that the process has. */
+#include "runtime/plugins/load.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -8,8 +9,12 @@
 #include <string.h>
 
 #include "runtime/handler/modules.h"
+#include "runtime/handler/send.h"
 #include "runtime/hooks/dynamic.h"
-#include "runtime/plugins/plugins.h"
+#include "runtime/lock.h"
+#include "runtime/plugins/handler/object_types.h"
+#include "runtime/plugins/handler/table.h"
+#include "runtime/plugins/handler/walk.h"
 
 enum {
     MAX_PROBLEMS = 8,
@@ -129,7 +134,10 @@ static void thread_stop(struct recording *recording, struct thread *thread)
     plugins_settle_type_of(thread);
 }
 
-const struct probe plugin_probe = {.attach = plugins_forget_untyped,
+const struct probe plugin_probe = {.slot = &plugin_slot,
+                                   .attach = plugins_forget_untyped,
                                    .start = start,
                                    .thread_stop = thread_stop,
-                                   .forked = plugins_forget_untyped};
+                                   .forked = plugins_forget_untyped,
+                                   .decorate = plugins_decorate,
+                                   .step = plugins_step};

@@ -1,5 +1,5 @@
-/* Makes a recording's ring and hands it to the recorder. No descriptor stays open in the host, and
- * nothing allocates, since this also runs in a freshly forked child. */
+#include "runtime/process/connection.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "protocol/sealed_memory.h"
-#include "runtime/agent.h"
+#include "runtime/handler/state.h"
 
 static bool say_hello(const struct recording *recording, int ring_fd)
 {
@@ -51,7 +51,7 @@ bool connection_open(struct recording *recording, struct error *error)
     }
     recording->serial = ++rings_made;
     recording->definitions_sent = 0;
-    recording->recorder_is_slow = false;
+    recording->recorder_is_slow = recording->knows_log_is_full = false;
     return true;
 }
 

@@ -8,13 +8,16 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "runtime/agent.h"
 #include "runtime/handler/modules.h"
+#include "runtime/handler/state.h"
 #include "runtime/handler/unwind/unwind.h"
+#include "runtime/handler/wait.h"
 #include "runtime/hooks/got.h"
+#include "runtime/hooks/rescan.h"
+#include "runtime/lock.h"
+#include "runtime/plugins/load.h"
+#include "runtime/process/threads.h"
 
 static const uint64_t patience_ns = 200 * NS_PER_MS;
 
@@ -35,7 +38,7 @@ static __attribute__((used)) void before_dlsym(void)
         plugins_load();
     if (may_have_loaded && agent_lock()) {
         may_have_loaded = false;
-        agent_rescan();
+        modules_rescan();
         threads_scan();
         agent_unlock();
     }
@@ -61,19 +64,10 @@ static void forget_unloaded_modules(void)
     dl_iterate_phdr(drop_unloaded, NULL);
 }
 
-/* Not nanosleep, which is a cancellation point. */
-static bool pause_unless_late(uint64_t start_ns)
-{
-    int saved = errno;
-    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
-    errno = saved;
-    return monotonic_ns() - start_ns < patience_ns;
-}
-
 void loader_hold_unloading(void)
 {
     unloading_is_held = true;
-    for (uint64_t start_ns = monotonic_ns(); unloads > own_unloads && pause_unless_late(start_ns);)
+    WAIT_WHILE(unloads > own_unloads, patience_ns)
         continue;
 }
 
@@ -84,11 +78,11 @@ void loader_allow_unloading(void)
 
 static void begin_unloading(void)
 {
-    uint64_t start_ns = monotonic_ns();
+    uint64_t deadline_ns = monotonic_ns() + patience_ns;
     unloads++;
     for (bool may_wait = own_unloads++ == 0; may_wait && unloading_is_held; unloads++) {
         unloads--;
-        may_wait = pause_unless_late(start_ns);
+        may_wait = pause_before(deadline_ns);
     }
 }
 
@@ -106,8 +100,8 @@ static int hooked_dlclose(void *handle)
 
 static void attach(void)
 {
-    static const struct hook hooks[] = {
-        {"dlopen", hooked_dlopen}, {"dlsym", hooked_dlsym}, {"dlclose", hooked_dlclose}};
+    static const struct hook hooks[] = {HOOK(dlopen, hooked_dlopen), HOOK(dlsym, hooked_dlsym),
+                                        HOOK(dlclose, hooked_dlclose)};
     loader_allow_unloading();
     got_add_hooks(hooks, COUNT_OF(hooks));
 }

@@ -6,6 +6,10 @@
 #ifndef RUNTIME_PROCESS_LOADER_HOOKS_H
 #define RUNTIME_PROCESS_LOADER_HOOKS_H
 
+#include "runtime/handler/probe.h"
+
+extern const struct probe loader_probe;
+
 /* Waits for other threads' dlclose calls to end, and holds back new ones. Both waits are short and
  * timed, since a library's destructor may need the collector's lock. */
 void loader_hold_unloading(void);

@@ -1,5 +1,3 @@
-/* Installs the clock signal's handler, and hides it from the host: the host can set its own
- * handler, and never sees our signals when it waits for signals or with a temporary mask. */
 #include "runtime/process/signals.h"
 
 #include <errno.h>
@@ -9,9 +7,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
-#include "runtime/thread.h"
-#include "statprof/cpu/clock.h"
+#include "runtime/process/handler/signal_stack.h"
 
 static _Atomic bool is_installed;
 
@@ -57,12 +55,18 @@ static bool any_handler_would_borrow_stack(void)
     return found;
 }
 
+static void remove_own_signal_stack(void)
+{
+    if (thread_self)
+        signal_stack_remove(thread_self);
+}
+
 static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
     /* Other threads give up theirs at their next sample. */
     if (action && would_borrow_stack(number, action)) {
         signal_stack_is_offered = false;
-        thread_remove_own_signal_stack();
+        remove_own_signal_stack();
     }
     if (!is_shared(number))
         return sigaction(number, action, previous);
@@ -160,7 +164,7 @@ static int hooked_sigtimedwait(const sigset_t *signals, siginfo_t *info,
     int number;
     do
         number = sigtimedwait(signals, info, timeout);
-    while (number == CLOCK_SIGNAL && clock_sent_signal(info));
+    while (number == CLOCK_SIGNAL && signal_owner.is_ours(info));
     return number;
 }
 
@@ -189,20 +193,28 @@ static int hooked_signalfd(int fd, const sigset_t *signals, int flags)
     return signalfd(fd, &copy, flags);
 }
 
-static void start(struct recording *recording)
+void signal_claim(struct signal_owner owner)
 {
     static const struct hook hooks[] = {
-        {"sigaction", hooked_sigaction},       {"signal", hooked_signal},
-        {"bsd_signal", hooked_signal},         {"sysv_signal", hooked_sysv_signal},
-        {"__sysv_signal", hooked_sysv_signal}, {"ppoll", hooked_ppoll},
-        {"pselect", hooked_pselect},           {"epoll_pwait", hooked_epoll_pwait},
-        {"sigsuspend", hooked_sigsuspend},     {"sigtimedwait", hooked_sigtimedwait},
-        {"sigwaitinfo", hooked_sigwaitinfo},   {"sigwait", hooked_sigwait},
-        {"signalfd", hooked_signalfd},         {"__ppoll_chk", hooked_ppoll_chk},
-        {"epoll_pwait2", hooked_epoll_pwait2},
+        HOOK(sigaction, hooked_sigaction),
+        HOOK(signal, hooked_signal),
+        HOOK_LIKE("bsd_signal", signal, hooked_signal),
+        HOOK(sysv_signal, hooked_sysv_signal),
+        HOOK(__sysv_signal, hooked_sysv_signal),
+        HOOK(ppoll, hooked_ppoll),
+        HOOK(__ppoll_chk, hooked_ppoll_chk),
+        HOOK(pselect, hooked_pselect),
+        HOOK(epoll_pwait, hooked_epoll_pwait),
+        HOOK(epoll_pwait2, hooked_epoll_pwait2),
+        HOOK(sigsuspend, hooked_sigsuspend),
+        HOOK(sigtimedwait, hooked_sigtimedwait),
+        HOOK(sigwaitinfo, hooked_sigwaitinfo),
+        HOOK(sigwait, hooked_sigwait),
+        HOOK(signalfd, hooked_signalfd),
     };
-    if (is_installed || !recording->settings.hz)
+    if (is_installed)
         return;
+    signal_owner = owner;
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
     install(NULL);
     is_installed = true;
@@ -223,6 +235,7 @@ static void take_back_handler(void)
 
 static void detach(void)
 {
+    remove_own_signal_stack();
     take_back_handler();
     if (!is_installed)
         return;
@@ -232,5 +245,4 @@ static void detach(void)
     sigaction(CLOCK_SIGNAL, &host_action, NULL);
 }
 
-const struct probe signal_probe = {
-    .start = start, .modules_changed = take_back_handler, .detach = detach};
+const struct probe signal_probe = {.modules_changed = take_back_handler, .detach = detach};

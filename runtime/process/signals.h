@@ -1,21 +1,14 @@
-/* The clock signal is shared with the host: ours are sampled, and the rest go to its handler. */
+/* Installs the clock signal's handler, and hides it from the host: the host can set its own
+ * handler, and never sees our signals when it waits for signals or with a temporary mask. */
 #ifndef RUNTIME_PROCESS_SIGNALS_H
 #define RUNTIME_PROCESS_SIGNALS_H
 
-#include <signal.h>
-#include <stdbool.h>
+#include "runtime/handler/probe.h"
+#include "runtime/process/handler/dispatch.h"
 
-/* What the host believes is installed. */
-extern struct sigaction host_action;
+extern const struct probe signal_probe;
 
-/* Whether threads without an alternate signal stack get ours. */
-extern _Atomic bool signal_stack_is_offered;
-
-void on_clock_signal(int number, siginfo_t *info, void *context);
-
-static inline bool host_has_handler(void)
-{
-    return host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN;
-}
+/* It lasts until the last recording stops. Needs the agent's lock. */
+void signal_claim(struct signal_owner owner);
 
 #endif

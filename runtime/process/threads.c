@@ -1,19 +1,19 @@
-/* The list of threads. New ones are met through pthread_create, and those that were there before or
- * came another way are found in /proc. */
+#include "runtime/process/threads.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/signal_mask.h"
-#include "gcprof/collector.h"
+#include "runtime/handler/send.h"
+#include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
-#include "runtime/process/signals.h"
+#include "runtime/lock.h"
+#include "runtime/process/handler/signal_stack.h"
 #include "runtime/process/tasks.h"
-#include "runtime/thread.h"
 
 #define MARKER_THREAD_NAME "GC-marker"
 #define HIDDEN_THREAD_NAME "rtprof"
@@ -35,20 +35,30 @@ static struct thread *find(pid_t tid)
     return thread;
 }
 
+static void clear_for_reuse(struct thread *thread)
+{
+    size_t kept = offsetof(struct thread, tid);
+    memset((char *)thread + kept, 0, sizeof *thread - kept);
+    for (const struct probe *const *probe = probes; *probe; probe++) {
+        const struct thread_slot *slot = (*probe)->slot;
+        if (slot && !slot->survives_reuse)
+            memset(thread_slot_of(thread, slot), 0, slot->bytes);
+    }
+}
+
 static struct thread *claim(pid_t tid)
 {
+    ASSERT_AGENT_LOCKED();
     struct thread *thread = find(0);
-    if (!thread) {
-        struct thread_memory *memory = agent_map(sizeof *memory);
-        if (!memory)
+    if (thread) {
+        clear_for_reuse(thread);
+    } else {
+        thread = thread_map();
+        if (!thread)
             return NULL;
-        mprotect(memory->guard, sizeof memory->guard, PROT_NONE);
-        thread = &memory->thread;
         thread->next = agent.threads;
         agent.threads = thread;
     }
-    size_t kept = offsetof(struct thread, tid);
-    memset((char *)thread + kept, 0, sizeof *thread - kept);
     thread->serial = ++threads_seen;
     thread->tid = tid;
     return thread;
@@ -65,6 +75,7 @@ static bool is_chosen(const struct recording *recording, const struct thread *th
 static void start_in(struct recording *recording, struct thread *thread)
 {
     struct thread_in_recording *in = &thread->in[recording->slot];
+    ASSERT_AGENT_LOCKED();
     if (!recording->is_running || in->is_started || !is_chosen(recording, thread))
         return;
     in->is_started = true;
@@ -73,6 +84,7 @@ static void start_in(struct recording *recording, struct thread *thread)
 
 static void stop_in(struct recording *recording, struct thread *thread)
 {
+    ASSERT_AGENT_LOCKED();
     if (!thread->in[recording->slot].is_started)
         return;
     CALL_PROBES(thread_stop, recording, thread);
@@ -88,34 +100,15 @@ static void start_everywhere(struct thread *thread)
 static void release(struct thread *thread)
 {
     struct thread_message message = {.thread = (uint64_t)thread->tid};
-    EACH_RECORDING(recording) {
+    EACH_RECORDING(recording)
         stop_in(recording, thread);
-        clock_pass_on_remainder(recording, thread);
+    CALL_PROBES(thread_end, thread);
+    EACH_RECORDING(recording) {
         if (thread->in[recording->slot].named_in == recording->serial)
             recording_note(recording, MESSAGE_THREAD_END,
                            &(struct ring_part){&message, sizeof message}, 1, false);
     }
     thread->tid = 0;
-}
-
-static void remove_signal_stack(struct thread *thread)
-{
-    stack_t current;
-    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == thread_memory(thread)->signal_stack)
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    thread->has_signal_stack = false;
-}
-
-static void install_signal_stack(struct thread *thread)
-{
-    stack_t current;
-    if (!signal_stack_is_offered)
-        return;
-    if (sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE))
-        sigaltstack(
-            &(stack_t){.ss_sp = thread_memory(thread)->signal_stack, .ss_size = SIGNAL_STACK_BYTES},
-            NULL);
-    thread->has_signal_stack = true;
 }
 
 /* The host's key destructors may allocate, so wait for the last round of them. */
@@ -136,7 +129,7 @@ static void on_thread_end(void *round)
         stop_in(recording, thread);
     thread_has_ended = true;
     thread_self = NULL;
-    remove_signal_stack(thread);
+    signal_stack_remove(thread);
     release(thread);
     agent_unlock();
 }
@@ -160,22 +153,15 @@ struct thread *thread_adopt_self(void)
     return thread_self;
 }
 
-/* The host's threads also begin in the collector, ECL's with signals blocked as a marker's are. But
- * they are given a pointer, and a marker its number. */
-static bool is_marker_launch(const struct launch *launch)
-{
-    return collector_holds((uintptr_t)launch->routine) && (uintptr_t)launch->argument < PAGE_BYTES;
-}
-
 static struct thread *register_new_thread(const struct launch *launch)
 {
     if (!agent_lock())
         return NULL;
     struct thread *thread = adopt_locked();
     if (thread) {
-        thread->is_gc_marker = is_marker_launch(launch);
+        CALL_PROBES(thread_launch, thread, launch->routine, launch->argument);
         if (!thread->is_gc_marker)
-            install_signal_stack(thread);
+            signal_stack_install(thread);
         if (has_end_key)
             pthread_setspecific(end_key, (void *)1);
         start_everywhere(thread);
@@ -254,6 +240,7 @@ static void meet(pid_t tid)
 
 void threads_scan(void)
 {
+    ASSERT_AGENT_LOCKED();
     if (!agent_is_running())
         return;
     EACH_THREAD(thread)
@@ -265,7 +252,7 @@ void threads_scan(void)
 void threads_start(struct recording *recording)
 {
     if (adopt_locked() && recording->settings.hz)
-        install_signal_stack(thread_self);
+        signal_stack_install(thread_self);
     if (thread_self && recording->mutes_starter)
         thread_self->in[recording->slot].is_muted = true;
     recording->mutes_starter = false;
@@ -284,27 +271,18 @@ void threads_forget_parent(void)
 {
     EACH_THREAD(thread) {
         thread->tid = thread == thread_self ? gettid() : 0;
-        for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
+        for (int slot = 0; slot < RECORDING_SLOTS; slot++)
             thread->in[slot].is_started = false;
-            /* Timers and perf events are not inherited. */
-            memset(&thread->in[slot].clock, 0, sizeof thread->in[slot].clock);
-        }
     }
 }
 
 static void attach(void)
 {
-    static const struct hook hooks[] = {{"pthread_create", hooked_pthread_create},
-                                        {"pthread_setname_np", hooked_pthread_setname_np}};
+    static const struct hook hooks[] = {HOOK(pthread_create, hooked_pthread_create),
+                                        HOOK(pthread_setname_np, hooked_pthread_setname_np)};
     if (!has_end_key)
         has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
     got_add_hooks(hooks, COUNT_OF(hooks));
 }
 
-void thread_remove_own_signal_stack(void)
-{
-    if (thread_self)
-        remove_signal_stack(thread_self);
-}
-
-const struct probe thread_probe = {.attach = attach, .detach = thread_remove_own_signal_stack};
+const struct probe thread_probe = {.attach = attach};

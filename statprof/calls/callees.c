@@ -1,5 +1,5 @@
-/* Who is called: the functions that runtimes define, a thread's first meeting with a function, and
- * the list of those that are left out. */
+#include "statprof/calls/callees.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +8,8 @@
 #include "base/intern.h"
 #include "runtime/handler/definitions.h"
 #include "runtime/handler/modules.h"
+#include "runtime/handler/send.h"
+#include "runtime/lock.h"
 #include "statprof/calls/state.h"
 
 enum {
@@ -22,6 +24,7 @@ static bool has_chosen_names;
 
 static struct callee *define_locked(const char *name, const char *file, int line, bool is_builtin)
 {
+    ASSERT_AGENT_LOCKED();
     uint32_t key[] = {0, 0, (uint32_t)line, is_builtin};
     uint32_t id;
     if (!intern_text(&texts, name, &key[0]) || !intern_text(&texts, file, &key[1]) ||
@@ -56,13 +59,16 @@ const struct rtprof_callee *rtprof_define_callee(const char *name, const char *f
     return callee ? &callee->public : NULL;
 }
 
-bool skip_list_set(const char *names)
+int skip_list_set(const char *names)
 {
     if (names && strlen(names) >= sizeof chosen_names)
-        return false;
+        return RTPROF_ERROR_ARGUMENT;
+    if (!agent_lock())
+        return RTPROF_ERROR_SYSTEM;
     has_chosen_names = names != NULL;
     snprintf(chosen_names, sizeof chosen_names, "%s", names ? names : "");
-    return true;
+    agent_unlock();
+    return RTPROF_OK;
 }
 
 static void forget_verdicts(struct call_recording *shared)
@@ -73,6 +79,7 @@ static void forget_verdicts(struct call_recording *shared)
 
 void skip_list_apply(struct call_recording *shared)
 {
+    ASSERT_AGENT_LOCKED();
     bool is_programs = has_chosen_names && shared->recording->slot == RECORDING_API;
     const char *names = is_programs ? chosen_names : secure_getenv(SKIPPED_CALLS_VARIABLE);
     if (snprintf(shared->skipped_names, SKIP_LIST_BYTES, "%s", names ? names : "") >=

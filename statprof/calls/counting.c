@@ -1,5 +1,12 @@
-/* The general path on which entries and exits are counted, and the entry points for runtimes. */
+#include "statprof/calls/counting.h"
+
+#include "runtime/handler/send.h"
 #include "runtime/handler/unwind/unwind.h"
+#include "runtime/process/threads.h"
+#include "statprof/calls/callees.h"
+#include "statprof/calls/lanes.h"
+#include "statprof/calls/memo.h"
+#include "statprof/calls/own_profiler.h"
 #include "statprof/calls/state.h"
 
 #define MORE_METERS (RTPROF_CALLS_CPU | RTPROF_CALLS_MEMORY)
@@ -16,7 +23,7 @@ ALWAYS_INLINE void book_at_meters(const struct call_counter *counter, struct sha
 ALWAYS_INLINE void read_meters(struct call_counter *counter, const struct call_thread *thread)
 {
     counter->lane->meters[COST_WALL_NS] = read_ticks(counter->uses_tsc);
-    counter->lane->meters[COST_ALLOCATED_BYTES] = thread->allocated_bytes;
+    counter->lane->meters[COST_ALLOCATED_BYTES] = thread->meters->allocated_bytes;
     if (RARELY(counter->options & MORE_METERS))
         counter_read_more_meters(counter, thread_self);
 }
@@ -155,6 +162,7 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
     thread->is_muted = &thread_self->in[slot].is_muted;
     thread->is_accepted = &agent.accepting[slot];
     thread->sole_counter = counter;
+    calls_self = thread;
     atomic_store_explicit(&thread->generation, generation, memory_order_relaxed);
     const struct call_frame *frame = shadow_frame(&counter->stack, counter->stack.top);
     if (!frame->pair || frame->hook_address != event->hook_address ||

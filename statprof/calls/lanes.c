@@ -1,4 +1,5 @@
-/* The agent's side of the arena: making it, and claiming lanes, pairs and trace events in it. */
+#include "statprof/calls/lanes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,6 +8,9 @@
 #include "base/text.h"
 #include "protocol/sealed_memory.h"
 #include "runtime/handler/modules.h"
+#include "runtime/handler/probe.h"
+#include "runtime/handler/send.h"
+#include "runtime/lock.h"
 #include "statprof/calls/state.h"
 
 enum {
@@ -51,6 +55,7 @@ static bool hand_over(const struct call_recording *shared, int fd)
 
 bool arena_open(struct call_recording *shared)
 {
+    ASSERT_AGENT_LOCKED();
     shared->block_count = (uint32_t)min_u64(MAX_BLOCKS, sealed_memory_limit() / BLOCK_BYTES);
     uint64_t size = (uint64_t)shared->block_count * BLOCK_BYTES;
     int fd = shared->block_count > FIRST_BLOCK ? sealed_memory_create("rtprof-calls", size) : -1;
@@ -164,13 +169,17 @@ void counter_read_more_meters(struct call_counter *counter, const struct thread 
         meters[COST_CPU_NS] =
             max_u64(meters[COST_CPU_NS], clock_ns(thread_clock_id(thread->tid, THREAD_CPU)));
     if (counter->options & RTPROF_CALLS_MEMORY) {
-        meters[COST_FREED_BYTES] = call_thread_of(thread)->freed_bytes;
-        meters[COST_HEAP_BYTES] = heap_use_bytes(&meters[COST_PEAK_BYTES]);
+        meters[COST_FREED_BYTES] = thread->meters.freed_bytes;
+        struct heap_use use = {0};
+        CALL_PROBES(measure_heap, &use);
+        meters[COST_HEAP_BYTES] = use.bytes;
+        meters[COST_PEAK_BYTES] = use.peak_bytes;
     }
 }
 
 void counter_stop(struct call_counter *counter, struct thread *thread)
 {
+    ASSERT_AGENT_LOCKED();
     uint32_t was_wanted = atomic_exchange(&counter->wanted_epoch, 0);
     uint32_t block = counter->lane_block;
     struct call_recording *shared = counter->shared;
@@ -178,7 +187,7 @@ void counter_stop(struct call_counter *counter, struct thread *thread)
         shared->arena->states[block] != LANE_RUNNING)
         return;
     counter->lane->meters[COST_WALL_NS] = read_ticks(counter->uses_tsc);
-    counter->lane->meters[COST_ALLOCATED_BYTES] = call_thread_of(thread)->allocated_bytes;
+    counter->lane->meters[COST_ALLOCATED_BYTES] = thread->meters.allocated_bytes;
     counter_read_more_meters(counter, thread);
     uint8_t running = LANE_RUNNING;
     atomic_compare_exchange_strong(&shared->arena->states[block], &running, LANE_STOPPED);

@@ -1,5 +1,5 @@
-/* Finds calls that repeat an earlier one: the same function, arguments and result. Each thread
- * remembers its own calls, as a cache without locks would. */
+#include "statprof/calls/memo.h"
+
 #include <string.h>
 
 #include "statprof/calls/state.h"
@@ -70,7 +70,7 @@ void memo_note_arguments(struct call_counter *counter, uint64_t hash)
                               .node = frame->node,
                               .arguments = hash,
                               .ticks = read_ticks(counter->uses_tsc),
-                              .allocated_bytes = call_thread_of(thread_self)->allocated_bytes,
+                              .allocated_bytes = thread_self->meters.allocated_bytes,
                               .was_seen = was_seen};
     counter->awaited_count++;
 }
@@ -84,8 +84,7 @@ static void count_repeat(struct call_counter *counter, const struct awaited_call
     if (!call->was_seen || function_of_node(counter, call->node)->open_repeats)
         return;
     figures[MEMO_SAVED_NS] += excess(ticks, call->ticks);
-    figures[MEMO_SAVED_BYTES] +=
-        call_thread_of(thread_self)->allocated_bytes - call->allocated_bytes;
+    figures[MEMO_SAVED_BYTES] += thread_self->meters.allocated_bytes - call->allocated_bytes;
 }
 
 void memo_note_result(struct call_counter *counter, uint64_t hash)

@@ -1,12 +1,16 @@
 /* The hooks that -finstrument-functions calls. Reading the clock twice is most of what a call may
  * cost, so a call like an earlier one takes a short way here: one look-up and no other function.
  * Anything unusual goes to counting.c, which leaves the shortcut for next time. */
+#include "statprof/calls/native_hooks.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
 
+#include "runtime/handler/send.h"
 #include "runtime/hooks/dynamic.h"
 #include "runtime/hooks/got.h"
+#include "statprof/calls/counting.h"
 #include "statprof/calls/state.h"
 
 typedef void native_hook(void *function, void *return_address);
@@ -39,7 +43,7 @@ ALWAYS_INLINE bool release_thread(struct call_thread *thread, bool result)
  * first, since until then a signal handler may close the way. */
 ALWAYS_INLINE struct call_thread *claim_thread(uintptr_t sp)
 {
-    struct call_thread *thread = call_thread_of(thread_self);
+    struct call_thread *thread = calls_self;
     if (!thread || thread->busy_sp)
         return NULL;
     atomic_store_explicit(&thread->busy_sp, sp, memory_order_relaxed);
@@ -53,7 +57,7 @@ ALWAYS_INLINE struct call_thread *claim_thread(uintptr_t sp)
 ALWAYS_INLINE void book_now(const struct call_thread *thread, const struct call_counter *counter,
                             struct shared_pair *pair, bool is_entry, uint64_t ticks)
 {
-    const uint64_t meters[BASIC_METERS] = {ticks, thread->allocated_bytes};
+    const uint64_t meters[BASIC_METERS] = {ticks, thread->meters->allocated_bytes};
     counter->lane->meters[COST_ALLOCATED_BYTES] = meters[COST_ALLOCATED_BYTES];
     book(pair, is_entry, meters, BASIC_METERS);
 }
@@ -174,8 +178,8 @@ static void find_hosts_hooks(void)
 
 void call_hooks_attach(void)
 {
-    static const struct hook hooks[] = {{"__cyg_profile_func_enter", on_native_entry},
-                                        {"__cyg_profile_func_exit", on_native_exit}};
+    static const struct hook hooks[] = {HOOK(__cyg_profile_func_enter, on_native_entry),
+                                        HOOK(__cyg_profile_func_exit, on_native_exit)};
     void *first = dynamic_find_anywhere(hooks[0].symbol);
     /* Loaded late, the agent comes after libc, and code is bound to the empty hooks there. */
     if (first == libcs_hook(hooks[0].symbol))

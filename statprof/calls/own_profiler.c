@@ -1,8 +1,9 @@
-/* Passes entries and exits to a profiler of the program's own. It works without a recording, so it
- * keeps its own stack for each thread. */
+#include "statprof/calls/own_profiler.h"
+
 #include <errno.h>
 
-#include "statprof/calls/control.h"
+#include "runtime/handler/wait.h"
+#include "runtime/lock.h"
 #include "statprof/calls/state.h"
 
 static const uint64_t patience_ns = 2 * NS_PER_SECOND;
@@ -97,14 +98,7 @@ static void remove_profiler(void)
     profiler_epoch = 0;
 }
 
-static void wait_for_other_threads(void)
-{
-    uint64_t start_ns = monotonic_ns();
-    while (threads_inside > (self.busy_sp != 0) && monotonic_ns() - start_ns < patience_ns)
-        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-}
-
-int rtprof_agent_set_call_profiler(const struct rtprof_call_profiler *chosen)
+int profiler_set(const struct rtprof_call_profiler *chosen)
 {
     if (!agent_lock())
         return RTPROF_ERROR_SYSTEM;
@@ -118,6 +112,7 @@ int rtprof_agent_set_call_profiler(const struct rtprof_call_profiler *chosen)
         remove_profiler();
     agent_unlock();
     if (status == RTPROF_OK && !chosen)
-        wait_for_other_threads();
+        WAIT_WHILE(threads_inside > (self.busy_sp != 0), patience_ns)
+            continue;
     return status;
 }

@@ -1,13 +1,14 @@
-/* Starts and stops the counting of calls, with recordings and threads. */
-#include "statprof/calls/control.h"
+#include "statprof/calls/probe.h"
+
+#include "runtime/handler/send.h"
+#include "runtime/handler/wait.h"
+#include "statprof/calls/callees.h"
+#include "statprof/calls/handler/call_stubs.h"
+#include "statprof/calls/lanes.h"
+#include "statprof/calls/native_hooks.h"
 #include "statprof/calls/state.h"
 
 static const uint64_t patience_ns = 200 * NS_PER_MS;
-
-_Atomic unsigned call_listeners;
-_Atomic uint32_t call_code_epoch;
-_Atomic uint32_t call_generation = 1;
-struct call_recording call_recordings[RECORDING_SLOTS];
 
 int rtprof_calls_wanted(void)
 {
@@ -19,15 +20,6 @@ int rtprof_calls_wanted(void)
     return (int)(wanted | (listeners & ~(unsigned)OTHER_LISTENERS));
 }
 
-int rtprof_agent_skip_calls(const char *names)
-{
-    if (!agent_lock())
-        return RTPROF_ERROR_SYSTEM;
-    bool fits = skip_list_set(names);
-    agent_unlock();
-    return fits ? RTPROF_OK : RTPROF_ERROR_ARGUMENT;
-}
-
 static void set_options(struct call_recording *shared, unsigned options)
 {
     shared->options = options;
@@ -35,18 +27,19 @@ static void set_options(struct call_recording *shared, unsigned options)
     for (int slot = 0; slot < RECORDING_SLOTS; slot++)
         listeners |= call_recordings[slot].options;
     call_listeners = listeners;
+    agent.wanted_meters = (listeners & RTPROF_CALLS_COUNT ? METER_BYTES : 0) |
+                          (listeners & RTPROF_CALLS_MEMORY ? METER_HEAP_PEAK : 0);
     invalidate_shortcuts();
 }
 
 /* A thread that was counting when the last recording stopped must not write into the next arena. */
 static void wait_for_late_threads(enum recording_slot slot)
 {
-    uint64_t start_ns = monotonic_ns();
     EACH_THREAD(each) {
         const struct call_thread *thread = call_thread_of(each);
-        while (thread && each != thread_self && thread->counters[slot].lane_block &&
-               thread->busy_sp && monotonic_ns() - start_ns < patience_ns)
-            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+        if (thread && each != thread_self)
+            WAIT_WHILE(thread->counters[slot].lane_block && thread->busy_sp, patience_ns)
+                continue;
     }
 }
 
@@ -70,7 +63,6 @@ static void start(struct recording *recording)
     }
     set_options(shared, options | RTPROF_CALLS_COUNT);
     call_hooks_attach();
-    call_bytes_attach();
 }
 
 static void stop(struct recording *recording)
@@ -82,8 +74,6 @@ static void modules_changed(void)
 {
     call_code_epoch++;
     invalidate_shortcuts();
-    if (call_listeners & RTPROF_CALLS_COUNT)
-        call_bytes_attach();
 }
 
 static void thread_start(struct recording *recording, struct thread *thread)
@@ -93,7 +83,8 @@ static void thread_start(struct recording *recording, struct thread *thread)
     if (!shared->options || thread->is_gc_marker)
         return;
     if (!call_thread_of(thread))
-        thread->extensions[EXTENSION_CALLS] = agent_map(sizeof(struct call_thread));
+        *(struct call_thread **)thread_slot_of(thread, &calls_slot) =
+            agent_map(sizeof(struct call_thread));
     struct call_thread *state = call_thread_of(thread);
     if (!state) {
         agent_warn("Memory ran out, so the calls of a thread are not counted.");
@@ -103,6 +94,8 @@ static void thread_start(struct recording *recording, struct thread *thread)
     if (state->serial != thread->serial)
         state->busy_sp = 0;
     state->serial = thread->serial;
+    state->meters = &thread->meters;
+    thread->meters.is_on = true;
     state->counters[recording->slot].shared = shared;
     state->counters[recording->slot].wanted_epoch = ++epochs;
     state->generation = 0;
@@ -115,6 +108,12 @@ static void thread_stop(struct recording *recording, struct thread *thread)
         return;
     state->generation = 0;
     counter_stop(&state->counters[recording->slot], thread);
+}
+
+static void thread_end(struct thread *thread)
+{
+    if (calls_self == call_thread_of(thread))
+        calls_self = NULL;
 }
 
 /* The arenas are the parent's, and the child must not touch them. */
@@ -134,9 +133,12 @@ static void forked(void)
     }
 }
 
-const struct probe calls_probe = {.modules_changed = modules_changed,
+const struct probe calls_probe = {.slot = &calls_slot,
+                                  .modules_changed = modules_changed,
                                   .start = start,
                                   .stop = stop,
                                   .thread_start = thread_start,
                                   .thread_stop = thread_stop,
-                                  .forked = forked};
+                                  .thread_end = thread_end,
+                                  .forked = forked,
+                                  .decorate = call_stubs_decorate};

@@ -8,7 +8,7 @@
 
 #include "include/rtprof.h"
 #include "protocol/call_arena.h"
-#include "runtime/thread.h"
+#include "runtime/handler/thread.h"
 #include "statprof/calls/shadow_stack.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -98,8 +98,7 @@ struct call_counter {
 struct call_thread {
     _Atomic uintptr_t busy_sp; /* of the event that is being counted, or 0 */
     uint32_t serial;           /* of the thread that has this now */
-    uint64_t allocated_bytes, freed_bytes;
-    uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
+    const struct meters *meters;
     /* While `generation` is current, only this counter listens, and it has no costly options. */
     _Atomic uint32_t generation;
     uint64_t stamp; /* its high half changes whenever `generation` is renewed */
@@ -117,10 +116,13 @@ extern __attribute__((visibility("hidden"))) _Atomic uint32_t call_code_epoch;
 /* Changes after either of those. It is odd, so never 0. */
 extern __attribute__((visibility("hidden"))) _Atomic uint32_t call_generation;
 extern struct call_recording call_recordings[RECORDING_SLOTS];
+extern struct thread_slot calls_slot;
+/* The calling thread's, once it has taken the general path. */
+extern THREAD_LOCAL struct call_thread *calls_self;
 
 static inline struct call_thread *call_thread_of(const struct thread *thread)
 {
-    return thread ? thread->extensions[EXTENSION_CALLS] : NULL;
+    return thread ? *(struct call_thread **)thread_slot_of(thread, &calls_slot) : NULL;
 }
 
 static inline struct counted_function *function_of_node(const struct call_counter *counter,
@@ -173,51 +175,5 @@ ALWAYS_INLINE void book(struct shared_pair *pair, bool is_entry, const uint64_t 
         costs[cost] += sign * meters[cost];
     atomic_store_explicit(&pair->version, version + 1, memory_order_release);
 }
-
-/* lanes.c: the arena from the agent's side. */
-/* Needs the agent's lock. */
-bool arena_open(struct call_recording *shared);
-/* Makes the calling thread's counter follow `wanted_epoch`. False when it cannot count. */
-bool counter_restart(struct call_counter *counter);
-/* Lets the recorder free the calling thread's lane. */
-void counter_end_lane(struct call_counter *counter);
-/* Freezes the lane at this moment. Needs the agent's lock. */
-void counter_stop(struct call_counter *counter, struct thread *thread);
-/* NULL when there is no room. */
-struct shared_pair *counter_add_pair(struct call_counter *counter, uint32_t callee_node,
-                                     const struct call_frame *frame, uintptr_t site);
-void counter_trace(struct call_counter *counter, const struct shared_pair *pair,
-                   enum trace_kind kind);
-/* Reads the meters that are options. */
-void counter_read_more_meters(struct call_counter *counter, const struct thread *thread);
-
-/* callees.c */
-/* The index of a function that is new to the counter, or may have been replaced. 0 on failure. */
-uint32_t counter_meet_function(struct call_counter *counter, const struct call_frame *frame);
-/* These two need the agent's lock. The first is false when the list is too long. */
-bool skip_list_set(const char *names);
-void skip_list_apply(struct call_recording *shared);
-
-/* memo.c */
-void memo_note_arguments(struct call_counter *counter, uint64_t hash);
-void memo_note_result(struct call_counter *counter, uint64_t hash);
-/* Gives up on the results of frames above `top`. */
-void memo_abandon(struct call_counter *counter, uint32_t top);
-
-/* bytes.c */
-void call_bytes_attach(void);
-/* Needs no lock. Returns the heap's use, and brings its peak up to date. */
-uint64_t heap_use_bytes(uint64_t *peak_bytes);
-
-/* own_profiler.c */
-void profiler_tell(struct call_event event);
-
-/* counting.c */
-/* The general path of every event. `bp` is that of an entering native function. */
-void calls_report_native_entry(struct call_event event, uintptr_t bp);
-void calls_report_native_exit(struct call_event event);
-
-/* native_hooks.c */
-void call_hooks_attach(void);
 
 #endif

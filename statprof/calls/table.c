@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/signal_mask.h"
-#include "runtime/agent.h"
+#include "runtime/handler/state.h"
 
 enum {
     FIRST_CAPACITY = 128

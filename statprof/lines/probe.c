@@ -1,8 +1,9 @@
-/* Gives each recording that counts lines a table in shared memory. Nothing here allocates, since it
- * also runs in a freshly forked child. */
+#include "statprof/lines/probe.h"
+
 #include <unistd.h>
 
 #include "protocol/sealed_memory.h"
+#include "runtime/handler/send.h"
 #include "statprof/lines/handler/count_lines.h"
 
 enum {

@@ -3,13 +3,20 @@
  * The amount is exact: the wall clock less the thread's CPU clock. The looks decide where it goes.
  * One that finds the thread blocked claims the time since the last look for that stack. What no
  * look claims was spent waiting for a processor, and goes with the thread's next CPU sample. */
-#include <sched.h>
+#include "statprof/wall/accounts.h"
+
 #include <string.h>
 
 #include "formats/schema.h"
 #include "runtime/handler/definitions.h"
+#include "runtime/handler/sample.h"
+#include "runtime/handler/send.h"
+#include "runtime/handler/wait.h"
+#include "runtime/lock.h"
 #include "runtime/process/tasks.h"
-#include "statprof/wall/wall.h"
+#include "statprof/cpu/handler/clock.h"
+#include "statprof/wall/frame_pointer.h"
+#include "statprof/wall/inspect.h"
 
 static const uint64_t shortest_period_ns = NS_PER_MS;
 /* A wait is sent in pieces of this length, so that idle threads cost the ring little. */
@@ -30,8 +37,8 @@ struct wait {
 };
 
 struct account {
-    _Atomic int state; /* enum clock_state */
-    bool has_ended;    /* without telling us, as the first thread does */
+    _Atomic int claim;
+    bool has_ended; /* without telling us, as the first thread does */
     uint64_t start_ns, start_cpu_ns;
     uint64_t look_ns, name_due_ns;
     uint64_t given_ns;
@@ -47,6 +54,8 @@ struct subject {
     struct account *account;
 };
 
+struct thread_slot wall_slot = {.bytes = sizeof(struct account *), .survives_reuse = true};
+
 static uint64_t unsampled_ns[RECORDING_SLOTS]; /* of stopped threads, too little to send yet */
 static uint32_t unsampled_name;
 
@@ -56,15 +65,21 @@ uint64_t wall_period_ns(const struct recording *recording)
     return max_u64(NS_PER_SECOND / hz, shortest_period_ns);
 }
 
+/* One for each recording, or NULL. */
+static struct account **accounts_of(const struct thread *thread)
+{
+    return thread_slot_of(thread, &wall_slot);
+}
+
 static struct subject subject_of(struct recording *recording, struct thread *thread)
 {
-    struct account *accounts = thread->extensions[EXTENSION_WALL];
+    struct account *accounts = *accounts_of(thread);
     return (struct subject){recording, thread, accounts ? &accounts[recording->slot] : NULL};
 }
 
 static _Atomic uint64_t *ready_ns_of(const struct subject *subject)
 {
-    return &subject->thread->in[subject->recording->slot].clock.ready_ns;
+    return &clock_of(subject->thread, subject->recording->slot)->ready_ns;
 }
 
 static uint64_t cpu_ns_of(const struct thread *thread)
@@ -203,12 +218,6 @@ static void look(const struct subject *subject)
                       excess(owed, account->claimed_ns + 2 * wall_period_ns(subject->recording)));
 }
 
-static bool claim(struct account *account)
-{
-    int state = CLOCK_ON;
-    return account && atomic_compare_exchange_strong(&account->state, &state, CLOCK_BUSY);
-}
-
 bool wall_look_at_threads(uint64_t monitor_cpu_ns)
 {
     bool has_looked = false;
@@ -219,9 +228,9 @@ bool wall_look_at_threads(uint64_t monitor_cpu_ns)
         recording_count(recording, COUNTER_MONITOR_CPU_NS, monitor_cpu_ns);
         EACH_THREAD(thread) {
             struct subject subject = subject_of(recording, thread);
-            if (claim(subject.account)) {
+            if (subject.account && claim_try(&subject.account->claim)) {
                 look(&subject);
-                subject.account->state = CLOCK_ON;
+                subject.account->claim = CLAIM_OPEN;
             }
         }
         recording_leave(recording);
@@ -232,31 +241,24 @@ bool wall_look_at_threads(uint64_t monitor_cpu_ns)
 /* The collector's markers are idle nearly always, and nobody is waiting for them then. */
 void wall_open_account(struct recording *recording, struct thread *thread)
 {
+    ASSERT_AGENT_LOCKED();
     if (!recording->settings.wall || thread->is_gc_marker)
         return;
     if (!unsampled_name)
         unsampled_name = definitions_add_name("[unsampled time]", NULL, 0, ROLE_MARKER);
-    if (!thread->extensions[EXTENSION_WALL])
-        thread->extensions[EXTENSION_WALL] = agent_map(RECORDING_SLOTS * sizeof(struct account));
+    if (!*accounts_of(thread))
+        *accounts_of(thread) = agent_map(RECORDING_SLOTS * sizeof(struct account));
     struct account *account = subject_of(recording, thread).account;
     if (!account) {
         agent_warn("A thread's wall time is not sampled, for lack of memory; raise `ulimit -v`.");
         return;
     }
-    if (account->state != CLOCK_OFF)
+    if (account->claim != CLAIM_CLOSED)
         return;
     memset(account, 0, offsetof(struct account, frames));
     account->start_ns = account->look_ns = monotonic_ns();
     account->start_cpu_ns = cpu_ns_of(thread);
-    account->state = CLOCK_ON;
-}
-
-static bool wait_to_claim(struct account *account)
-{
-    for (uint64_t start_ns = monotonic_ns(); !claim(account); sched_yield())
-        if (!account || account->state == CLOCK_OFF || monotonic_ns() - start_ns > NS_PER_SECOND)
-            return false;
-    return true;
+    account->claim = CLAIM_OPEN;
 }
 
 /* Gives out what is owed since the last look. */
@@ -275,8 +277,9 @@ static void settle(const struct subject *subject)
 
 void wall_close_account(struct recording *recording, struct thread *thread)
 {
+    ASSERT_AGENT_LOCKED();
     struct subject subject = subject_of(recording, thread);
-    if (!wait_to_claim(subject.account))
+    if (!subject.account || !claim_wait(&subject.account->claim))
         return;
     if (!subject.account->has_ended && cpu_ns_of(thread))
         settle(&subject);
@@ -287,7 +290,7 @@ void wall_close_account(struct recording *recording, struct thread *thread)
         send_unsampled(&subject, *pool_ns);
         *pool_ns = 0;
     }
-    subject.account->state = CLOCK_OFF;
+    subject.account->claim = CLAIM_CLOSED;
 }
 
 void wall_forget_parent(void)
@@ -295,7 +298,7 @@ void wall_forget_parent(void)
     memset(unsampled_ns, 0, sizeof unsampled_ns);
     for (struct thread *thread = agent.threads; thread; thread = thread->next) {
         EACH_RECORDING(recording)
-            if (thread->extensions[EXTENSION_WALL])
-                subject_of(recording, thread).account->state = CLOCK_OFF;
+            if (*accounts_of(thread))
+                subject_of(recording, thread).account->claim = CLAIM_CLOSED;
     }
 }

@@ -1,13 +1,17 @@
 /* Finds a blocked thread's bp. It matters only if a frame is addressed by bp before any callee has
  * saved it. Then bp points at that frame's saved bp, just below its return address. The frame's
  * variables may hold stale return addresses, so the search starts above them, by the prologue. */
+#include "statprof/wall/frame_pointer.h"
+
 #include <string.h>
 
 #include "arch/arch.h"
 #include "base/array.h"
 #include "base/eh_frame_header.h"
 #include "runtime/handler/modules.h"
-#include "statprof/wall/wall.h"
+#include "runtime/handler/unwind/return_address.h"
+#include "runtime/handler/unwind/unwind.h"
+#include "statprof/wall/inspect.h"
 
 enum {
     MAX_SEARCHED_BYTES = 256 << 10,

@@ -1,15 +1,16 @@
-/* What the kernel tells of another thread. That thread may wake, end and lose its stack at any
- * moment, so its memory is read only through the kernel. */
+#include "statprof/wall/inspect.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "include/rtprof/plugin.h"
+#include "runtime/handler/send.h"
 #include "runtime/process/tasks.h"
-#include "statprof/wall/wall.h"
 
 enum {
     LARGEST_COPY = 8 << 20,

@@ -3,14 +3,19 @@
  * It has a descriptor table of its own, so that its files never take a number that the host expects
  * and the host cannot close them. But the last thread to end runs exit(), which needs the host's
  * table. So a second thread, the keeper, does nothing but outlive the monitor. */
+#include "statprof/wall/monitor.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/handler/send.h"
+#include "runtime/lock.h"
 #include "runtime/process/tasks.h"
-#include "statprof/wall/wall.h"
+#include "runtime/process/threads.h"
+#include "statprof/wall/accounts.h"
 
 static const uint64_t host_check_ns = 20 * NS_PER_MS;
 
@@ -25,7 +30,7 @@ static struct {
     pthread_t keeper;
     sem_t may_begin, must_end;
     _Atomic uint64_t period_ns;
-    struct thread_memory *memory; /* for unwinding; it is not in the list of threads */
+    struct thread *thread; /* for unwinding; it is not in the list of threads */
 } monitor;
 
 static bool take_own_descriptors(void)
@@ -100,7 +105,7 @@ static void watch(void)
 
 static void *run_monitor(void *unused)
 {
-    thread_self = &monitor.memory->thread;
+    thread_self = monitor.thread;
     if (take_own_descriptors())
         watch();
     else
@@ -129,9 +134,9 @@ static void *run_keeper(void *unused)
 
 static void monitor_start(uint64_t period_ns)
 {
-    if (!monitor.memory)
-        monitor.memory = agent_map(sizeof *monitor.memory);
-    if (!monitor.memory || monitor.is_started) {
+    if (!monitor.thread)
+        monitor.thread = thread_map();
+    if (!monitor.thread || monitor.is_started) {
         warn_no_thread();
         return;
     }
@@ -189,7 +194,8 @@ static void forked(void)
     wall_forget_parent();
 }
 
-const struct probe wall_probe = {.start = start,
+const struct probe wall_probe = {.slot = &wall_slot,
+                                 .start = start,
                                  .stop = stop,
                                  .thread_start = wall_open_account,
                                  .thread_stop = wall_close_account,

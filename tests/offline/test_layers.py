@@ -50,9 +50,9 @@ def test_a_tree_that_goes_one_way_passes(check):
 
 
 @pytest.mark.parametrize("user, used", [
-    ("runtime/thread.h", "gcprof/sampler.h"), ("gcprof/hooks.h", "statprof/clock.h"),
+    ("runtime/handler/thread.h", "gcprof/sampler.h"), ("gcprof/hooks.h", "statprof/clock.h"),
     ("analysis/load.h", "protocol/ring.h"), ("library/run.h", "agent/probes.h"),
-    ("library/run.h", "runtime/agent.h"), ("languages/guile/stack.h", "library/session.h"),
+    ("library/run.h", "runtime/handler/state.h"), ("languages/guile/stack.h", "library/session.h"),
     ("include/rtprof.h", "base/text.h"), ("runtime/unwind.h", "arch/x86_64/call.h")])
 def test_an_include_against_the_layers(check, user, used):
     assert check({user: including(used), used: ""}) == [f"{user}: may not include {used}"]

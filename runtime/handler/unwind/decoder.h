@@ -5,7 +5,7 @@
 
 #include <libunwind.h>
 
-#include "runtime/thread.h"
+#include "runtime/handler/thread.h"
 
 enum {
     DECODER_LONGEST_RUN_UP = 12 /* in frames */
@@ -29,9 +29,6 @@ struct libunwind {
 
 extern struct libunwind libunwind;
 extern unw_accessors_t decoder_accessors;
-
-/* Not signal-safe, and not under the agent's lock. */
-bool decoder_load(struct error *error);
 
 /* Whether the caller is libunwind at work for us, with every signal blocked. Signal-safe. */
 bool decoder_is_running(void);

@@ -1,9 +1,11 @@
-/* Tells return addresses from other words of a stack, for code without unwind tables. */
+#include "runtime/handler/unwind/return_address.h"
+
 #include <dlfcn.h>
 
 #include "arch/arch.h"
+#include "runtime/handler/memory.h"
 #include "runtime/handler/modules.h"
-#include "runtime/handler/unwind/unwind.h"
+#include "runtime/handler/unwind/decoder.h"
 
 bool unwind_is_return_address(uintptr_t word)
 {

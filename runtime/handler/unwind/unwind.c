@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "runtime/handler/modules.h"
+#include "runtime/handler/probe.h"
+#include "runtime/handler/unwind/return_address.h"
 
 enum {
     CACHE_BITS = 14,
@@ -193,11 +195,19 @@ static bool step_by_decoder(struct walk *walk, uint32_t depth)
     return true;
 }
 
+static bool step_by_probes(struct walk *walk)
+{
+    for (const struct probe *const *probe = probes; *probe; probe++)
+        if ((*probe)->step && (*probe)->step(&walk->at, &walk->window))
+            return true;
+    return false;
+}
+
 static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *stack)
 {
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walk);
-    if (rule.kind == RULE_UNKNOWN && plugins_step(&walk->at, &walk->window))
+    if (rule.kind == RULE_UNKNOWN && step_by_probes(walk))
         return true;
     if (rule.kind == RULE_COMPLEX && step_by_decoder(walk, stack->depth))
         return true;

@@ -19,15 +19,7 @@ bool unwind_prepare(void);
 void unwind_cached(const struct unwind_request *request, struct stack *stack);
 void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack);
 
-/* runtime/plugins/handler/walk.c: steps over a frame of code that a language generated. */
-bool plugins_step(struct registers *at, struct stack_window *window);
-
 struct rule unwind_rule_for(uintptr_t address);
 void unwind_forget_rules(void);
-
-/* return_address.c */
-/* Whether `word` points just after a call instruction in a module's code. */
-bool unwind_is_return_address(uintptr_t word);
-bool unwind_is_stale_call_in_libc(uintptr_t return_address);
 
 #endif

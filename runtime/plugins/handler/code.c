@@ -6,7 +6,7 @@
 
 #include "formats/schema.h"
 #include "runtime/handler/definitions.h"
-#include "runtime/plugins/plugins.h"
+#include "runtime/plugins/handler/table.h"
 
 _Static_assert((int)RTPROF_ROLE_LIBRARY == (int)ROLE_LIBRARY &&
                    (int)RTPROF_ROLE_PLUMBING == (int)ROLE_PLUMBING,

@@ -1,7 +1,7 @@
-/* The types of sampled objects. A runtime tags an object only after the collector has returned it,
- * so each thread's latest one waits here: for the thread's next sample, the end of marking or the
- * end of the recording. The recorder keeps the sample back until then. */
-#include "runtime/plugins/plugins.h"
+#include "runtime/plugins/handler/object_types.h"
+
+#include "runtime/handler/send.h"
+#include "runtime/plugins/handler/table.h"
 
 static const char *ask_type(const void *object, size_t size)
 {
@@ -14,7 +14,7 @@ static const char *ask_type(const void *object, size_t size)
 
 void plugins_settle_type_of(struct thread *thread)
 {
-    struct plugin_thread *state = thread->extensions[EXTENSION_PLUGINS];
+    struct plugin_thread *state = *plugin_state_of(thread);
     uintptr_t object = state ? state->untyped_object : 0;
     if (!object)
         return;
@@ -41,7 +41,7 @@ void plugins_settle_types(void)
 void plugins_forget_untyped(void)
 {
     for (struct thread *thread = agent.threads; thread; thread = thread->next) {
-        struct plugin_thread *state = thread->extensions[EXTENSION_PLUGINS];
+        struct plugin_thread *state = *plugin_state_of(thread);
         if (state)
             state->untyped_object = 0;
     }

@@ -1,13 +1,15 @@
-/* The table of plugins, and the calls that go to each in turn. */
+#include "runtime/plugins/handler/table.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
 #include "runtime/handler/memory.h"
-#include "runtime/plugins/plugins.h"
+#include "runtime/handler/send.h"
 
 static struct rtprof_plugin entries[MAX_PLUGINS];
 static _Atomic size_t claimed;
 const struct rtprof_plugin *_Atomic plugins[MAX_PLUGINS];
+struct thread_slot plugin_slot = {.bytes = sizeof(struct plugin_thread *), .survives_reuse = true};
 
 bool rtprof_plugin_add(const struct rtprof_plugin *plugin)
 {
@@ -23,10 +25,10 @@ bool rtprof_plugin_add(const struct rtprof_plugin *plugin)
 
 struct plugin_thread *plugin_thread_of(struct thread *thread)
 {
-    void **slot = &thread->extensions[EXTENSION_PLUGINS];
+    struct plugin_thread **slot = plugin_state_of(thread);
     if (!*slot && plugins[0]) {
-        void *expected = NULL;
-        void *memory = agent_map(sizeof(struct plugin_thread));
+        struct plugin_thread *expected = NULL;
+        struct plugin_thread *memory = agent_map(sizeof(struct plugin_thread));
         if (memory && !__atomic_compare_exchange_n(slot, &expected, memory, false, __ATOMIC_SEQ_CST,
                                                    __ATOMIC_SEQ_CST))
             munmap(memory, sizeof(struct plugin_thread));

@@ -1,12 +1,11 @@
-/* Asks the plugins for their frames, and weaves those into a captured stack. */
+#include "runtime/plugins/handler/walk.h"
+
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/handler/sample.h"
-#include "runtime/plugins/plugins.h"
-
-stack_decorator plugins_decorate;
+#include "runtime/plugins/handler/table.h"
 
 bool plugins_step(struct registers *at, struct stack_window *window)
 {
@@ -114,6 +113,8 @@ static bool is_whole(const struct stack *stack)
 void plugins_decorate(const struct sample *sample, uint32_t max_depth, struct cut *cut,
                       struct stack *stack)
 {
+    if (!plugins[0])
+        return;
     struct plugin_thread *own = plugin_thread_of(thread_self);
     struct plugin_thread *target = plugin_thread_of(sample->thread);
     if (!own || !target)

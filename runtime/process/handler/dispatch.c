@@ -1,11 +1,9 @@
-/* The signal handler itself. */
+#include "runtime/process/handler/dispatch.h"
+
 #include <errno.h>
 
-#include "runtime/process/signals.h"
-#include "statprof/cpu/clock.h"
-
+struct signal_owner signal_owner;
 struct sigaction host_action;
-_Atomic bool signal_stack_is_offered;
 
 /* Every signal stays blocked: we may be on the alternate stack, where the collector must not
  * suspend the thread. */
@@ -24,9 +22,11 @@ static void call_host(int number, siginfo_t *info, void *context)
 
 void on_clock_signal(int number, siginfo_t *info, void *context)
 {
-    int saved = errno;
-    bool was_ours = clock_handle_signal(info, context);
-    errno = saved;
-    if (!was_ours)
+    if (!signal_owner.is_ours(info)) {
         call_host(number, info, context);
+        return;
+    }
+    int saved = errno;
+    signal_owner.handle(info, context);
+    errno = saved;
 }

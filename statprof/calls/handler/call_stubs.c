@@ -1,5 +1,5 @@
-/* The counter of calls is hidden from samples with the rest of the agent, but the program reaches
- * it through stubs in its own procedure linkage table. This hides those too. */
+#include "statprof/calls/handler/call_stubs.h"
+
 #include <string.h>
 
 #include "runtime/handler/modules.h"
@@ -11,7 +11,7 @@ void call_stubs_decorate(const struct sample *sample, uint32_t max_depth, struct
     (void)max_depth, (void)cut;
     uintptr_t pc = sample->registers.pc;
     /* With a caller found by the tables, the leaf is real code and not a wild jump's target. */
-    if (!sample->in_handler || !sample->thread->extensions[EXTENSION_CALLS] || stack->depth < 2 ||
+    if (!sample->in_handler || !sample->thread->meters.is_on || stack->depth < 2 ||
         (stack->flags & (SAMPLE_FAILED | SAMPLE_RECOVERED)) || stack->frames[0] != pc)
         return;
     uintptr_t target = stub_target((const uint8_t *)pc);

@@ -1,4 +1,5 @@
-/* A perf event that signals the calling thread after each period of user time. */
+#include "statprof/cpu/handler/perf_event.h"
+
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -6,7 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "statprof/cpu/clock.h"
+#include "runtime/process/handler/dispatch.h"
+#include "statprof/cpu/handler/clock.h"
 
 /* Not close, which is a cancellation point. */
 static void close_now(int fd)

@@ -1,10 +1,13 @@
-/* Turns a clock's signal into a weighted sample. Runs with every signal blocked. */
+#include "statprof/cpu/handler/tick.h"
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/handler/sample.h"
-#include "runtime/process/signals.h"
+#include "runtime/handler/wait.h"
+#include "runtime/process/handler/signal_stack.h"
+#include "statprof/cpu/handler/perf_event.h"
 
 enum {
     TICKS_PER_NAME_CHECK = 16,
@@ -165,7 +168,7 @@ static uint64_t period_out_of_step(uint64_t period_ns, uint64_t other_ns)
 
 static void start_perf(const struct tick *tick)
 {
-    const struct thread_clock *other = &tick->thread->in[!tick->recording->slot].clock;
+    const struct thread_clock *other = clock_of(tick->thread, !tick->recording->slot);
     struct thread_clock *clock = tick->clock;
     clock->wants_perf = false;
     /* Signals are the main cost, so perf adds only what the ticks lack of the rate. */
@@ -206,14 +209,13 @@ void clock_release(struct thread_clock *clock)
 {
     syscall(SYS_timer_delete, clock->timer);
     stop_perf(clock);
-    clock->state = CLOCK_OFF;
+    clock->claim = CLAIM_CLOSED;
 }
 
 static void on_signal(const struct tick *tick, bool from_timer)
 {
     struct thread_clock *clock = tick->clock;
-    int state = CLOCK_ON;
-    if (!atomic_compare_exchange_strong(&clock->state, &state, CLOCK_BUSY))
+    if (!claim_try(&clock->claim))
         return;
     if (!recording_enter(tick->recording)) {
         clock_release(clock);
@@ -228,14 +230,14 @@ static void on_signal(const struct tick *tick, bool from_timer)
     else
         on_tick_alone(tick);
     recording_leave(tick->recording);
-    clock->state = CLOCK_ON;
+    clock->claim = CLAIM_OPEN;
 }
 
 /* The slot of the recording whose clock sent the signal, or -1. */
 static int sender_of(const siginfo_t *info)
 {
     for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
-        const struct thread_clock *clock = thread_self ? &thread_self->in[slot].clock : NULL;
+        const struct thread_clock *clock = thread_self ? clock_of(thread_self, slot) : NULL;
         if (info->si_code == SI_TIMER && info->si_value.sival_int == CLOCK_TIMER_TAG + slot)
             return slot;
         if (info->si_code == POLL_IN && clock && clock->has_had_perf &&
@@ -250,26 +252,13 @@ bool clock_sent_signal(const siginfo_t *info)
     return sender_of(info) >= 0;
 }
 
-/* The kernel restores the alternate stack from the context, so this takes effect on return. */
-static void update_signal_stack(struct thread *thread, ucontext_t *context)
-{
-    char *ours = thread_memory(thread)->signal_stack;
-    bool is_offered = signal_stack_is_offered;
-    if (is_offered && !thread->has_signal_stack && (context->uc_stack.ss_flags & SS_DISABLE))
-        context->uc_stack = (stack_t){.ss_sp = ours, .ss_size = SIGNAL_STACK_BYTES};
-    else if (!is_offered && context->uc_stack.ss_sp == ours)
-        context->uc_stack = (stack_t){.ss_flags = SS_DISABLE};
-    thread->has_signal_stack = is_offered;
-}
-
-bool clock_handle_signal(const siginfo_t *info, ucontext_t *context)
+void clock_handle_signal(const siginfo_t *info, ucontext_t *context)
 {
     int slot = sender_of(info);
-    struct thread *thread = slot >= 0 ? thread_find_self() : NULL;
-    if (thread && thread->in[slot].clock.state == CLOCK_ON) {
-        update_signal_stack(thread, context);
-        on_signal(&(struct tick){&agent.recordings[slot], thread, &thread->in[slot].clock, context},
+    struct thread *thread = thread_find_self();
+    if (thread && clock_of(thread, slot)->claim == CLAIM_OPEN) {
+        signal_stack_update(thread, context);
+        on_signal(&(struct tick){&agent.recordings[slot], thread, clock_of(thread, slot), context},
                   info->si_code == SI_TIMER);
     }
-    return slot >= 0;
 }

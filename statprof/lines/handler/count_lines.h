@@ -3,7 +3,7 @@
 #define STATPROF_LINES_HANDLER_COUNT_LINES_H
 
 #include "protocol/line_counts.h"
-#include "runtime/agent.h"
+#include "runtime/handler/state.h"
 
 struct line_counting {
     /* Per recording, or NULL while it does not count. A table's address stays mapped for ever. */

@@ -1,0 +1,202 @@
+#include "agent/recordings.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "agent/probes.h"
+#include "runtime/handler/modules.h"
+#include "runtime/handler/unwind/decoder.h"
+#include "runtime/handler/wait.h"
+#include "runtime/hooks/decoder_load.h"
+#include "runtime/hooks/got.h"
+#include "runtime/hooks/rescan.h"
+#include "runtime/lock.h"
+#include "runtime/plugins/load.h"
+#include "runtime/process/connection.h"
+#include "runtime/process/handler/dispatch.h"
+#include "runtime/process/threads.h"
+
+static const uint64_t patience_ns = 2 * NS_PER_SECOND;
+
+static THREAD_LOCAL bool locked_for_fork;
+static THREAD_LOCAL bool blocked_for_fork;
+
+static void start_probes(struct recording *recording)
+{
+    ASSERT_AGENT_LOCKED();
+    recording->process_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    CALL_PROBES(start, recording);
+    threads_start(recording);
+}
+
+/* Returns whether it was blocked before. */
+static bool mask_clock_signal(int how)
+{
+    sigset_t signals, previous;
+    sigemptyset(&signals);
+    sigaddset(&signals, CLOCK_SIGNAL);
+    pthread_sigmask(how, &signals, &previous);
+    return sigismember(&previous, CLOCK_SIGNAL);
+}
+
+/* A signal during fork restarts it, for ever if the process is large; so hold ours back. */
+static void before_fork(void)
+{
+    int saved = errno;
+    blocked_for_fork = agent_is_running() && !mask_clock_signal(SIG_BLOCK);
+    thread_find_self();
+    locked_for_fork = agent_lock();
+    libunwind.is_forking = true;
+    WAIT_WHILE(libunwind.calls_in_flight, patience_ns)
+        continue;
+    errno = saved;
+}
+
+static void after_fork(void)
+{
+    libunwind.is_forking = false;
+    if (locked_for_fork)
+        agent_unlock();
+    if (blocked_for_fork)
+        mask_clock_signal(SIG_UNBLOCK);
+}
+
+static void reconnect(struct recording *recording)
+{
+    struct error error;
+    bool is_over = recording->serial && recording->ring.header->wants_no_more;
+    recording->writers = 0;
+    if (recording->serial)
+        connection_close(recording);
+    recording->is_running = recording->is_running && !is_over && connection_open(recording, &error);
+    agent.accepting[recording->slot] = recording->is_running;
+}
+
+static void after_fork_in_child(void)
+{
+    int saved = errno;
+    agent.pid = getpid();
+    libunwind.calls_in_flight = 0;
+    if (!locked_for_fork)
+        locked_for_fork = agent_seize_lock();
+    threads_forget_parent();
+    EACH_RECORDING(recording)
+        reconnect(recording);
+    CALL_PROBES(forked);
+    EACH_RECORDING(recording)
+        if (recording->is_running)
+            start_probes(recording);
+    after_fork();
+    errno = saved;
+}
+
+static bool prepare_once(struct error *error)
+{
+    if (agent.accepting)
+        return true;
+    _Atomic bool *page = agent_map(PAGE_BYTES);
+    if (!page || pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0)
+        return FAIL_NO_MEMORY(error);
+    madvise((void *)page, PAGE_BYTES, MADV_WIPEONFORK);
+    probes_install(agent_probes);
+    agent.accepting = page;
+    agent.pid = getpid();
+    module_map_hide((uintptr_t)&agent);
+    return true;
+}
+
+static bool lock_or_fail(struct error *error)
+{
+    return agent_lock() || FAIL(error, "another thread is stuck inside the profiler; try again");
+}
+
+bool recording_open(struct recording *recording, const struct settings *settings,
+                    const char *recorder, struct error *error)
+{
+    if (!decoder_load(error))
+        return false;
+    plugins_load();
+    if (!lock_or_fail(error))
+        return false;
+    recording->settings = *settings;
+    snprintf(recording->recorder, sizeof recording->recorder, "%s", recorder);
+    bool ok = prepare_once(error) && connection_open(recording, error);
+    agent_unlock();
+    return ok;
+}
+
+bool recording_resume(struct recording *recording, struct error *error)
+{
+    if (!recording->serial)
+        return FAIL(error, "this profile belongs to the parent process; reset it first");
+    if (!lock_or_fail(error))
+        return false;
+    bool is_first = !agent_is_running();
+    recording->is_running = true;
+    agent.accepting[recording->slot] = true;
+    if (is_first)
+        CALL_PROBES(attach);
+    modules_hook_all();
+    start_probes(recording);
+    got_patch_all();
+    agent_unlock();
+    return true;
+}
+
+static void stop_probes(struct recording *recording)
+{
+    ASSERT_AGENT_LOCKED();
+    threads_stop(recording);
+    CALL_PROBES(stop, recording);
+    if (recording_enter(recording)) {
+        recording_count(recording, COUNTER_PROCESS_CPU_NS,
+                        excess(clock_ns(CLOCK_PROCESS_CPUTIME_ID), recording->process_cpu_ns));
+        recording_leave(recording);
+    }
+}
+
+void recording_pause(struct recording *recording)
+{
+    if (!recording_accepts(recording))
+        return;
+    bool locked = agent_lock();
+    if (locked)
+        stop_probes(recording);
+    agent.accepting[recording->slot] = false;
+    recording->is_running = false;
+    WAIT_WHILE(recording->writers, patience_ns)
+        continue;
+    if (!locked)
+        return;
+    if (!agent_is_running() && !agent.is_exiting) {
+        got_restore_all();
+        CALL_PROBES(detach);
+    }
+    agent_unlock();
+}
+
+void recording_close(struct recording *recording)
+{
+    recording_pause(recording);
+    if (recording->serial)
+        connection_close(recording);
+}
+
+/* The hooks stay, since other threads run on to the very end and restoring them helps nobody. */
+static __attribute__((destructor)) void on_exit_of_process(void)
+{
+    if (!agent_is_running() || agent.pid != getpid())
+        return;
+    CALL_PROBES(exiting);
+    if (!agent_lock())
+        return;
+    EACH_RECORDING(recording) {
+        if (recording->is_running)
+            stop_probes(recording);
+        agent.accepting[recording->slot] = false;
+    }
+    agent_unlock();
+}

@@ -1,0 +1,16 @@
+/* The hooks on the collector's functions that return a list of objects. */
+#ifndef GCPROF_FREE_LISTS_H
+#define GCPROF_FREE_LISTS_H
+
+#include <stddef.h>
+
+void hooked_generic_malloc_many(size_t size, int kind, void **list);
+/* Only for a collector whose own call to GC_generic_malloc_many cannot be hooked. */
+void *hooked_malloc_many(size_t size);
+/* Meters the objects, and leaves their sampling to the hook on that call. */
+void *metered_malloc_many(size_t size);
+
+/* Needs the agent's lock. */
+void free_lists_attach(void);
+
+#endif

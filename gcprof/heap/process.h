@@ -1,0 +1,19 @@
+/* Starts the snapshot's process by a bare clone with no exit signal: the host's fork handlers do
+ * not run, and its `wait` and SIGCHLD handler never see the child. */
+#ifndef GCPROF_HEAP_PROCESS_H
+#define GCPROF_HEAP_PROCESS_H
+
+#include "gcprof/heap/roots.h"
+
+struct snapshot_process {
+    int graph_fd, hangup_fd; /* the caller closes them */
+};
+
+/* With the collector's lock, copies the host, whose world must be stopped, into a process that
+ * writes the graph. Returns an errno value: EBUSY when too many earlier ones are still at work. */
+int snapshot_process_start(const struct roots *roots, struct snapshot_process *process);
+/* Clears away the processes that have ended. */
+void snapshot_processes_reap(void);
+void snapshot_processes_forget(void);
+
+#endif

@@ -1,0 +1,84 @@
+#include "gcprof/probe.h"
+
+#include "gcprof/binding/collector.h"
+#include "gcprof/binding/own_data.h"
+#include "gcprof/events.h"
+#include "gcprof/free_lists.h"
+#include "gcprof/hooks.h"
+#include "gcprof/live_set.h"
+#include "gcprof/sampler.h"
+
+static bool is_attached;
+
+static void forget_if_unloaded(void)
+{
+    if (collector_is_gone()) {
+        collector.is_found = is_attached = false;
+        live_set_clear();
+    }
+}
+
+static void modules_changed(void)
+{
+    forget_if_unloaded();
+    if (!collector.is_found)
+        collector_find();
+    if (is_attached || !collector.is_found)
+        return;
+    is_attached = true;
+    EACH_RECORDING(recording)
+        collector_begin_counting(recording);
+    events_attach();
+    allocation_hooks_attach();
+    free_lists_attach();
+    own_data_hide();
+}
+
+void collector_adopt_static(const struct collector_functions *functions)
+{
+    ASSERT_AGENT_LOCKED();
+    if (is_attached)
+        events_detach();
+    is_attached = false;
+    collector_use_static(functions);
+    if (agent_is_running())
+        modules_changed();
+}
+
+static void detach(void)
+{
+    forget_if_unloaded();
+    if (is_attached) {
+        events_detach();
+        own_data_show();
+    }
+    is_attached = false;
+}
+
+static void start(struct recording *recording)
+{
+    collector_begin_counting(recording);
+    sampler_configure(NULL);
+}
+
+static void stop(struct recording *recording)
+{
+    forget_if_unloaded();
+    collector_publish_totals();
+    sampler_configure(recording);
+}
+
+/* The host's threads also begin in the collector, ECL's with signals blocked as a marker's are. But
+ * they are given a pointer, and a marker its number. */
+static void thread_launch(struct thread *thread, void *(*routine)(void *), void *argument)
+{
+    thread->is_gc_marker = collector_holds((uintptr_t)routine) && (uintptr_t)argument < PAGE_BYTES;
+}
+
+const struct probe collector_probe = {.slot = &sampler_slot,
+                                      .modules_changed = modules_changed,
+                                      .detach = detach,
+                                      .start = start,
+                                      .stop = stop,
+                                      .thread_launch = thread_launch,
+                                      .forked = live_set_clear};

@@ -1,0 +1,33 @@
+#include "runtime/allocation/gaps.h"
+
+#include "base/common.h"
+
+/* -ln(x / 2^64), to nine digits. The agent links only libc, so it has no log(). */
+static double negative_log(uint64_t x)
+{
+    const double ln2 = 0.6931471805599453;
+    int shift = __builtin_clzll(x);
+    double mantissa = (double)(x << shift) * 0x1p-64;
+    double z = (1 - mantissa) / (1 + mantissa);
+    double sum = 0;
+    for (int n = 17; n > 0; n -= 2)
+        sum = sum * z * z + 1.0 / n;
+    return shift * ln2 + 2 * z * sum;
+}
+
+void gaps_draw(struct gaps *gaps)
+{
+    gaps->bytes_left = 0;
+    if (gaps->interval_bytes == 1)
+        return;
+    gaps->random_state += UINT64_C(0x9e3779b97f4a7c15);
+    double gap = negative_log(mix_bits(gaps->random_state) | 1) * (double)gaps->interval_bytes;
+    gaps->bytes_left = gap < 0x1p62 ? (uint64_t)gap : UINT64_C(1) << 62;
+}
+
+void gaps_start(struct gaps *gaps, uint64_t interval_bytes, uint64_t seed)
+{
+    gaps->interval_bytes = interval_bytes;
+    gaps->random_state = mix_bits(seed);
+    gaps_draw(gaps);
+}

@@ -1,0 +1,30 @@
+/* The handler of the clock signal, which is shared with the host: ours are sampled, and the rest
+ * go to its handler. */
+#ifndef RUNTIME_PROCESS_HANDLER_DISPATCH_H
+#define RUNTIME_PROCESS_HANDLER_DISPATCH_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Ignored by default and never queued, so one that is pending across exec or stop is harmless. */
+#define CLOCK_SIGNAL SIGURG
+
+/* Whoever makes the kernel send that signal. Both run with every signal blocked. */
+struct signal_owner {
+    bool (*is_ours)(const siginfo_t *info);
+    void (*handle)(const siginfo_t *info, ucontext_t *context);
+};
+
+extern struct signal_owner signal_owner;
+
+/* What the host believes is installed. */
+extern struct sigaction host_action;
+
+void on_clock_signal(int number, siginfo_t *info, void *context);
+
+static inline bool host_has_handler(void)
+{
+    return host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN;
+}
+
+#endif

@@ -1,0 +1,37 @@
+#include "runtime/process/handler/signal_stack.h"
+
+#include <signal.h>
+
+_Atomic bool signal_stack_is_offered;
+
+void signal_stack_remove(struct thread *thread)
+{
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == thread_memory(thread)->signal_stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    thread->has_signal_stack = false;
+}
+
+void signal_stack_install(struct thread *thread)
+{
+    stack_t current;
+    if (!signal_stack_is_offered)
+        return;
+    if (sigaltstack(NULL, &current) == 0 && (current.ss_flags & SS_DISABLE))
+        sigaltstack(
+            &(stack_t){.ss_sp = thread_memory(thread)->signal_stack, .ss_size = SIGNAL_STACK_BYTES},
+            NULL);
+    thread->has_signal_stack = true;
+}
+
+/* The kernel restores the alternate stack from the context, so this takes effect on return. */
+void signal_stack_update(struct thread *thread, ucontext_t *context)
+{
+    char *ours = thread_memory(thread)->signal_stack;
+    bool is_offered = signal_stack_is_offered;
+    if (is_offered && !thread->has_signal_stack && (context->uc_stack.ss_flags & SS_DISABLE))
+        context->uc_stack = (stack_t){.ss_sp = ours, .ss_size = SIGNAL_STACK_BYTES};
+    else if (!is_offered && context->uc_stack.ss_sp == ours)
+        context->uc_stack = (stack_t){.ss_flags = SS_DISABLE};
+    thread->has_signal_stack = is_offered;
+}
