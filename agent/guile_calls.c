@@ -21,16 +21,12 @@ static bool (*_Atomic extension_run_hook)(void *hook, void *frame);
 static _Atomic bool has_reached_shell;
 
 /* Guile calls a hook by entering the VM anew. Going round that is faster, and leaves the VM's stack
- * as the program had it, so a sample taken here goes to the procedure that was called. */
+ * as the program had it, so a sample taken here has the procedure that was called. */
 static void hooked_run_hook(void *hook, void **arguments, size_t count)
 {
-    struct thread *thread = thread_self;
-    bool was_sampling = thread && thread->is_sampling;
-    if (thread)
-        thread->is_sampling = true;
+    uintptr_t outer_work = own_work_begin(stack_pointer());
     bool is_done = extension_run_hook && count == 1 && extension_run_hook(hook, *arguments);
-    if (thread)
-        thread->is_sampling = was_sampling;
+    own_work_end(outer_work);
     if (!is_done)
         real_run_hook(hook, arguments, count);
 }

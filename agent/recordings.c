@@ -55,13 +55,18 @@ static void before_fork(void)
     errno = saved;
 }
 
-static void after_fork(void)
+static __attribute__((noinline)) void after_fork(void)
 {
     libunwind.is_forking = false;
     if (locked_for_fork)
         agent_unlock();
-    if (blocked_for_fork)
-        mask_clock_signal(SIG_UNBLOCK);
+    if (!blocked_for_fork)
+        return;
+    if (thread_self)
+        thread_self->fork_top = CALLERS_SP();
+    mask_clock_signal(SIG_UNBLOCK);
+    if (thread_self)
+        thread_self->fork_top = 0;
 }
 
 static void reconnect(struct recording *recording)

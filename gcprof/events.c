@@ -144,6 +144,7 @@ static void follow(GC_EventType event)
 static void on_event(GC_EventType event)
 {
     int saved = errno;
+    uintptr_t outer_work = own_work_begin(stack_pointer());
     bool was_locked = collector_note_lock(true);
     if (event == GC_EVENT_START)
         loader_hold_unloading();
@@ -156,6 +157,7 @@ static void on_event(GC_EventType event)
         follow(event);
     }
     collector_note_lock(was_locked);
+    own_work_end(outer_work);
     errno = saved;
     if (events.host_callback)
         events.host_callback(event);

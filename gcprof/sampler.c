@@ -87,7 +87,9 @@ static __attribute__((noinline)) void wipe_used_stack(void)
 void sampler_record(struct thread *thread, void *object, size_t size_bytes, const void *frame)
 {
     int saved = errno;
+    uintptr_t outer_work = own_work_begin(stack_pointer());
     send_sample(thread, object, size_bytes, frame);
     wipe_used_stack();
+    own_work_end(outer_work);
     errno = saved;
 }

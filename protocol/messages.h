@@ -45,6 +45,7 @@ enum frame_marker {
     MARKER_GC_MARK,
     MARKER_GC_SWEEP,
     MARKER_GC_ALLOCATE,
+    MARKER_PROFILER,
     MARKER_COUNT,
 };
 
@@ -60,6 +61,7 @@ enum sample_flag {
     SAMPLE_BLOCKED = 16,  /* wall time off the processor */
     SAMPLE_IN_MARK = 32,
     SAMPLE_IN_SWEEP = 64,
+    SAMPLE_IN_PROFILER = 128, /* our own work, for which the innermost frame is the occasion */
 };
 
 enum {

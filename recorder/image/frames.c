@@ -71,6 +71,7 @@ static uint32_t name_marker(struct catalog *catalog, uint64_t marker)
         [MARKER_GC_MARK] = {.function = "[gc mark]", .roles = ROLE_COLLECTOR | ROLE_PHASE},
         [MARKER_GC_SWEEP] = {.function = "[gc sweep]", .roles = ROLE_COLLECTOR | ROLE_PHASE},
         [MARKER_GC_ALLOCATE] = {.function = "[gc allocate]", .roles = ROLE_COLLECTOR | ROLE_PHASE},
+        [MARKER_PROFILER] = {.function = "[profiler]"},
         [MARKER_COUNT] = {.function = "[unknown code]"},
     };
     struct source_line line = markers[min_u64(marker, MARKER_COUNT)];

@@ -78,8 +78,10 @@ uint32_t image_stack(struct image *image, struct image_thread *thread,
         descend(&descent, FRAME(FRAME_MARKER, MARKER_UNWIND_FAILED));
     for (const uint64_t *frame = frames + depth; frame > frames;)
         descend(&descent, *--frame);
-    if (is_time_sample && depth &&
-        image_frame_has_roles(image, frames[0], ROLE_COLLECTOR | ROLE_UNNAMED))
+    if (is_time_sample && (head->flags & SAMPLE_IN_PROFILER))
+        descend(&descent, FRAME(FRAME_MARKER, MARKER_PROFILER));
+    else if (is_time_sample && depth &&
+             image_frame_has_roles(image, frames[0], ROLE_COLLECTOR | ROLE_UNNAMED))
         descend(&descent, FRAME(FRAME_MARKER, phase_of(head)));
     thread->previous.count = (size_t)(descent.next - steps);
     return stack_reached(&descent);

@@ -41,6 +41,18 @@ static void drop_thread_startup(const struct thread *thread, struct stack *stack
         stack->depth -= STARTUP_FRAMES;
 }
 
+/* The signal was held back during the fork, and has come in our handler after it. */
+static void drop_fork_handlers(const struct thread *thread, struct stack *stack)
+{
+    uint32_t count = 0;
+    while (count + 1 < stack->depth && stack->positions[count] <= thread->fork_top)
+        count++;
+    stack->frames += count;
+    stack->positions += count;
+    stack->depth -= count;
+    stack->flags &= ~(uint32_t)SAMPLE_IN_PROFILER;
+}
+
 uint64_t sample_capture(struct recording *recording, const struct sample *sample,
                         struct stack *stack)
 {
@@ -49,14 +61,13 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     struct cut cut = thread->in[recording->slot].cut;
     if (!cut.position)
         cut = thread->start;
-    bool was_interrupted = sample->in_handler || thread != thread_self;
     struct unwind_request request = {
         .start = sample->registers,
         .bounds = sample->copy ? sample->copy : &thread->bounds,
         .trail = sample->is_nested ? NULL : &memory->trails[sample->in_handler],
         .cut = cut.position,
         .max_depth = (uint32_t)recording->settings.max_depth,
-        .leaf_is_ours = thread->is_sampling && was_interrupted};
+        .own_work_top = thread->own_work_top};
     stack->frames = memory->frames[sample->in_handler];
     stack->positions = memory->positions[sample->in_handler];
     if (recording->settings.unwinder == UNWINDER_LIBUNWIND)
@@ -65,6 +76,8 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
         unwind_cached(&request, stack);
     if (recording->settings.unwinder == UNWINDER_COMPARE)
         compare_unwinders(recording, &request, stack);
+    if (thread->fork_top)
+        drop_fork_handlers(thread, stack);
     if (!cut.position)
         drop_thread_startup(thread, stack);
     for (size_t i = 0; probe_decorators[i]; i++)
@@ -131,7 +144,9 @@ bool sample_record_above(struct recording *recording, struct sample *sample, con
     sample->registers = registers_above(frame);
     sample->is_nested = was_sampling;
     thread->is_sampling = true;
+    uintptr_t outer_work = own_work_begin((uintptr_t)frame);
     bool sent = sample_record(recording, sample);
+    own_work_end(outer_work);
     thread->is_sampling = was_sampling;
     return sent;
 }

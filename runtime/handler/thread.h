@@ -47,9 +47,11 @@ struct thread {
     uint32_t serial;
     bool is_gc_marker;
     bool has_signal_stack;
-    bool is_sampling;  /* taking a sample outside a handler */
-    uint32_t gc_phase; /* SAMPLE_IN_MARK, SAMPLE_IN_SWEEP or 0 */
-    uint32_t labels;   /* the id of its labels_message */
+    bool is_sampling;       /* taking a sample outside a handler */
+    uint32_t gc_phase;      /* SAMPLE_IN_MARK, SAMPLE_IN_SWEEP or 0 */
+    uint32_t labels;        /* the id of its labels_message */
+    uintptr_t own_work_top; /* frames at or below this work for the profiler; 0 for none */
+    uintptr_t fork_top;     /* those at or below this stand for a fork that has just ended */
     char name[16];
     struct cut start; /* at the start routine, when we saw the thread begin */
     struct stack_bounds bounds;
@@ -80,6 +82,22 @@ extern THREAD_LOCAL bool thread_has_ended;
 #define EACH_THREAD(each)                                                                          \
     for (struct thread *each = agent.threads; each; (each) = (each)->next)                         \
         if ((each)->tid)
+
+/* Between these two, the calling thread's time is the profiler's. `top` is the stack pointer of the
+ * function of ours that does the work. They nest: the first returns what the second takes. */
+static inline uintptr_t own_work_begin(uintptr_t top)
+{
+    uintptr_t outer = thread_self ? thread_self->own_work_top : 0;
+    if (thread_self && top > outer)
+        thread_self->own_work_top = top;
+    return outer;
+}
+
+static inline void own_work_end(uintptr_t outer)
+{
+    if (thread_self)
+        thread_self->own_work_top = outer;
+}
 
 /* Room for one probe's state in every thread. It starts zeroed. */
 struct thread_slot {

@@ -34,6 +34,7 @@ static __attribute__((used)) void before_dlopen(void)
 static __attribute__((used)) void before_dlsym(void)
 {
     int saved = errno;
+    uintptr_t outer_work = own_work_begin(stack_pointer());
     if (may_have_loaded)
         plugins_load();
     if (may_have_loaded && agent_lock()) {
@@ -42,6 +43,7 @@ static __attribute__((used)) void before_dlsym(void)
         threads_scan();
         agent_unlock();
     }
+    own_work_end(outer_work);
     errno = saved;
 }
 
@@ -93,7 +95,9 @@ static int hooked_dlclose(void *handle)
     own_unloads--;
     unloads--;
     int saved = errno;
+    uintptr_t outer_work = own_work_begin(stack_pointer());
     forget_unloaded_modules();
+    own_work_end(outer_work);
     errno = saved;
     return status;
 }

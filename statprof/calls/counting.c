@@ -117,9 +117,7 @@ static __attribute__((noinline, cold)) void start_afresh(struct call_thread *thr
                    "end there, and their later callees appear under main().");
 }
 
-/* What the counter calls in libc is hidden from samples in the same way as the sampler's calls. */
-ALWAYS_INLINE bool begin_work(struct thread *self, struct call_thread *thread, uintptr_t sp,
-                              bool *was_sampling)
+ALWAYS_INLINE bool begin_work(struct call_thread *thread, uintptr_t sp, uintptr_t *outer_work)
 {
     uintptr_t busy_sp = atomic_load_explicit(&thread->busy_sp, memory_order_relaxed);
     if (RARELY(busy_sp) && event_is_nested(sp, busy_sp))
@@ -127,16 +125,16 @@ ALWAYS_INLINE bool begin_work(struct thread *self, struct call_thread *thread, u
     atomic_store_explicit(&thread->busy_sp, sp, memory_order_relaxed);
     if (RARELY(busy_sp))
         start_afresh(thread);
-    *was_sampling = self->is_sampling && !busy_sp;
-    self->is_sampling = true;
+    *outer_work = own_work_begin(sp - 1);
+    *outer_work = busy_sp ? 0 : *outer_work;
     atomic_signal_fence(memory_order_seq_cst);
     return true;
 }
 
-ALWAYS_INLINE void end_work(struct thread *self, struct call_thread *thread, bool was_sampling)
+ALWAYS_INLINE void end_work(struct call_thread *thread, uintptr_t outer_work)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    self->is_sampling = was_sampling;
+    own_work_end(outer_work);
     atomic_store_explicit(&thread->busy_sp, 0, memory_order_release);
 }
 
@@ -196,8 +194,8 @@ ALWAYS_INLINE void count_everywhere(struct call_event event, uintptr_t bp)
 {
     struct thread *self = thread_current();
     struct call_thread *thread = call_thread_of(self);
-    bool was_sampling;
-    if (RARELY(!thread || !begin_work(self, thread, event.sp, &was_sampling))) {
+    uintptr_t outer_work;
+    if (RARELY(!thread || !begin_work(thread, event.sp, &outer_work))) {
         if (event_is_entry(&event) && (thread || !self))
             miss_call(self);
         return;
@@ -215,7 +213,7 @@ ALWAYS_INLINE void count_everywhere(struct call_event event, uintptr_t bp)
             count_loss(&call_recordings[slot], LOSS_MISSED_CALLS);
     if (event.kind == NATIVE_ENTRY)
         leave_shortcut(thread, &event, rule, generation);
-    end_work(self, thread, was_sampling);
+    end_work(thread, outer_work);
 }
 
 ALWAYS_INLINE void report(struct call_event event, uintptr_t bp)
@@ -263,9 +261,9 @@ static void tell_memo(void (*note)(struct call_counter *counter, uint64_t hash),
 {
     struct thread *self = thread_self;
     struct call_thread *thread = call_thread_of(self);
-    bool was_sampling;
+    uintptr_t outer_work;
     if (!(call_listeners & RTPROF_CALLS_MEMO) || !thread ||
-        !begin_work(self, thread, CALLERS_SP(), &was_sampling))
+        !begin_work(thread, CALLERS_SP(), &outer_work))
         return;
     for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
         struct call_counter *counter = &thread->counters[slot];
@@ -273,7 +271,7 @@ static void tell_memo(void (*note)(struct call_counter *counter, uint64_t hash),
             (counter->options & RTPROF_CALLS_MEMO))
             note(counter, hash);
     }
-    end_work(self, thread, was_sampling);
+    end_work(thread, outer_work);
 }
 
 void rtprof_memo_arguments(uint64_t hash)

@@ -129,10 +129,10 @@ def test_rotated_files_add_up(host):
 
 
 @pytest.mark.parametrize("calls", ["--calls", "--calls=cpu"])
-def test_counting_code_is_not_in_samples(host, calls):
+def test_counting_code_shows_as_the_profiler(host, calls):
     record(calls, "--hz", "5000", host, "busy")
     under_fib = {frames[frames.index("fib"):] for frames in folded("cpu") if "fib" in frames}
-    assert {name for frames in under_fib for name in frames} == {"fib"}
+    assert {name for frames in under_fib for name in frames} == {"fib", "[profiler]"}
 
 
 def test_deep_recursion_needs_few_pairs(host):

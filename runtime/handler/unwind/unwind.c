@@ -308,13 +308,21 @@ static bool may_go_fast(const struct walk *walk)
            walk->at.sp >= walk->window.low;
 }
 
+/* A hook that passes a call on is not at work: what it calls is the program's. */
+static void pass_own_frame(const struct unwind_request *request, uintptr_t sp, struct stack *stack)
+{
+    if (stack->depth && sp > request->own_work_top)
+        return;
+    stack->depth = 0;
+    stack->flags |= SAMPLE_IN_PROFILER;
+}
+
 static void walk_to_root(struct walk *walk, const struct unwind_request *request,
                          struct stack *stack)
 {
-    bool leaf_is_ours = request->leaf_is_ours;
     stack->depth = stack->flags = 0;
     for (uint32_t steps = 0; steps < request->max_depth + MAX_HIDDEN_FRAMES; steps++) {
-        if (!leaf_is_ours && may_go_fast(walk))
+        if (may_go_fast(walk))
             take_ordinary_frames(walk, request, stack);
         /* Fiber libraries end their stacks with a null return address. */
         if (!walk->at.pc && !walk->at.pc_is_exact) {
@@ -332,8 +340,7 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
         uintptr_t address = FRAME_VALUE(registers_address(&walk->at));
         struct rule rule = find_rule(address);
         if (rule.is_hidden) {
-            stack->depth = leaf_is_ours ? 0 : stack->depth;
-            leaf_is_ours = false;
+            pass_own_frame(request, walk->at.sp, stack);
         } else if (rule.kind != RULE_SIGNAL) {
             if (stack->depth == request->max_depth)
                 break;
@@ -390,16 +397,14 @@ void unwind_with_libunwind(const struct unwind_request *request, struct stack *s
 {
     decoder_walk(&request->start, request->max_depth + MAX_HIDDEN_FRAMES, stack);
     uint32_t walked = stack->depth;
-    bool leaf_is_ours = request->leaf_is_ours;
     stack->depth = 0;
     for (uint32_t i = 0; i < walked; i++) {
         if (is_past_cut(request, stack->positions[i])) {
-            stack->flags = 0;
+            stack->flags &= SAMPLE_IN_PROFILER;
             return;
         }
         if (module_map_is_hidden(stack->frames[i])) {
-            stack->depth = leaf_is_ours ? 0 : stack->depth;
-            leaf_is_ours = false;
+            pass_own_frame(request, stack->positions[i], stack);
         } else if (stack->depth == request->max_depth) {
             stack->flags = SAMPLE_CAPPED;
             return;

@@ -10,7 +10,7 @@ struct unwind_request {
     struct trail *trail; /* may be NULL */
     uintptr_t cut;       /* stop at the frame with this stack pointer or a higher one; 0 for none */
     uint32_t max_depth;
-    bool leaf_is_ours; /* also drop whatever the profiler's innermost frame called */
+    uintptr_t own_work_top; /* also drop whatever the profiler's frames up to here called */
 };
 
 bool unwind_prepare(void);

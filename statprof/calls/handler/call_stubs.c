@@ -17,6 +17,7 @@ void call_stubs_decorate(const struct sample *sample, uint32_t max_depth, struct
     uintptr_t target = stub_target((const uint8_t *)pc);
     if (!target || !module_map_is_hidden(target))
         return;
+    stack->flags |= SAMPLE_IN_PROFILER;
     stack->depth--;
     memmove(stack->frames, stack->frames + 1, stack->depth * sizeof *stack->frames);
     memmove(stack->positions, stack->positions + 1, stack->depth * sizeof *stack->positions);
