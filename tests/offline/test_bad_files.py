@@ -13,7 +13,8 @@ import msgpack
 import pytest
 
 import synthetic
-from harness import RT_REPORT, folded, report, report_json, run
+from catalogue import FORMATS, VIEWS
+from harness import RT_REPORT, SANITIZED, folded, report, report_json, run
 from pyroscope import read_pprof
 from synthetic import Frame, Profile
 
@@ -24,18 +25,11 @@ NAMES = ["semi;colon", "new\nline", "quo\"te's\\", "</script><img src=x onerror=
          "trailing 123", "%s%n", "é\u2028☃", "nul\0byte", b"bad\xff\xc0\xaf\xed\xa0\x80"]
 
 
-def listed(pattern):
-    """From --help, so that a new view or format is tested without being named here."""
-    return re.search(pattern, report("--help"), re.DOTALL)[1]
-
-
-VIEWS = re.findall(r"^  (\w+)", listed(r"Views:\n(.*?)\n\n"), re.MULTILINE)
-FORMATS = listed(r"Formats:(.*?)\n(?! )").split()
-
-
 def confine():
     """A gigabyte, as `ulimit -v 1000000`, and a second of CPU time, which load does not change."""
-    resource.setrlimit(resource.RLIMIT_AS, (1024000000, 1024000000))
+    # AddressSanitizer reserves terabytes of addresses.
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (1024000000, 1024000000))
     resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 
 

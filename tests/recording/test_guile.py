@@ -110,6 +110,11 @@ def test_deep_recursion_continuations_threads_and_fork_survive(compiled, thresho
     assert under(folded("gcprof"), "descend-allocating")
 
 
+def test_the_default_ring_loses_nothing_of_deep_stacks_in_several_threads(compiled):
+    record(*program(compiled("control"), "(main)"))
+    assert under(folded("cpu"), "descend") and report_json()["lost_records"] == 0
+
+
 def test_a_blocked_thread_has_its_scheme_frames(compiled):
     record("--wall", *program(compiled("waiting"), "(main)"))
     assert has_run(folded("wall"), "wait-a-while", "usleep")

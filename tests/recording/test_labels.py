@@ -59,8 +59,8 @@ def test_a_million_changes_take_steady_memory(hosts):
 
 
 def test_values_that_never_repeat_overflow_openly(hosts):
-    # The ring holds all the labels, so that they crowd out no sample while the recorder is busy.
-    record_scenario(hosts, "never_repeats", "--ring-size", "32M")
+    record_scenario(hosts, "never_repeats")
+    assert report_json()["lost_records"] == 0
     assert set(by_root(folded("cpu", "--by", "request", "--focus", "work"))) == {"request=[other]"}
     assert any("too many distinct labels" in text for text in report_json()["warnings"])
 

@@ -128,6 +128,15 @@ def counted_by_the_agent():
                if entry[0] == TOTALS)
 
 
+@pytest.mark.parametrize("source, argument", [
+    ("sites.c", 6000000), ("times.c", "threads"), ("times.c", "brief"), ("times.c", 30000)])
+def test_the_default_ring_loses_nothing(hosts, source, argument):
+    record(hosts.build(source), argument)
+    written = sum(entry[0] in SAMPLE_TYPES for entry in records()[1:])
+    totals = report_json()
+    assert totals["lost_records"] == 0 and totals["attempted_records"] == written > 30
+
+
 def test_a_small_ring_counts_its_losses(hosts):
     record("--ring-size", "8K", "--alloc-interval", "4K", hosts.build("sites.c"))
     check_every_record_is_accounted_for()

@@ -18,6 +18,7 @@ RT_REPORT = BUILD / "bin" / "rt-report"
 HOSTS = SOURCE / "tests" / "hosts"
 API_FLAGS = [f"-I{SOURCE}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lrtprof",
              "-lrtprof-agent"]
+SANITIZED = "RTPROF_SANITIZED" in os.environ
 TICK = 0.004  # the kernel's, in seconds
 
 
