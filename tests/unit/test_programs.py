@@ -9,5 +9,6 @@ def test_cmocka_program(name):
     assert "[  PASSED  ]" in run(BUILD / "tests/unit" / name).stderr
 
 
+@pytest.mark.unsanitized
 def test_handler_code_calls_only_what_is_safe():
     run(SOURCE / "tests/check-handler-symbols", cwd=BUILD)
