@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agent/ending.h"
 #include "agent/recordings.h"
 #include "runtime/handler/state.h"
 
@@ -16,6 +17,7 @@ static __attribute__((constructor)) void start_outer_recording(void)
     struct recording *recording = &agent.recordings[RECORDING_OUTER];
     struct settings settings;
     struct error error;
+    ending_watch(recorder);
     errno = 0;
     bool ok = (settings_parse(text, &settings) ||
                FAIL(&error, SETTINGS_VARIABLE " is not from this version of rt-record")) &&

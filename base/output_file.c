@@ -2,10 +2,69 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/common.h"
+
+/* The mark is a lock on one byte, whose offset holds the process's id and, above that, its
+ * namespace. Unlike the file's contents, it is there from the start and goes with the recorder. */
+enum {
+    PID_BITS = 24
+};
+
+static const uint64_t ending_patience_ns = 30 * NS_PER_SECOND;
+
+static off_t first_mark(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 ? (off_t)(uint32_t)status.st_ino << PID_BITS : 0;
+}
+
+void output_file_mark(int fd, pid_t pid)
+{
+    struct flock mark = {.l_type = F_WRLCK, .l_start = first_mark() + pid, .l_len = 1};
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_start = first_mark()});
+    if (pid)
+        fcntl(fd, F_OFD_SETLK, &mark);
+}
+
+static bool has_ended(pid_t pid)
+{
+    struct pollfd process = {.fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN};
+    if (process.fd < 0)
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    bool is_zombie = poll(&process, 1, 0) == 1;
+    close(process.fd);
+    return is_zombie;
+}
+
+static bool is_being_ended(int fd)
+{
+    off_t first = first_mark();
+    struct flock mark = {.l_type = F_RDLCK, .l_start = first, .l_len = 1 << PID_BITS};
+    return fcntl(fd, F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK && mark.l_len == 1 &&
+           has_ended((pid_t)(mark.l_start - first));
+}
+
+void output_file_await(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    for (uint64_t start_ns = monotonic_ns();
+         is_being_ended(fd) && monotonic_ns() - start_ns < ending_patience_ns;)
+        usleep(500);
+    close(fd);
+}
 
 /* A recorder whose last daemon has just ended holds on for a second more. */
 static bool lock_file(int fd)
@@ -25,6 +84,7 @@ static bool lock_file(int fd)
 bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+    output_file_await(path);
     *file = (struct output_file){path, open(path, flags | O_EXCL, 0666), true};
     if (file->fd < 0 && errno == EEXIST)
         *file = (struct output_file){path, open(path, flags, 0666), false};
@@ -37,15 +97,19 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
         return false;
     }
     struct stat status;
-    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode) || lock_file(file->fd))
+    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
+    if (lock_file(file->fd)) {
+        output_file_mark(file->fd, getpid());
+        return true;
+    }
     close(file->fd);
     return FAIL(error, "another recording is writing %s; choose another output file", path);
 }
 
 void output_file_abandon(struct output_file *file)
 {
-    close(file->fd);
     if (file->is_new)
         unlink(file->path);
+    close(file->fd);
 }

@@ -3,6 +3,8 @@
 #ifndef BASE_OUTPUT_FILE_H
 #define BASE_OUTPUT_FILE_H
 
+#include <sys/types.h>
+
 #include "base/error.h"
 
 struct output_file {
@@ -15,5 +17,12 @@ struct output_file {
 bool output_file_open(struct output_file *file, const char *path, struct error *error);
 /* For a recording that did not start: closes the file, and removes it if it was made for this. */
 void output_file_abandon(struct output_file *file);
+
+/* A recorder ends its file a moment after a program that could not wait for it, as in a crash. So a
+ * file is marked with the process whose end it has yet to record: at first the one that opened it.
+ * A `pid` of 0 removes the mark, and so does closing the file. */
+void output_file_mark(int fd, pid_t pid);
+/* Waits while the file is marked with a process that has ended, but not for a stuck recorder. */
+void output_file_await(const char *path);
 
 #endif

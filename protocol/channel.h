@@ -17,8 +17,8 @@ enum {
 
 enum request_type {
     REQUEST_HELLO = 1, /* a new process image; carries its ring and, if the kernel can, a pidfd */
-    REQUEST_SYNC,      /* make the file whole and current, and answer */
-    REQUEST_FINISH,    /* the same, and then quit */
+    REQUEST_SYNC,      /* make the file whole and current, and answer; may carry a warning */
+    REQUEST_FINISH,    /* the same, for the last time; may carry an exit status and CPU time */
     REQUEST_SNAPSHOT_READY, /* carries a heap snapshot */
     REQUEST_SNAPSHOT_WANTED,
     REQUEST_LINE_COUNTS, /* carries the table of counts per line; answered once it is mapped */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/output_file.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/image.h"
 #include "recorder/server.h"
@@ -39,6 +40,7 @@ static void on_sync(struct server *server, const struct request *request, int *c
         server->recorder->writer.failure = EBADF;
         ARRAY_EACH(image, &server->recorder->images)
             (*image)->reader.ring.header->wants_no_more = true;
+        output_file_mark(OUTPUT_FD, 0);
         flock(OUTPUT_FD, LOCK_UN);
     }
     extension_reply(*connection, ok ? "" : error.message);

@@ -1,15 +1,19 @@
-/* Finds the installed agent, and sets the variables that load and configure it. */
+#include "tools/record/environment.h"
+
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/common.h"
 #include "base/text.h"
-#include "tools/record/program.h"
 
-#define AGENT_NAME "librtprof-agent.so.0"
+/* A link to the agent. AddressSanitizer refuses to start unless the first library's path holds
+ * "libasan.so", lest that library take its functions; the agent takes none. Its option to allow
+ * this is no use, since programs and their scripts set options of their own. */
+#define AGENT_NAME "librtprof-agent-before-libasan.so"
 
 /* Relative to this program, so that an installation can be moved and a build tree just works. */
 bool find_in_libdir(const char *name, char path[PATH_MAX], struct error *error)
@@ -18,10 +22,11 @@ bool find_in_libdir(const char *name, char path[PATH_MAX], struct error *error)
     char self[PATH_MAX] = "";
     (void)!readlink("/proc/self/exe", self, sizeof self - 1);
     for (size_t i = 0; i < COUNT_OF(directories); i++) {
-        char candidate[2 * PATH_MAX];
-        snprintf(candidate, sizeof candidate, "%.*s%s/%s", (int)(path_basename(self) - self), self,
-                 directories[i], name);
-        if (realpath(candidate, path))
+        char candidate[2 * PATH_MAX], libdir[PATH_MAX];
+        snprintf(candidate, sizeof candidate, "%.*s%s", (int)(path_basename(self) - self), self,
+                 directories[i]);
+        if (realpath(candidate, libdir) &&
+            snprintf(path, PATH_MAX, "%s/%s", libdir, name) < PATH_MAX && access(path, F_OK) == 0)
             return true;
     }
     return FAIL(error, "cannot find %s beside %s; run `make install` again", name, self);
@@ -36,7 +41,7 @@ static bool make_plain_alias(char agent[PATH_MAX], struct error *error)
     for (const char *at = agent; *at; at++)
         hash = mix_bits(hash ^ (unsigned char)*at);
     snprintf(directory, sizeof directory, "/tmp/rtprof-%u", geteuid());
-    snprintf(alias, sizeof alias, "%s/agent-%016" PRIx64 ".so", directory, hash);
+    snprintf(alias, sizeof alias, "%s/%016" PRIx64 "-" AGENT_NAME, directory, hash);
     mkdir(directory, 0755);
     struct stat status;
     bool is_ours = lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) &&
@@ -67,13 +72,16 @@ bool environment_prepare(const struct record_options *options, const char *recor
 {
     char agent[PATH_MAX];
     char settings[SETTINGS_TEXT_SIZE];
-    if (!find_in_libdir(AGENT_NAME, agent, error) ||
+    char pid[16];
+    if (!find_in_libdir("rtprof/" AGENT_NAME, agent, error) ||
         (strpbrk(agent, " :$") && !make_plain_alias(agent, error)))
         return false;
     settings_format(&options->settings, settings);
+    snprintf(pid, sizeof pid, "%d", getpid());
     bool ok =
         append_to_variable("LD_PRELOAD", ':', agent) &&
         setenv(RECORDER_VARIABLE, recorder, 1) == 0 &&
+        setenv(FIRST_PROCESS_VARIABLE, pid, 1) == 0 &&
         setenv(SETTINGS_VARIABLE, settings, 1) == 0 &&
         (!options->skipped_calls || setenv(SKIPPED_CALLS_VARIABLE, options->skipped_calls, 1) == 0);
     ARRAY_EACH(plugin, &options->plugins)

@@ -147,7 +147,7 @@ void record_options_print_help(FILE *out)
           "  rt-record -- guile app.scm && rt-report\n"
           "  rt-record --heap --collect-at-exit -- ./app && rt-report why\n"
           "  rt-record --rotate 60s --keep 10 -- ./server\n\n"
-          "Exit status: the program's own (128+N after signal N); 125 when rt-record\n"
-          "fails, 126 when the program cannot be executed, 127 when it is not found.\n",
+          "rt-record becomes the program, so the exit status is the program's own; or 125\n"
+          "when rt-record fails, 126 when it cannot be executed, 127 when it is not found.\n",
           out);
 }

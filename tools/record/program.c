@@ -3,90 +3,131 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/process.h"
 
-/* The signals that would end us, and that people send to a job. */
-static bool take_signals(struct program *program)
-{
-    static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaddset(&signals, numbers[i]);
-    sigprocmask(SIG_BLOCK, &signals, &program->original_mask);
-    program->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    return program->signals >= 0;
-}
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_STATE = 3,
+    STAT_THREADS = 20,
+    STAT_IS_WAITING = 35,
+    STAT_EXIT_CODE = 52,
+};
 
-static int refuse_program(const char *name, int failure, struct error *error)
-{
-    if (failure == ENOENT || failure == ENOTDIR) {
-        error_format(error, "cannot run %s: not found; check its name, its interpreter and PATH",
-                     name);
-        return EXIT_NOT_FOUND;
-    }
-    error_format(error, "cannot run %s: %s; name an executable file", name, strerror(failure));
-    return EXIT_CANNOT_EXECUTE;
-}
+/* The first version of the kernel's struct pidfd_info, which older headers lack. */
+struct exit_info {
+    uint64_t mask;
+    uint32_t unused[13];
+    int32_t exit_code;
+};
 
-/* Not posix_spawn, which cannot hand on an ignored SIGCHLD or run a script without "#!". */
-int program_start(struct program *program, char **arguments, struct error *error)
-{
-    int report[2];
-    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    if (!take_signals(program) || pipe2(report, O_CLOEXEC) != 0 || (program->pid = fork()) < 0) {
-        error_format(error, "cannot start a process: %s; check `ulimit -a`", strerror(errno));
-        return EXIT_RECORDER_FAILED;
-    }
-    if (program->pid == 0) {
-        signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &program->original_mask, NULL);
-        execvp(arguments[0], arguments);
-        (void)!write(report[1], &errno, sizeof errno);
-        _exit(EXIT_NOT_FOUND);
-    }
-    int failure = 0;
-    close(report[1]);
-    (void)!read(report[0], &failure, sizeof failure);
-    close(report[0]);
-    if (!failure)
-        return 0;
-    waitpid(program->pid, NULL, 0);
-    return refuse_program(arguments[0], failure, error);
-}
+#define GET_EXIT_INFO _IOWR(0xff, 11, struct exit_info)
+#define HAS_EXIT_CODE UINT64_C(8)
 
-/* The terminal signals the whole job, so the program already has those; only a session's leader
- * gets the hang-up alone. */
-static bool is_for_program(const struct program *program, const struct signalfd_siginfo *info)
+bool program_open(struct program *program, struct error *error)
 {
-    if (info->ssi_code == SI_KERNEL)
-        return info->ssi_signo == SIGALRM || (info->ssi_signo == SIGHUP && getsid(0) == getpid());
-    return info->ssi_signo != SIGCHLD && (pid_t)info->ssi_pid != program->pid;
-}
-
-bool program_has_ended(struct program *program, struct outcome *outcome)
-{
-    struct signalfd_siginfo info;
-    while (read(program->signals, &info, sizeof info) == sizeof info)
-        if (is_for_program(program, &info))
-            kill(program->pid, (int)info.ssi_signo);
-    int status;
-    struct rusage usage;
-    if (wait4(program->pid, &status, WNOHANG, &usage) != program->pid)
-        return false;
-    *outcome = (struct outcome){
-        .is_complete = WIFEXITED(status),
-        .has_status = true,
-        .exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-        .program_cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime)};
+    *program = (struct program){.pid = getpid(), .cpu_before_ns = process_cpu_with_children_ns()};
+    program->directory = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (program->directory < 0)
+        return FAIL(error, "cannot open /proc/self: %s; mount /proc", strerror(errno));
+    program->pidfd = (int)syscall(SYS_pidfd_open, program->pid, 0);
     return true;
+}
+
+/* False once the process has been reaped. The state comes as its letter. */
+static bool read_stat(const struct program *program, long fields[STAT_EXIT_CODE + 1])
+{
+    char text[2048] = "";
+    int fd = openat(program->directory, "stat", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    (void)!read(fd, text, sizeof text - 1);
+    close(fd);
+    /* "pid (name) S ...", where the name may hold anything. */
+    char *at = strrchr(text, ')');
+    if (!at || strlen(at) < 3)
+        return false;
+    fields[STAT_STATE] = (unsigned char)at[2];
+    at += 3;
+    for (int i = STAT_STATE + 1; i <= STAT_EXIT_CODE; i++)
+        fields[i] = strtol(at, &at, 10);
+    return true;
+}
+
+bool program_has_ended(const struct program *program)
+{
+    long fields[STAT_EXIT_CODE + 1];
+    if (program->pidfd >= 0)
+        return poll(&(struct pollfd){.fd = program->pidfd, .events = POLLIN}, 1, 0) == 1;
+    if (!read_stat(program, fields))
+        return errno == ESRCH || errno == ENOENT;
+    return fields[STAT_STATE] == 'Z' && fields[STAT_THREADS] == 1;
+}
+
+/* In this order, because the pidfd has the status from the moment that /proc loses it. /proc shows
+ * zeros in both fields to those who may not know. */
+static bool read_wait_status(const struct program *program, int *status)
+{
+    long fields[STAT_EXIT_CODE + 1];
+    struct exit_info info = {.mask = HAS_EXIT_CODE};
+    if (read_stat(program, fields) && (fields[STAT_EXIT_CODE] || fields[STAT_IS_WAITING])) {
+        *status = (int)fields[STAT_EXIT_CODE];
+        return true;
+    }
+    if (ioctl(program->pidfd, GET_EXIT_INFO, &info) != 0 || !(info.mask & HAS_EXIT_CODE))
+        return false;
+    *status = info.exit_code;
+    return true;
+}
+
+bool program_read_status(const struct program *program, struct outcome *outcome)
+{
+    int status;
+    if (!read_wait_status(program, &status))
+        return false;
+    outcome->is_complete = WIFEXITED(status);
+    outcome->has_status = true;
+    outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    outcome->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + outcome->signal;
+    return true;
+}
+
+static bool has_file_at(const struct program *program, int number, const struct stat *file)
+{
+    char name[32];
+    struct stat status;
+    snprintf(name, sizeof name, "fd/%d", number);
+    return fstatat(program->directory, name, &status, 0) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+bool program_shares(const struct program *program, int fd, int *guess)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return false;
+    if (has_file_at(program, *guess, &file))
+        return true;
+    struct dirent **entries = NULL;
+    int count = scandirat(program->directory, "fd", &entries, NULL, NULL);
+    bool found = false;
+    for (int i = 0; i < count; i++) {
+        if (!found) {
+            *guess = (int)strtol(entries[i]->d_name, NULL, 10);
+            found = has_file_at(program, *guess, &file);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return found;
 }
 
 /* Returns how many variables the process has. */

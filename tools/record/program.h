@@ -1,38 +1,27 @@
-/* The program that rt-record runs. */
+/* The recorder's view of the program's first process, which is not its child. */
 #ifndef TOOLS_RECORD_PROGRAM_H
 #define TOOLS_RECORD_PROGRAM_H
 
-#include <limits.h>
-#include <signal.h>
+#include <sys/types.h>
 
+#include "base/error.h"
 #include "recorder/session.h"
-#include "tools/record/options.h"
-
-enum {
-    EXIT_RECORDER_FAILED = 125,
-    EXIT_CANNOT_EXECUTE = 126,
-    EXIT_NOT_FOUND = 127,
-};
 
 struct program {
     pid_t pid;
-    int signals; /* a descriptor that is ready when program_has_ended has work */
-    sigset_t original_mask;
+    int pidfd;              /* ready once it has ended; -1 where the kernel refuses one */
+    int directory;          /* its folder in /proc */
+    uint64_t cpu_before_ns; /* what the process had used before it became the program */
 };
 
-/* environment.c: what makes the program and its descendants load the agent and connect. */
-bool environment_prepare(const struct record_options *options, const char *recorder,
-                         struct error *error);
-bool find_in_libdir(const char *name, char path[PATH_MAX], struct error *error);
-
-/* Returns 0, or the exit status for the error. */
-int program_start(struct program *program, char **arguments, struct error *error);
-/* Passes on the signals that were meant for the program, and reaps it if it has ended. */
-bool program_has_ended(struct program *program, struct outcome *outcome);
+/* Call it in the process that is about to become the program. */
+bool program_open(struct program *program, struct error *error);
+bool program_has_ended(const struct program *program);
+/* Fills in how it ended, if the kernel still tells: before Linux 6.15, only until it is reaped. */
+bool program_read_status(const struct program *program, struct outcome *outcome);
+/* Whether it has a descriptor for the same file as our `fd`. `guess` is tried first, and updated. */
+bool program_shares(const struct program *program, int fd, int *guess);
 /* Whether a descendant may yet connect to `recorder`, such as a daemon that is just starting. */
 bool program_left_descendants(const struct program *program, const char *recorder);
-
-/* diagnosis.c: why a program never connected, and what to do. */
-void explain_unprofiled(const char *name, struct error *explanation);
 
 #endif

@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/common.h"
 #include "tools/push/variables.h"
-#include "tools/record/program.h"
+#include "tools/record/environment.h"
 
 /* In a session of its own, so that Ctrl-C does not lose the last interval. Returns an
  * errno value. */

@@ -8,6 +8,7 @@
 #include "analysis/profile_load.h"
 #include "analysis/queries/grouping.h"
 #include "analysis/queries/resymbolize.h"
+#include "base/output_file.h"
 #include "formats/reader.h"
 #include "reports/catalogue.h"
 #include "reports/exports/plain_formats.h"
@@ -18,6 +19,7 @@
 static bool load_file(struct profile *profile, const char *path,
                       const struct report_options *options, struct error *error)
 {
+    output_file_await(path);
     int fd = reader_open_file(path, error);
     if (fd < 0)
         return false;

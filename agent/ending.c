@@ -1,0 +1,145 @@
+#include "agent/ending.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/exec.h"
+#include "base/process.h"
+#include "base/signal_mask.h"
+#include "protocol/heap_transfer.h"
+#include "runtime/handler/state.h"
+#include "runtime/hooks/got.h"
+#include "runtime/process/tasks.h"
+
+enum {
+    /* The recorder may first have to read the debug information of a large program. */
+    PATIENCE_SECONDS = 30,
+    /* The one that libc cancels threads with, and so lets none of them block. */
+    PARKING_SIGNAL = __SIGRTMIN,
+};
+
+static pid_t first_pid;
+static char recorder_name[CHANNEL_NAME_SIZE];
+static _Atomic bool is_waiting;
+static int quick_status;
+
+/* The process is normally gone before this returns. It does return, in case what is left of exit
+ * needs a lock that this thread holds. */
+static void park(int number)
+{
+    (void)number;
+    const struct timespec pause = timespec_of(250 * NS_PER_MS);
+    for (int calm = 0; calm < 2; calm = is_waiting ? 0 : calm + 1)
+        syscall(SYS_nanosleep, &pause, NULL);
+}
+
+static void park_thread(pid_t tid)
+{
+    if (tid != gettid())
+        tgkill(first_pid, tid, PARKING_SIGNAL);
+}
+
+/* Alone they would be dead by now, and what they use may have been destroyed. libc refuses a handler
+ * for its own signal, so the kernel's form of one is copied from a signal that is past its use. */
+static void park_other_threads(void)
+{
+    uint64_t kernel_action[8];
+    struct sigaction action = {.sa_handler = park, .sa_flags = SA_RESTART};
+    sigfillset(&action.sa_mask);
+    if (!__libc_single_threaded && sigaction(SIGURG, &action, NULL) == 0 &&
+        syscall(SYS_rt_sigaction, SIGURG, NULL, kernel_action, NSIG / 8) == 0 &&
+        syscall(SYS_rt_sigaction, PARKING_SIGNAL, kernel_action, NULL, NSIG / 8) == 0)
+        tasks_visit(park_thread);
+}
+
+/* Safe in a signal handler. Signals stay blocked: alone, one that comes now would be too late. */
+static void report_exit(int status)
+{
+    if (getpid() != first_pid)
+        return;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    block_all_signals();
+    is_waiting = true;
+    park_other_threads();
+    struct request request = {.type = REQUEST_FINISH,
+                              .values = {(uint64_t)status, process_cpu_with_children_ns()}};
+    struct reply reply;
+    int seconds = PATIENCE_SECONDS;
+    if (agent.recordings[RECORDING_OUTER].settings.heap)
+        seconds += SNAPSHOT_PATIENCE_SECONDS;
+    channel_send(recorder_name, &request, NULL, 0, &reply, seconds * 1000);
+    is_waiting = false;
+}
+
+/* This runs after every destructor, because it is registered before the program starts. fcloseall is
+ * exit's own flush, which is due next; the closing line must not come amid the program's output. */
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    if (getpid() == first_pid)
+        fcloseall();
+    report_exit(status);
+}
+
+static void after_quick_exit_handlers(void)
+{
+    report_exit(quick_status);
+}
+
+static _Noreturn void hooked_quick_exit(int status)
+{
+    quick_status = status;
+    quick_exit(status);
+}
+
+static _Noreturn void hooked_exit_now(int status)
+{
+    report_exit(status);
+    _exit(status);
+}
+
+/* libc's own ends the parent by a call that no hook sees. */
+static int hooked_daemon(int keeps_directory, int keeps_streams)
+{
+    if (getpid() != first_pid)
+        return daemon(keeps_directory, keeps_streams);
+    pid_t child = fork();
+    if (child > 0)
+        hooked_exit_now(0);
+    if (child < 0 || setsid() < 0)
+        return -1;
+    if (!keeps_directory)
+        (void)!chdir("/");
+    if (keeps_streams)
+        return 0;
+    int null = open("/dev/null", O_RDWR);
+    if (null < 0)
+        return -1;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (null > STDERR_FILENO)
+        close(null);
+    return 0;
+}
+
+void ending_watch(const char *recorder)
+{
+    static const struct hook hooks[] = {{"_exit", hooked_exit_now},
+                                        {"_Exit", hooked_exit_now},
+                                        {"quick_exit", hooked_quick_exit},
+                                        {"daemon", hooked_daemon}};
+    const char *first = secure_getenv(FIRST_PROCESS_VARIABLE);
+    if (!first || strtol(first, NULL, 10) != getpid())
+        return;
+    first_pid = getpid();
+    snprintf(recorder_name, sizeof recorder_name, "%s", recorder);
+    on_exit(after_exit_handlers, NULL);
+    at_quick_exit(after_quick_exit_handlers);
+    got_add_hooks(hooks, COUNT_OF(hooks));
+    exec_watch(recorder_name);
+}

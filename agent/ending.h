@@ -1,0 +1,9 @@
+/* The process that rt-record became is the one that its caller waits for. It reports its exit to the
+ * recorder and waits for the answer, so that the profile is whole when the command returns. */
+#ifndef AGENT_ENDING_H
+#define AGENT_ENDING_H
+
+/* Call it from a constructor, before the recording starts. In other processes it does nothing. */
+void ending_watch(const char *recorder);
+
+#endif

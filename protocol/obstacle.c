@@ -1,0 +1,159 @@
+#include "protocol/obstacle.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "formats/settings.h"
+#include "protocol/channel.h"
+
+enum {
+    SCRIPT_LINE_BYTES = 256,
+    PATIENCE_MS = 5000
+};
+
+extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+static bool read_item(int fd, void *item, size_t size, uint64_t start, size_t index)
+{
+    return pread(fd, item, size, (off_t)(start + index * size)) == (ssize_t)size;
+}
+
+/* The loader has no interpreter either, and may be run by name. */
+static bool is_library(int fd, const ElfW(Phdr) * dynamic)
+{
+    ElfW(Dyn) entry;
+    for (size_t i = 0; read_item(fd, &entry, sizeof entry, dynamic->p_offset, i) && entry.d_tag;
+         i++)
+        if (entry.d_tag == DT_SONAME)
+            return true;
+    return false;
+}
+
+static const char *obstacle_in_elf(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+    bool is_elf =
+        read_item(fd, &header, sizeof header, 0, 0) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+    bool is_foreign = is_elf && header.e_machine != own_header.e_machine;
+    bool is_static = is_elf && !is_foreign;
+    for (size_t i = 0; is_static && i < header.e_phnum; i++)
+        is_static = read_item(fd, &segment, sizeof segment, header.e_phoff, i) &&
+                    segment.p_type != PT_INTERP &&
+                    !(segment.p_type == PT_DYNAMIC && is_library(fd, &segment));
+    close(fd);
+    return is_foreign  ? "it is built for another processor; build it for this one"
+           : is_static ? "it is statically linked; link it without -static"
+                       : NULL;
+}
+
+static bool gains_privileges(const char *path)
+{
+    struct stat status;
+    struct statvfs mount;
+    if (stat(path, &status) != 0)
+        return false;
+    bool asks = (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
+                (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
+    return asks && statvfs(path, &mount) == 0 && !(mount.f_flag & ST_NOSUID) &&
+           prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1;
+}
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+/* What the kernel runs: for a script, its interpreter. */
+static const char *binary_of(const char *path, char line[SCRIPT_LINE_BYTES])
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return path;
+    (void)!read(fd, line, SCRIPT_LINE_BYTES - 1);
+    close(fd);
+    if (!starts_with(line, "#!"))
+        return path;
+    char *interpreter = line + 2 + strspn(line + 2, " \t");
+    interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    return interpreter;
+}
+
+static const char *value_in(char *const *environment, const char *prefix)
+{
+    for (; environment && *environment; environment++)
+        if (starts_with(*environment, prefix))
+            return *environment + strlen(prefix);
+    return "";
+}
+
+static const char *find_obstacle(const char *recorder, const char *binary, char *const *environment)
+{
+    if (!strstr(value_in(environment, "LD_PRELOAD="), "librtprof-agent") ||
+        strcmp(value_in(environment, RECORDER_VARIABLE "="), recorder) != 0)
+        return "it was given another environment; pass on LD_PRELOAD and the RTPROF_ variables";
+    if (gains_privileges(binary))
+        return "it is setuid or has capabilities; run a plain copy of it";
+    return obstacle_in_elf(binary);
+}
+
+static void report(const char *recorder, const char *binary, const char *obstacle)
+{
+    struct request request = {.type = REQUEST_SYNC};
+    struct reply reply;
+    snprintf(request.text, sizeof request.text, "%.512s is not profiled: %s", binary, obstacle);
+    channel_send(recorder, &request, NULL, 0, &reply, PATIENCE_MS);
+}
+
+void obstacle_check_file(const char *recorder, const char *path, char *const *environment)
+{
+    int saved = errno;
+    char line[SCRIPT_LINE_BYTES] = "";
+    const char *binary = is_executable(path) ? binary_of(path, line) : "";
+    const char *obstacle =
+        is_executable(binary) ? find_obstacle(recorder, binary, environment) : NULL;
+    if (obstacle)
+        report(recorder, binary, obstacle);
+    errno = saved;
+}
+
+static bool find_in_path(const char *name, char path[PATH_MAX])
+{
+    const char *directories = getenv("PATH");
+    for (const char *at = directories ? directories : "/bin:/usr/bin";; at++) {
+        int length = (int)strcspn(at, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, at, length ? "/" : "", name);
+        if (is_executable(path))
+            return true;
+        at += length;
+        if (!*at)
+            return false;
+    }
+}
+
+void obstacle_check_command(const char *recorder, const char *name, char *const *environment)
+{
+    int saved = errno;
+    char path[PATH_MAX];
+    if (strchr(name, '/'))
+        obstacle_check_file(recorder, name, environment);
+    else if (find_in_path(name, path))
+        obstacle_check_file(recorder, path, environment);
+    errno = saved;
+}
