@@ -31,6 +31,7 @@ CLEANFILES =
 
 noinst_LIBRARIES = libbase.a
 libbase_a_SOURCES = \
+    base/arguments.c \
     base/array.c base/error.c base/intern.c base/map.c base/pattern.c base/text.c base/units.c \
     formats/settings.c \
     protocol/channel.c protocol/obstacle.c

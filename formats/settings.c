@@ -14,7 +14,7 @@ const struct setting_field setting_fields[] = {
     {FIELD(seed)},         {FIELD(unwinder)},
     {FIELD(some_threads)}, {FIELD(wall)},
     {FIELD(heap)},         {FIELD(collect_at_exit)},
-    {FIELD(calls)},        {NULL, 0},
+    {FIELD(calls)},        {FIELD(keep_arguments)}, {NULL, 0},
 };
 
 struct settings settings_default(void)

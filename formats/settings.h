@@ -46,6 +46,7 @@ struct settings {
     uint64_t heap;
     uint64_t collect_at_exit;
     uint64_t calls; /* a set of enum rtprof_calls */
+    uint64_t keep_arguments;
 };
 
 struct setting_field {

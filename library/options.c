@@ -61,6 +61,7 @@ struct settings options_settings(const struct rtprof_options *options)
     settings.max_samples = options->max_samples;
     settings.seed = options->seed;
     settings.wall = options->wall != 0;
+    settings.keep_arguments = options->keep_arguments != 0;
     settings.calls = (unsigned)options->count_calls;
     settings.some_threads =
         options->only_calling_thread || options->thread_id_count || options->thread_pattern;

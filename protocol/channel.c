@@ -1,7 +1,6 @@
 #include "protocol/channel.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stddef.h>
@@ -122,19 +121,4 @@ bool channel_send(const char *name, struct request *request, const int *fds, int
               (!reply || await_reply(fd, reply, reply_timeout_ms));
     close_keeping_errno(fd);
     return ok;
-}
-
-void channel_read_command_line(pid_t pid, char *text, size_t size)
-{
-    char path[64] = "/proc/self/cmdline";
-    if (pid != getpid())
-        snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    ssize_t length = read(fd, text, size - 1);
-    for (ssize_t i = 0; i < length - 1; i++)
-        if (!text[i])
-            text[i] = ' ';
-    close(fd);
 }

@@ -44,7 +44,4 @@ int channel_listen(char name[CHANNEL_NAME_SIZE]);
 bool channel_send(const char *name, struct request *request, const int *fds, int fd_count,
                   struct reply *reply, int reply_timeout_ms);
 
-/* Fills zeroed `text` with a process's arguments, joined by spaces. */
-void channel_read_command_line(pid_t pid, char *text, size_t size);
-
 #endif

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/arguments.h"
 #include "base/common.h"
 #include "base/output_file.h"
 #include "recorder/image/extension.h"
@@ -78,7 +79,7 @@ int main(int argc, char **argv)
                                         .program = (pid_t)strtol(argv[1], NULL, 10),
                                         .on_sync = on_sync}};
     struct error error;
-    channel_read_command_line(api.server.program, command, sizeof command);
+    arguments_describe_process(api.server.program, settings.keep_arguments, command, sizeof command);
     server_prepare_process();
     recorder_init(&recorder, &settings, command);
     if (*argv[3] && !pattern_compile(&recorder.thread_pattern, argv[3], &error))

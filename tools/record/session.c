@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/arguments.h"
 #include "base/common.h"
 #include "recorder/file/warnings.h"
 #include "recorder/image/extension.h"
@@ -29,16 +30,10 @@ static void keep_request(struct server *server, const struct request *request, i
     *connection = -1;
 }
 
-static void join_arguments(char **arguments, char *text, size_t size)
-{
-    for (size_t used = 0; *arguments && used < size; arguments++)
-        used += (size_t)snprintf(text + used, size - used, used ? " %s" : "%s", *arguments);
-}
-
 bool session_prepare(struct session *session, struct error *error)
 {
     const struct record_options *options = &session->options;
-    join_arguments(options->program, session->command, sizeof session->command);
+    arguments_describe(options->program, options->settings.keep_arguments, session->command, sizeof session->command);
     recorder_init(&session->recorder, &options->settings, session->command);
     session->connection = -1;
     session->server = (struct server){.recorder = &session->recorder,

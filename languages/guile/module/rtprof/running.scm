@@ -25,7 +25,8 @@
 (define start-settings #f)
 
 (define* (statprof-reset sample-seconds sample-microseconds count-calls? #:optional full-stacks?
-                         #:key (skip '()) (output #t) wall? (alloc-interval #t) max-depth)
+                         #:key (skip '()) (output #t) wall? (alloc-interval #t) max-depth
+                         keep-arguments?)
   "Forget the profile, and set the time between samples and whether calls are counted."
   (refuse-while-active 'statprof-reset)
   (let ((period (+ sample-seconds (/ sample-microseconds 1000000))))
@@ -33,7 +34,8 @@
           (make-settings 'statprof-reset "samples.msgpack"
                          #:hz (and (positive? period) (/ period)) #:count-calls? count-calls?
                          #:skip skip #:output output #:wall? wall?
-                         #:alloc-interval alloc-interval #:max-depth max-depth)))
+                         #:alloc-interval alloc-interval #:max-depth max-depth
+                         #:keep-arguments? keep-arguments?)))
   (report-problem 'statprof-reset (%rtprof-reset))
   (values))
 
@@ -101,22 +103,23 @@
 
 (define* (statprof thunk #:key (loop 1) (hz default-hz) count-calls? (port (default-port))
                    full-stacks? (display-style 'flat)
-                   (skip '()) (output #t) wall? (alloc-interval #t) max-depth)
+                   (skip '()) (output #t) wall? (alloc-interval #t) max-depth keep-arguments?)
   "Call THUNK LOOP times, sampled HZ times per CPU second, print a table, and return its values."
   (check-argument 'statprof hz rate? "a positive number for #:hz")
   (let ((settings (make-settings 'statprof "samples.msgpack"
                                  #:hz hz #:loop loop #:count-calls? count-calls? #:skip skip
                                  #:output output #:wall? wall? #:alloc-interval alloc-interval
-                                 #:max-depth max-depth)))
+                                 #:max-depth max-depth #:keep-arguments? keep-arguments?)))
     (profile-thunk 'statprof thunk settings (list (measure-of settings))
                    (style-number 'statprof display-style) port)))
 
 (define* (gcprof thunk #:key (loop 1) full-stacks? (port (default-port))
-                 (output #t) (alloc-interval #t) max-depth)
+                 (output #t) (alloc-interval #t) max-depth keep-arguments?)
   "Call THUNK LOOP times, print who triggered collections and who allocated, and return its values."
   (profile-thunk 'gcprof thunk
                  (make-settings 'gcprof "allocations.msgpack" #:loop loop #:output output
-                                #:alloc-interval alloc-interval #:max-depth max-depth)
+                                #:alloc-interval alloc-interval #:max-depth max-depth
+                                #:keep-arguments? keep-arguments?)
                  (if alloc-interval (list COLLECTIONS ALLOCATED) (list COLLECTIONS))
                  FLAT port))
 

@@ -50,7 +50,7 @@
 ;; HZ is #f for no time samples.
 (define* (make-settings caller default-name
                         #:key hz (loop 1) count-calls? (skip '()) (output #t) wall?
-                        (alloc-interval #t) max-depth)
+                        (alloc-interval #t) max-depth keep-arguments?)
   (define (optional valid?)
     (lambda (value) (or (boolean? value) (valid? value))))
   (check-argument caller loop count? "a positive integer for #:loop")
@@ -66,5 +66,6 @@
     (join . ,join-counting)
     (output . ,(output-name output default-name))
     (wall? . ,wall?)
+    (keep-arguments? . ,keep-arguments?)
     (alloc-interval . ,(match alloc-interval (#t 0) (#f OFF) (bytes bytes)))
     (max-depth . ,(or max-depth 0))))
