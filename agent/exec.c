@@ -1,6 +1,7 @@
 #include "agent/exec.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -32,6 +33,15 @@ static int hooked_execv(const char *path, char *const *arguments)
 static int hooked_execvp(const char *name, char *const *arguments)
 {
     return hooked_execvpe(name, arguments, environ);
+}
+
+static int hooked_fexecve(int fd, char *const *arguments, char *const *environment)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    if (getpid() == watched_pid)
+        obstacle_check_file(recorder_name, path, environment);
+    return fexecve(fd, arguments, environment);
 }
 
 static int exec_list(__typeof__(&execve) exec, bool has_environment, const char *name, char *first,
@@ -69,7 +79,7 @@ void exec_watch(const char *recorder)
     static const struct hook hooks[] = {{"execve", hooked_execve}, {"execvpe", hooked_execvpe},
                                         {"execv", hooked_execv},   {"execvp", hooked_execvp},
                                         {"execl", hooked_execl},   {"execle", hooked_execle},
-                                        {"execlp", hooked_execlp}};
+                                        {"execlp", hooked_execlp}, {"fexecve", hooked_fexecve}};
     watched_pid = getpid();
     recorder_name = recorder;
     got_add_hooks(hooks, COUNT_OF(hooks));

@@ -63,7 +63,7 @@ static long resident_kilobytes(pid_t pid)
     return kilobytes;
 }
 
-static void run_crowd(void)
+static void run_crowd(pid_t recorder)
 {
     enum {
         THREADS = 500,
@@ -84,7 +84,7 @@ static void run_crowd(void)
             wait(NULL);
         }
         printf("host%d %ld\nrecorder%d %ld\n", wave, resident_kilobytes(getpid()), wave,
-               resident_kilobytes(getppid()));
+               resident_kilobytes(recorder));
     }
 }
 
@@ -96,7 +96,9 @@ int main(int argc, char **argv)
         GC_expand_hp(64 << 20);
         for (int i = 0; i < 1000; i++)
             memset(GC_MALLOC_ATOMIC(60000), 1, 60000);
-        run_crowd();
+        char recorder[16];
+        CHECK(fgets(recorder, sizeof recorder, stdin));
+        run_crowd((pid_t)strtol(recorder, NULL, 10));
     } else if (strcmp(mode, "daemon") == 0) {
         CHECK(daemon(1, 0) == 0);
         closefrom(3);
@@ -106,6 +108,7 @@ int main(int argc, char **argv)
         work(0.2);
         say_ready();
         in_daemon();
+        puts("finished");
     } else {
         work(0.2);
         last_object();

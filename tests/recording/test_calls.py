@@ -80,14 +80,14 @@ def test_longjmp_over_five_frames_is_repaired(hosts, flags):
 @pytest.mark.parametrize("compiler", ["c++", pytest.param("clang++", marks=needs("clang++"))])
 def test_exceptions_caught_and_uncaught(compiler):
     run(compiler, "-O2", "-g", INSTRUMENT, HOSTS / "calls_throw.cc", "-o", "throw")
-    record("--calls", "./throw", status=128 + signal.SIGABRT)
+    record("--calls", "./throw", status=-signal.SIGABRT)
     pairs = {tuple(re.sub(r"\((int)?\)", "", name) if name != "main()" else name for name in pair):
              count for pair, count in Calls().pairs.items()}
     assert pairs["main", "descend"] == pairs["descend@3", "descend@4"] == 101
     assert pairs["main", "recover"] == 100
 
 
-@pytest.mark.parametrize("way, status", [("exit", 0), ("exec", 0), ("kill", 128 + signal.SIGKILL)])
+@pytest.mark.parametrize("way, status", [("exit", 0), ("exec", 0), ("kill", -signal.SIGKILL)])
 def test_counts_survive_any_end_with_a_thread_running(host, way, status):
     truth = facts(record("--calls", host, "ending", way, status=status).stdout)
     calls = Calls()

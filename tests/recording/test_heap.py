@@ -115,7 +115,7 @@ def test_snapshots_from_the_api(life):
 def test_a_running_server_is_asked(life):
     recorder = start(RT_RECORD, "-q", life, "serve", stdin=subprocess.PIPE)
     assert recorder.stdout.readline() == "ready\n"
-    pid = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0]
+    pid = recorder.pid
     assert "it is idle" in run(RT_RECORD, "--snapshot", pid, status=125).stderr
     client = start(RT_RECORD, "--snapshot", pid)
     while client.poll() is None:

@@ -9,6 +9,7 @@ import pytest
 
 from harness import (RT_REPORT, facts, finish, folded, record, records, report, report_json,
                      sampling_error, start, under, wait_until)
+from processes import recorder_pid
 from service import (INTERVAL_BYTES, KEPT_BYTES, OUTPUT, finished_files, serving,
                      wait_for_rotations, wait_for_text)
 from synthetic import PROCESS, TOTALS
@@ -59,7 +60,7 @@ def test_the_totals_of_the_intervals_add_up_to_the_programs_own(hosts):
 
 def test_a_file_that_fills_up_is_incomplete_and_the_next_starts_afresh(hosts):
     def limit_files(size):
-        resource.prlimit(service.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        resource.prlimit(recorder_pid(), resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     with serving(hosts, "--rotate", "200ms") as service:
         wait_for_rotations(1)
@@ -85,7 +86,7 @@ def test_a_daemon_is_rotated_in_the_background(hosts):
 
 
 def test_only_the_interval_of_a_kill_is_incomplete(hosts):
-    with serving(hosts, "--rotate", "200ms", status=128 + signal.SIGKILL) as service:
+    with serving(hosts, "--rotate", "200ms", status=-signal.SIGKILL) as service:
         wait_for_rotations(2)
         os.kill(next(entry[2] for entry in records(finished_files()[0])[1:]
                      if entry[0] == PROCESS), signal.SIGKILL)

@@ -11,6 +11,7 @@ import pytest
 
 from harness import (BUILD, RT_RECORD, facts, finish, folded, record, records, report, report_json,
                      run, start, under, wait_until)
+from processes import recorder_pid
 from synthetic import TOTALS
 
 SAMPLE_TYPES = range(1, 5)
@@ -68,7 +69,8 @@ def test_shell_wrappers_are_followed_into_one_file(hosts):
     record("--alloc-interval", "64K", "sh", "-c", '"$0" 100000 & "$1" 5; wait',
            hosts.build("sites.c"), hosts.build("times.c"))
     assert under(folded("alloc"), "first") > 0 and under(folded("cpu"), "recurse") > 0
-    assert under(folded("cpu", "--process", "sites 100000"), "recurse") == 0
+    assert under(folded("cpu", "--process", r"re:^\S*/sites"), "recurse") == 0
+    assert under(folded("alloc", "--process", r"re:^\S*/sites"), "first") > 0
 
 
 def test_awkward_paths(hosts):
@@ -82,7 +84,7 @@ def test_awkward_paths(hosts):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV])
 def test_a_killed_program_loses_nothing(host, number):
-    record(host, int(number), status=128 + number)
+    record(host, int(number), status=-number)
     assert under(folded("alloc"), "last_object") >= 50e6
     totals = report_json()
     assert not totals["complete"] and totals["lost_records"] == 0
@@ -96,7 +98,7 @@ def start_waiting(host, *options):
 @pytest.mark.parametrize("number, to_group, status", [
     (signal.SIGINT, True, signal.SIGINT + 1),
     (signal.SIGINT, False, signal.SIGINT + 1),
-    (signal.SIGTERM, False, 128 + signal.SIGTERM),
+    (signal.SIGTERM, False, -signal.SIGTERM),
 ])
 def test_signals_reach_the_program_and_the_profile_is_written(host, number, to_group, status):
     process, _ = start_waiting(host)
@@ -108,9 +110,9 @@ def test_signals_reach_the_program_and_the_profile_is_written(host, number, to_g
 def test_a_killed_recorder_leaves_a_readable_file_and_the_program_runs_on(host):
     process, _ = start_waiting(host, "--ring-size", "64K", "--alloc-interval", "1")
     wait_until(lambda: under(folded("alloc"), "work") >= 100000 * 112)
-    process.kill()
+    os.kill(recorder_pid(), signal.SIGKILL)
     Path("go").touch()
-    finish(process, -signal.SIGKILL)
+    finish(process)
     totals = report_json()
     assert not totals["complete"] and "cut off" in totals["warnings"][0]
 
@@ -144,11 +146,11 @@ def test_a_small_ring_counts_its_losses(hosts):
 
 
 def test_a_stopped_recorder_does_not_stop_the_program(host):
-    process, pid = start_waiting(host, "--ring-size", "64K", "--alloc-interval", "1")
-    process.send_signal(signal.SIGSTOP)
+    process, _ = start_waiting(host, "--ring-size", "64K", "--alloc-interval", "1")
+    os.kill(recorder_pid(), signal.SIGSTOP)
     Path("go").touch()
-    wait_until(lambda: ") Z " in Path(f"/proc/{pid}/stat").read_text())
-    process.send_signal(signal.SIGCONT)
+    assert process.stdout.readline() == "finished\n"
+    os.kill(recorder_pid(), signal.SIGCONT)
     finish(process)
     check_every_record_is_accounted_for()
     assert counted_by_the_agent() == report_json()["attempted_records"]
@@ -171,7 +173,9 @@ def test_a_daemon_is_recorded_after_rt_record_returns(host):
 
 
 def test_memory_follows_the_threads_and_processes_alive(host):
-    kilobytes = facts(record(host, "crowd", timeout=300).stdout)
+    process = start(RT_RECORD, host, "crowd", stdin=subprocess.PIPE)
+    process.stdin.write(f"{recorder_pid()}\n")
+    kilobytes = facts(finish(process, timeout=300).stdout)
     assert report_json()["processes"] == 2001
     # The ring is 4 MB, and fills as the run goes on.
     assert kilobytes["host3"] - kilobytes["host1"] < 6000

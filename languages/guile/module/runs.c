@@ -20,6 +20,7 @@ static struct rtprof_options options_from(SCM settings)
         .alloc_interval = scm_to_long(setting(settings, "alloc-interval")),
         .max_depth = scm_to_int(setting(settings, "max-depth")),
         .wall = scm_is_true(setting(settings, "wall?")),
+        .keep_arguments = scm_is_true(setting(settings, "keep-arguments?")),
         .count_calls = scm_to_int(setting(settings, "calls")),
         .output = scm_is_true(output) ? collectable(scm_to_locale_string(output)) : NULL};
 }

@@ -1,0 +1,87 @@
+/* Works, and then ends with status 3 in the way that its argument names, or runs the next one. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "host.h"
+
+static const char *way, *next;
+
+SITE void last_object(void)
+{
+    KEEP(GC_MALLOC_ATOMIC(50000000));
+}
+
+static void exit_now(int number)
+{
+    (void)number;
+    _exit(3);
+}
+
+/* Like a thread that uses what the destructors free, it must not run for long after them. */
+static void *tick(void *unused)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    while (access("late", F_OK) != 0)
+        usleep(1000);
+    abort();
+    return unused;
+}
+
+static bool is(const char *name)
+{
+    return strcmp(way, name) == 0;
+}
+
+static void run_next(void)
+{
+    char *arguments[] = {(char *)next, "return", NULL};
+    if (is("execv"))
+        execv(next, arguments);
+    if (is("execvp"))
+        execvp(next, arguments);
+    if (is("execl"))
+        execl(next, next, "return", NULL);
+    if (is("execlp"))
+        execlp(next, next, "return", NULL);
+    if (is("execle"))
+        execle(next, next, "return", NULL, (char *[]){NULL});
+    if (is("fexecve"))
+        fexecve(fileno(fopen(next, "r")), arguments, environ);
+    abort();
+}
+
+int main(int argc, char **argv)
+{
+    way = argv[1];
+    next = argc > 2 && strstr(way, "exec") ? argv[2] : NULL;
+    GC_INIT();
+    last_object();
+    printf("unfinished line");
+    if (next)
+        run_next();
+    if (is("_exit"))
+        _exit(3);
+    if (is("_Exit"))
+        _Exit(3);
+    if (is("quick_exit"))
+        quick_exit(3);
+    if (is("handler") && signal(SIGUSR1, exit_now) != SIG_ERR)
+        raise(SIGUSR1);
+    if (is("daemon"))
+        CHECK(daemon(1, 0) == 0);
+    if (is("syscall"))
+        syscall(SYS_exit_group, 3);
+    if (is("crash"))
+        raise(SIGSEGV);
+    if (is("thread")) {
+        CHECK(pthread_create(&(pthread_t){0}, NULL, tick, NULL) == 0);
+        getchar();
+    }
+    return 3;
+}
