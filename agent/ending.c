@@ -44,8 +44,9 @@ static void park_thread(pid_t tid)
         tgkill(first_pid, tid, PARKING_SIGNAL);
 }
 
-/* Alone they would be dead by now, and what they use may have been destroyed. libc refuses a handler
- * for its own signal, so the kernel's form of one is copied from a signal that is past its use. */
+/* Alone they would be dead by now, and what they use may have been destroyed. libc refuses a
+ * handler for its own signal, so the kernel's form of one is copied from a signal that is past its
+ * use. */
 static void park_other_threads(void)
 {
     uint64_t kernel_action[8];
@@ -76,8 +77,9 @@ static void report_exit(int status)
     is_waiting = false;
 }
 
-/* This runs after every destructor, because it is registered before the program starts. fcloseall is
- * exit's own flush, which is due next; the closing line must not come amid the program's output. */
+/* This runs after every destructor, because it is registered before the program starts. fcloseall
+ * is exit's own flush, which is due next; the closing line must not come amid the program's output.
+ */
 static void after_exit_handlers(int status, void *unused)
 {
     (void)unused;

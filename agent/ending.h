@@ -1,5 +1,5 @@
-/* The process that rt-record became is the one that its caller waits for. It reports its exit to the
- * recorder and waits for the answer, so that the profile is whole when the command returns. */
+/* The process that rt-record became is the one that its caller waits for. It reports its exit to
+ * the recorder and waits for the answer, so that the profile is whole when the command returns. */
 #ifndef AGENT_ENDING_H
 #define AGENT_ENDING_H
 

@@ -1,6 +1,6 @@
-/* A command line as a profile keeps it. Arguments often hold secrets, and profiles get passed around.
- * So unless `keeps_all`, only these stay: the program's name, the names of long options, and
- * arguments that name an existing file. The rest become "...". Nothing here allocates. */
+/* A command line as a profile keeps it. Arguments often hold secrets, and profiles get passed
+ * around. So unless `keeps_all`, only these stay: the program's name, the names of long options,
+ * and arguments that name an existing file. The rest become "...". Nothing here allocates. */
 #ifndef BASE_ARGUMENTS_H
 #define BASE_ARGUMENTS_H
 

@@ -8,12 +8,9 @@
 #define FIELD(name) #name, offsetof(struct settings, name)
 
 const struct setting_field setting_fields[] = {
-    {FIELD(hz)},           {FIELD(alloc_interval)},
-    {FIELD(max_depth)},    {FIELD(max_samples)},
-    {FIELD(duration_ns)},  {FIELD(ring_bytes)},
-    {FIELD(seed)},         {FIELD(unwinder)},
-    {FIELD(some_threads)}, {FIELD(wall)},
-    {FIELD(heap)},         {FIELD(collect_at_exit)},
+    {FIELD(hz)},           {FIELD(alloc_interval)}, {FIELD(max_depth)}, {FIELD(max_samples)},
+    {FIELD(duration_ns)},  {FIELD(ring_bytes)},     {FIELD(seed)},      {FIELD(unwinder)},
+    {FIELD(some_threads)}, {FIELD(wall)},           {FIELD(heap)},      {FIELD(collect_at_exit)},
     {FIELD(calls)},        {FIELD(keep_arguments)}, {NULL, 0},
 };
 

@@ -10,7 +10,7 @@
 
 #define RECORDER_VARIABLE "RTPROF_RECORDER"
 #define SETTINGS_VARIABLE "RTPROF_SETTINGS"
-#define FIRST_PROCESS_VARIABLE "RTPROF_FIRST_PID" /* the one that the caller waits for */
+#define FIRST_PROCESS_VARIABLE "RTPROF_FIRST_PID"  /* the one that the caller waits for */
 #define PLUGINS_VARIABLE "RTPROF_PLUGINS"          /* one path a line */
 #define SKIPPED_CALLS_VARIABLE "RTPROF_CALLS_SKIP" /* names, separated by commas */
 

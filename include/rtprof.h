@@ -88,7 +88,7 @@ struct rtprof_options {
     int thread_id_count;        /* at most 64 */
     const int *thread_ids;      /* as from gettid */
     const char *thread_pattern; /* part of the name, or a regular expression after "re:" */
-    int keep_arguments; /* store the whole command line, with any secrets in it */
+    int keep_arguments;         /* store the whole command line, with any secrets in it */
 };
 
 #ifdef __cplusplus

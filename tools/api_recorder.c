@@ -28,6 +28,7 @@ struct api_server {
     uint64_t samples_at_sync;
 };
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the server gives the type.
 static void on_sync(struct server *server, const struct request *request, int *connection)
 {
     struct api_server *api = (struct api_server *)server;
@@ -79,7 +80,8 @@ int main(int argc, char **argv)
                                         .program = (pid_t)strtol(argv[1], NULL, 10),
                                         .on_sync = on_sync}};
     struct error error;
-    arguments_describe_process(api.server.program, settings.keep_arguments, command, sizeof command);
+    arguments_describe_process(api.server.program, settings.keep_arguments, command,
+                               sizeof command);
     server_prepare_process();
     recorder_init(&recorder, &settings, command);
     if (*argv[3] && !pattern_compile(&recorder.thread_pattern, argv[3], &error))

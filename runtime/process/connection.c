@@ -13,7 +13,8 @@
 static bool say_hello(const struct recording *recording, int ring_fd)
 {
     struct request request = {.type = REQUEST_HELLO, .values = {(uint64_t)getppid()}};
-    arguments_describe_process(getpid(), recording->settings.keep_arguments, request.text, sizeof request.text);
+    arguments_describe_process(getpid(), recording->settings.keep_arguments, request.text,
+                               sizeof request.text);
     int fds[] = {ring_fd, (int)syscall(SYS_pidfd_open, getpid(), 0)};
     bool sent = channel_send(recording->recorder, &request, fds, fds[1] < 0 ? 1 : 2, NULL, 0);
     int saved = errno;

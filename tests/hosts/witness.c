@@ -17,7 +17,6 @@ static void count(int number)
     received[number]++;
 }
 
-
 static void print_signals(void)
 {
     sigset_t blocked, pending;

@@ -24,7 +24,8 @@ def record_unrandomised(*arguments, **options):
 def test_as_the_first_process_or_a_child(host, prefix):
     assert record_unrandomised(*prefix, host).stderr == ""
     assert under(folded("cpu"), "work") > 0.15e9
-    assert under(folded("alloc"), "work") == pytest.approx(11.2e6, abs=sampling_error(11.2e6, 65536))
+    assert under(folded("alloc"), "work") == pytest.approx(
+        11.2e6, abs=sampling_error(11.2e6, 64 << 10))
 
 
 def test_the_profile_has_the_status_that_the_leak_checker_chose(host):

@@ -6,8 +6,8 @@
 #include "tools/record/rotation.h"
 
 struct messages {
-    bool is_pipe;         /* or a socket: someone may be waiting for its end */
-    int number;           /* at which the program was last seen to have it */
+    bool is_pipe;             /* or a socket: someone may be waiting for its end */
+    int number;               /* at which the program was last seen to have it */
     uint64_t missed_since_ns; /* 0 while it has */
     uint64_t next_look_ns;
 };

@@ -33,7 +33,8 @@ static void keep_request(struct server *server, const struct request *request, i
 bool session_prepare(struct session *session, struct error *error)
 {
     const struct record_options *options = &session->options;
-    arguments_describe(options->program, options->settings.keep_arguments, session->command, sizeof session->command);
+    arguments_describe(options->program, options->settings.keep_arguments, session->command,
+                       sizeof session->command);
     recorder_init(&session->recorder, &options->settings, session->command);
     session->connection = -1;
     session->server = (struct server){.recorder = &session->recorder,
