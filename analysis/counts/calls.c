@@ -119,8 +119,8 @@ static bool add_doubts(struct profile *profile)
         [LOSS_REPAIRED_EXITS] = "calls were left without an exit (by longjmp, an exception or a "
                                 "continuation); each ends where that was noticed.",
         [LOSS_MISSED_CALLS] = "calls were not counted: they came from a signal handler that "
-                              "interrupted the counter or from a thread's last destructors, or its "
-                              "memory was full.",
+                              "interrupted the counter, from a thread's last destructors or from "
+                              "the very end of a stack, or its memory was full.",
         [LOSS_UNTRACED_EVENTS] = "entries and exits are beyond the trace's cap of about 2 million "
                                  "a process; the counts still cover them.",
         [LOSS_UNREMEMBERED_CALLS] = "calls had new arguments when memo's table was full, so their "

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <gnu/libc-version.h>
 
+#include "runtime/handler/memory.h"
 #include "runtime/handler/send.h"
 #include "runtime/hooks/dynamic.h"
 #include "runtime/hooks/got.h"
@@ -100,13 +101,37 @@ ALWAYS_INLINE bool leave_quickly(struct call_thread *thread, const struct call_e
     return true;
 }
 
+/* The general path runs on the program's stack, whose end may be near. The last page that was seen
+ * to be there is remembered, so that asking the kernel is rare. */
+ALWAYS_INLINE bool stack_has_room(uintptr_t sp)
+{
+    const uintptr_t needed_bytes = 1536;
+    static THREAD_LOCAL uintptr_t known_page;
+    uintptr_t page = (sp - needed_bytes) / PAGE_BYTES;
+    if (page == sp / PAGE_BYTES || page == known_page)
+        return true;
+    if (!memory_is_readable(page * PAGE_BYTES))
+        return false;
+    known_page = page;
+    return true;
+}
+
+static void miss_for_lack_of_stack(void)
+{
+    for (int slot = 0; slot < RECORDING_SLOTS; slot++)
+        if (call_recordings[slot].options && recording_accepts(call_recordings[slot].recording))
+            count_loss(&call_recordings[slot], LOSS_MISSED_CALLS);
+}
+
 static __attribute__((noinline)) void enter_slowly(void *function, void *return_address,
                                                    uintptr_t hook_address, uintptr_t sp,
                                                    uintptr_t bp)
 {
-    if (call_listeners)
+    if (call_listeners && stack_has_room(sp))
         calls_report_native_entry(
             native_event(NATIVE_ENTRY, function, return_address, hook_address, sp), bp);
+    else if (call_listeners)
+        miss_for_lack_of_stack();
     /* Other libraries' constructors run before ours. */
     if (RARELY(!has_sought_hosts_hooks))
         find_hosts_hooks();
@@ -117,7 +142,7 @@ static __attribute__((noinline)) void enter_slowly(void *function, void *return_
 static __attribute__((noinline)) void leave_slowly(void *function, void *return_address,
                                                    uintptr_t hook_address, uintptr_t sp)
 {
-    if (call_listeners)
+    if (call_listeners && stack_has_room(sp))
         calls_report_native_exit(
             native_event(NATIVE_EXIT, function, return_address, hook_address, sp));
     if (hosts_exit)

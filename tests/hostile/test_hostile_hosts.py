@@ -3,30 +3,44 @@ import os
 
 import pytest
 
+from counting import INSTRUMENT, Calls
 from harness import HOSTS, folded, record, report_json, run, under
 
-ROUNDS = int(os.environ.get("RTPROF_SOAK_ROUNDS", "2"))
+ROUNDS = int(os.environ.get("RTPROF_SOAK_ROUNDS", "1"))
 SOURCES = sorted(path.name for path in (HOSTS / "hostile").glob("*.c*"))
 HARD = ["--hz", "10000", "--alloc-interval", "16K"]
-# Every round takes the next of these, so that a soak covers the optional probes too.
-EXTRAS = [[], ["--wall"], [], ["--heap"], []]
+MODES = ["", "--wall", "--heap --collect-at-exit", "--calls"]
 
 
-def build(hosts, source):
-    return hosts.build(f"hostile/{source}", api=source == "starts_and_stops.c")
+def build(hosts, source, *flags):
+    return hosts.build(f"hostile/{source}", *flags, api=source == "starts_and_stops.c")
 
 
+def check_the_probes_ran(source, mode):
+    totals = report_json()
+    assert totals["cpu_samples"] and totals["allocation_samples"]
+    if mode == "--wall":
+        assert report_json("wall")["samples"]
+    elif "--heap" in mode and source == "thread_churn.c":
+        # Its cancelled threads leave the collector disabled, with or without the profiler.
+        assert "the collector was disabled" in " ".join(totals["warnings"])
+    elif "--heap" in mode:
+        assert report_json("why")["snapshot"]["collection"]
+    elif mode == "--calls":
+        assert report_json("calls")["calls"]
+
+
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("source", SOURCES)
-def test_output_is_unchanged(hosts, source):
-    host = build(hosts, source)
+def test_output_is_unchanged(hosts, source, mode):
+    host = build(hosts, source, *([INSTRUMENT] if mode == "--calls" else []))
     expected = run(host).stdout
     assert expected
-    for round_number in range(ROUNDS):
-        extra = EXTRAS[round_number % len(EXTRAS)]
-        assert record(*HARD, *extra, "--", host, timeout=60).stdout == expected
-        totals = report_json()
-        assert totals["complete"]
-        assert source == "scribbles.c" or totals["cpu_samples"] and totals["allocation_samples"]
+    for _ in range(ROUNDS):
+        assert record(*HARD, *mode.split(), "--", host, timeout=60).stdout == expected
+        assert report_json()["complete"]
+        if source != "scribbles.c":
+            check_the_probes_ran(source, mode)
 
 
 def test_thousands_of_starts_and_stops(hosts):
@@ -52,6 +66,12 @@ def test_the_profile_goes_on(hosts, source, view, function):
 def test_fiber_stacks_end_at_their_function(hosts):
     record(*HARD, build(hosts, "small_stacks.c"))
     assert {stack[0] for stack in folded("cpu") if "in_fiber" in stack} == {"in_fiber"}
+
+
+def test_calls_at_the_end_of_a_stack_are_counted_or_reported(hosts):
+    record("--calls", build(hosts, "small_stacks.c", INSTRUMENT))
+    calls = Calls()
+    assert calls.counts["spin"] == 3 * 8 and calls.report["missed_calls"] == 10
 
 
 def test_each_exec_is_a_process_of_its_own(hosts):
