@@ -1,5 +1,6 @@
 #include "reports/common/source_file.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -31,7 +32,7 @@ static FILE *open_source(const char *path, const char *directory, struct source_
         char candidate[2 * PATH_MAX];
         snprintf(candidate, sizeof candidate, "%s/%s", directory, end);
         FILE *stream = open_regular(candidate, file);
-        if (stream)
+        if (stream || errno == ENOMEM)
             return stream;
     }
     return open_regular(path, file);
@@ -54,9 +55,10 @@ static char *displayed(const char *line, size_t size)
 bool source_file_read(struct source_file *file, const char *path, const char *directory)
 {
     *file = (struct source_file){0};
+    errno = 0;
     FILE *stream = *path ? open_source(path, directory, file) : NULL;
     if (!stream)
-        return true;
+        return errno != ENOMEM;
     char *line = NULL;
     size_t capacity = 0;
     bool ok = true;
@@ -66,6 +68,7 @@ bool source_file_read(struct source_file *file, const char *path, const char *di
         if (!ok)
             free(text);
     }
+    ok = ok && (feof(stream) || errno != ENOMEM);
     free(line);
     fclose(stream);
     return ok;

@@ -83,7 +83,8 @@ static bool write_edge(const struct report *report, const struct encoding *encod
     write_name(out, edge->caller);
     fputs(ARROW, out);
     write_name(out, edge->callee);
-    bool ok = fclose(out) == 0;
+    /* When closing runs out of memory, only the missing text tells. */
+    bool ok = fclose(out) == 0 && key;
     if (ok)
         write_entry(report, encoding, json, key, &edge->sum);
     free(key);

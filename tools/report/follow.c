@@ -80,7 +80,7 @@ static bool show_on_screen(const struct follower *follower)
         return FAIL_NO_MEMORY(frame.error);
     bool ok = render_report(&frame);
     render_warnings(frame.out, &frame);
-    ok = (fclose(frame.out) == 0 || FAIL_NO_MEMORY(frame.error)) && ok;
+    ok = ((fclose(frame.out) == 0 && text) || FAIL_NO_MEMORY(frame.error)) && ok;
     if (ok)
         paint(follower, text);
     free(text);
