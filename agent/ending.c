@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,7 +28,13 @@ enum {
 static pid_t first_pid;
 static char recorder_name[CHANNEL_NAME_SIZE];
 static _Atomic bool is_waiting;
+static _Atomic bool is_confined;
 static int quick_status;
+
+static bool may_report(void)
+{
+    return !is_confined && getpid() == first_pid;
+}
 
 /* The process is normally gone before this returns. It does return, in case what is left of exit
  * needs a lock that this thread holds. */
@@ -61,7 +69,7 @@ static void park_other_threads(void)
 /* Safe in a signal handler. Signals stay blocked: alone, one that comes now would be too late. */
 static void report_exit(int status)
 {
-    if (getpid() != first_pid)
+    if (!may_report())
         return;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     block_all_signals();
@@ -83,7 +91,7 @@ static void report_exit(int status)
 static void after_exit_handlers(int status, void *unused)
 {
     (void)unused;
-    if (getpid() == first_pid)
+    if (may_report())
         fcloseall();
     report_exit(status);
 }
@@ -108,7 +116,7 @@ static _Noreturn void hooked_exit_now(int status)
 /* libc's own ends the parent by a call that no hook sees. */
 static int hooked_daemon(int keeps_directory, int keeps_streams)
 {
-    if (getpid() != first_pid)
+    if (!may_report())
         return daemon(keeps_directory, keeps_streams);
     pid_t child = fork();
     if (child > 0)
@@ -129,12 +137,28 @@ static int hooked_daemon(int keeps_directory, int keeps_streams)
     return 0;
 }
 
+/* A seccomp filter may kill for the calls that a report takes, or for asking whether there is one.
+ * Giving up new privileges is the step before a filter, and is seen however that is then set. */
+static int hooked_prctl(int option, ...)
+{
+    unsigned long values[4];
+    va_list rest;
+    va_start(rest, option);
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = va_arg(rest, unsigned long);
+    va_end(rest);
+    if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && may_report())
+        is_confined = true;
+    return prctl(option, values[0], values[1], values[2], values[3]);
+}
+
 void ending_watch(const char *recorder)
 {
     static const struct hook hooks[] = {{"_exit", hooked_exit_now},
                                         {"_Exit", hooked_exit_now},
                                         {"quick_exit", hooked_quick_exit},
-                                        {"daemon", hooked_daemon}};
+                                        {"daemon", hooked_daemon},
+                                        {"prctl", hooked_prctl}};
     const char *first = secure_getenv(FIRST_PROCESS_VARIABLE);
     if (!first || strtol(first, NULL, 10) != getpid())
         return;

@@ -45,6 +45,12 @@ def test_the_profile_is_whole_when_the_command_returns(host, way, status):
     assert totals["complete"] and totals["exit_status"] == status
 
 
+def test_so_it_is_after_a_limit_has_ended_the_recording():
+    status, output = record_and_copy("--duration", "10ms", "sh", "-c", "sleep 0.3; exit 3")
+    assert status == 3 and "rt-record: wrote" in output
+    assert report_json("copy.msgpack")["exit_status"] == 3
+
+
 def test_the_closing_line_follows_the_programs_last_output(host):
     assert record_and_copy(host, "return")[1].startswith("unfinished linert-record: wrote")
 
@@ -94,12 +100,13 @@ def test_a_setuid_program_is_explained(host):
     assert "setuid" in record("./other", "return", status=3).stderr
 
 
-@pytest.mark.parametrize("way, status", [("syscall", 3), ("crash", 128 + signal.SIGSEGV)])
+@pytest.mark.parametrize("way, status", [("syscall", 3), ("sandbox", 3),
+                                         ("crash", 128 + signal.SIGSEGV)])
 def test_an_end_that_is_not_announced_gets_its_status_from_the_kernel(host, way, status):
     process = start(RT_RECORD, host, way)
     wait_until(lambda: state_of(process.pid) == "Z")
     totals = report_json()
-    assert totals["exit_status"] == status and totals["complete"] == (way == "syscall")
+    assert totals["exit_status"] == status and totals["complete"] == (way != "crash")
     assert "wrote" in finish(process, None).stderr
 
 

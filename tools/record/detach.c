@@ -55,10 +55,10 @@ static void unblock_faults(void)
 /* _Fork, so that an outer rt-record does not take the recorder for a daemon. */
 static _Noreturn void go_between(void (*run)(void *), void *argument, bool stays)
 {
-    setsid();
     pid_t recorder = stays ? 0 : _Fork();
     if (recorder != 0)
         _exit(recorder < 0 ? errno : 0);
+    setsid();
     close_inherited_descriptors();
     unblock_faults();
     signal(SIGCHLD, SIG_DFL);

@@ -19,8 +19,7 @@ bool program_open(struct program *program, struct error *error);
 bool program_has_ended(const struct program *program);
 /* Fills in how it ended, if the kernel still tells: before Linux 6.15, only until it is reaped. */
 bool program_read_status(const struct program *program, struct outcome *outcome);
-/* Whether it has a descriptor for the same file as our `fd`. `guess` is tried first, and updated.
- */
+/* Whether it has a descriptor for the same file as our `fd`. Tries `guess` first, and sets it. */
 bool program_shares(const struct program *program, int fd, int *guess);
 /* Whether a descendant may yet connect to `recorder`, such as a daemon that is just starting. */
 bool program_left_descendants(const struct program *program, const char *recorder);
