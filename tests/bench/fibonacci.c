@@ -1,5 +1,6 @@
-/* fibonacci N: does nothing but call. */
+/* fibonacci N STEPS: does nothing but call. */
 #include "host.h"
+#include "step.h"
 
 static long calls;
 
@@ -11,7 +12,10 @@ SITE long fibonacci(long n)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc > 1);
-    KEEP(fibonacci(strtol(argv[1], NULL, 10)));
+    CHECK(argc == 3);
+    for (long steps = strtol(argv[2], NULL, 10); steps > 0; steps--) {
+        KEEP(fibonacci(strtol(argv[1], NULL, 10)));
+        step_done();
+    }
     printf("calls %ld\n", calls);
 }

@@ -1,0 +1,65 @@
+"""What it costs to see every call or every allocation, beside a peer in the same rounds."""
+from typing import Iterator
+
+from figures import repeat, show
+from programs import BUILT, RECORD, build, report_json
+from turns import Words, all_at_once, one_round, round_on_each_processor
+
+OBJECTS_A_STEP = 64000
+EVERY_ALLOCATION: Words = [*RECORD, "--hz", 0, "--alloc-interval", 1]
+
+
+def calls(scale: float) -> None:
+    """counting one C call"""
+    program, steps = build("fibonacci", "-finstrument-functions"), max(round(30 * scale), 1)
+
+    def measure() -> Iterator[list[float]]:
+        # uftrace gets less work, so that its steps take as long as ours.
+        for runs in round_on_each_processor(
+                [program, 28, steps], [*RECORD, "--hz", 0, "--calls", program, 28, steps],
+                ["uftrace", "record", "--no-libcall", program, 25, steps]):
+            plain, ours, peer = (1e9 * run.cpu / run.number(r"calls (\d+)") for run in runs)
+            yield [ours - plain, peer - plain, (peer - plain) / (ours - plain)]
+
+    ours, peer, ratio = repeat(measure, 25 * scale, fewest=10)
+    show("rtprof", ours.text(" ns"))
+    show("uftrace", peer.text(" ns"))
+    show("uftrace / rtprof", ratio.text(), "3.5")
+
+
+def lost_records(work: Words) -> int:
+    path = BUILT / "allocations.msgpack"
+    one_round([[*EVERY_ALLOCATION, "-o", path, *work]])
+    lost = int(report_json("alloc", path)["lost_records"])
+    path.unlink()
+    return lost
+
+
+def allocation(scale: float) -> None:
+    """a program that only allocates"""
+    program, steps = build("allocate"), max(round(80 * scale), 1)
+
+    def every(shape: str) -> Iterator[list[float]]:
+        by_gc = [program, "gc", shape, steps, OBJECTS_A_STEP]
+        by_malloc = [program, "malloc", shape, steps, OBJECTS_A_STEP]
+        for runs in round_on_each_processor(by_gc, [*EVERY_ALLOCATION, *by_gc],
+                                            by_malloc, ["heaptrack", *by_malloc]):
+            ours, peer = (1e9 * (recorded.cpu - plain.cpu) / (steps * OBJECTS_A_STEP)
+                          for plain, recorded in (runs[:2], runs[2:]))
+            yield [ours, peer, ours / peer]
+
+    for shape, title in (("loop", "one stack"), ("tree", "changing stacks")):
+        ours, peer, ratio = repeat(lambda: every(shape), 20 * scale)
+        lost = lost_records([program, "gc", shape, steps, OBJECTS_A_STEP])
+        show(f"every allocation, {title}: rtprof", f"{ours.text(' ns')}, {lost} lost")
+        show(f"every allocation, {title}: heaptrack", peer.text(" ns"))
+        show(f"every allocation, {title}: rtprof / heaptrack", ratio.text(), "0.33")
+
+    def sampled() -> Iterator[list[float]]:
+        work = [program, "gc", "loop", steps, 25 * OBJECTS_A_STEP]
+        for plain, ours in round_on_each_processor(work, [*RECORD, "--hz", 0, *work],
+                                                   step=all_at_once):
+            yield [100 * (ours.cpu / plain.cpu - 1)]
+
+    added, = repeat(sampled, 20 * scale)
+    show("default sampling: CPU time added", added.as_cost("%"))

@@ -1,0 +1,1 @@
+"""Programs of realistic shape, which print a line after each step of their work."""
