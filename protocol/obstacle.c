@@ -22,7 +22,9 @@ enum {
     PATIENCE_MS = 5000
 };
 
-extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+/* The linker's name for our own ELF header. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
 static bool read_item(int fd, void *item, size_t size, uint64_t start, size_t index)
 {
@@ -49,7 +51,7 @@ static const char *obstacle_in_elf(const char *path)
     ElfW(Phdr) segment;
     bool is_elf =
         read_item(fd, &header, sizeof header, 0, 0) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-    bool is_foreign = is_elf && header.e_machine != own_header.e_machine;
+    bool is_foreign = is_elf && header.e_machine != __ehdr_start.e_machine;
     bool is_static = is_elf && !is_foreign;
     for (size_t i = 0; is_static && i < header.e_phnum; i++)
         is_static = read_item(fd, &segment, sizeof segment, header.e_phoff, i) &&
