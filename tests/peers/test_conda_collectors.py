@@ -7,7 +7,7 @@ from collectors import check_host
 from harness import BUILD, needs, report, run
 
 
-@needs("micromamba")
+@needs("micromamba", "Debian has no package of it, so install conda-forge's by hand")
 @pytest.mark.parametrize("version", ["8.2.12", "8.0.6"])
 def test_conda_forge(hosts, version):
     prefix = BUILD / f"bdw-gc-{version}"

@@ -108,8 +108,8 @@ def about(seconds, within=0.1):
     return pytest.approx(seconds, rel=within)
 
 
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+def needs(program, remedy="tools/dev test installs it"):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is missing; {remedy}")
 
 
 class Hosts:
