@@ -16,7 +16,9 @@
 
 #define RING_NAME_PREFIX "rtprof-ring:"
 
-enum { RING_HEADER_BYTES = 4096 };
+enum {
+    RING_HEADER_BYTES = 4096
+};
 
 /* A message starts with one word: its body's size, its type, and these. */
 #define RING_PENDING (UINT64_C(1) << 62)
@@ -29,6 +31,7 @@ struct ring_header {
     _Alignas(64) _Atomic uint64_t head;
     _Atomic uint64_t tail; /* beside the head, so that the consumer can move both in one step */
     _Atomic uint64_t counters[COUNTER_COUNT];
+    _Atomic uint32_t doorbell; /* a futex; rises whenever another eighth of the ring is in use */
     /* The recorder writes the rest. */
     _Alignas(64) _Atomic uint32_t wants_no_more; /* a limit on time or samples was reached */
     _Atomic uint32_t snapshots_wanted;

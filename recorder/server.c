@@ -98,6 +98,7 @@ static void greet(struct server *server, pid_t pid, const struct request *hello,
         recorder_warn(server->recorder, "Process %d could not be recorded: its ring is unusable.",
                       pid);
     fds[1] = -1;
+    stand_in_watch_rings(&server->stand_in, server->recorder);
 }
 
 static void dispatch(struct server *server, struct server_connection *connection,

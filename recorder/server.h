@@ -6,6 +6,7 @@
 
 #include "protocol/channel.h"
 #include "recorder/session.h"
+#include "recorder/stand_in.h"
 
 struct server_connection {
     int fd;
@@ -23,6 +24,7 @@ struct server {
     void (*on_sync)(struct server *server, const struct request *request, int *connection);
     ARRAY(struct server_connection) connections;
     ARRAY(struct pollfd) watched;
+    struct stand_in stand_in;
     uint64_t next_drain_ns, next_flush_ns;
     uint64_t pause_ns; /* between drains */
 };

@@ -28,6 +28,7 @@ void recorder_init(struct recorder *recorder, const struct settings *settings, c
     *recorder = (struct recorder){.settings = *settings,
                                   .command = command,
                                   .extension_table = extension_table,
+                                  .rings_lock = PTHREAD_MUTEX_INITIALIZER,
                                   .start_ns = monotonic_ns()};
     recorder->catalog.writer = &recorder->writer;
     writer_init(&recorder->writer, -1, recorder->start_ns);
@@ -40,6 +41,7 @@ void recorder_free(struct recorder *recorder)
     CALL_EXTENSIONS(recorder, on_free, recorder);
     object_files_free(recorder);
     ARRAY_FREE(&recorder->images);
+    ARRAY_FREE(&recorder->latest_batch);
     ARRAY_FREE(&recorder->carried_places);
     intern_table_free(&recorder->label_sets);
     map_free(&recorder->warnings_written);

@@ -74,11 +74,12 @@ int main(int argc, char **argv)
     }
     static struct recorder recorder;
     static char command[CHANNEL_TEXT_SIZE];
-    struct api_server api = {.server = {.recorder = &recorder,
-                                        .listener = LISTENER_FD,
-                                        .first_output = OUTPUT_FD,
-                                        .program = (pid_t)strtol(argv[1], NULL, 10),
-                                        .on_sync = on_sync}};
+    static struct api_server api;
+    api = (struct api_server){.server = {.recorder = &recorder,
+                                         .listener = LISTENER_FD,
+                                         .first_output = OUTPUT_FD,
+                                         .program = (pid_t)strtol(argv[1], NULL, 10),
+                                         .on_sync = on_sync}};
     struct error error;
     arguments_describe_process(api.server.program, settings.keep_arguments, command,
                                sizeof command);

@@ -1,5 +1,8 @@
-/* The producers' side of the ring. No locks, no system calls. */
+/* The producers' side of the ring. No locks, and no system call while the recorder keeps up. */
+#include <linux/futex.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/common.h"
 #include "protocol/messages.h"
@@ -21,8 +24,17 @@ void ring_parts_copy(void *target, const struct ring_part *parts, size_t part_co
             memcpy(at, parts[i].bytes, parts[i].size);
 }
 
+static void ring_doorbell_if_filling(const struct ring *ring, uint64_t used, uint64_t added)
+{
+    if ((used ^ (used + added)) < ring->capacity / 8)
+        return;
+    atomic_fetch_add(&ring->header->doorbell, 1);
+    syscall(SYS_futex, &ring->header->doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
 /* A message never wraps: padding fills the end of the ring instead. */
-static _Atomic uint64_t *ring_reserve(const struct ring *ring, uint64_t size, uint64_t limit)
+static _Atomic uint64_t *ring_reserve(const struct ring *ring, uint64_t size, uint64_t limit,
+                                      uint64_t *used)
 {
     struct ring_header *header = ring->header;
     for (;;) {
@@ -37,6 +49,7 @@ static _Atomic uint64_t *ring_reserve(const struct ring *ring, uint64_t size, ui
             if (padding)
                 atomic_store(ring_word_at(ring, head),
                              RING_COMMITTED | RING_WORD(MESSAGE_PADDING, padding - 8));
+            *used = head + padding - tail;
             return ring_word_at(ring, head + padding);
         }
     }
@@ -47,11 +60,13 @@ bool ring_write(const struct ring *ring, enum ring_priority priority, unsigned t
 {
     size_t size = ring_parts_size(parts, part_count);
     uint64_t limit = priority == RING_SAMPLE ? ring->capacity / 4 * 3 : ring->capacity;
-    _Atomic uint64_t *word = ring_reserve(ring, size + 8, limit);
+    uint64_t used;
+    _Atomic uint64_t *word = ring_reserve(ring, size + 8, limit, &used);
     if (!word)
         return false;
     atomic_store_explicit(word, RING_PENDING | RING_WORD(type, size), memory_order_relaxed);
     ring_parts_copy((void *)(word + 1), parts, part_count);
     atomic_store_explicit(word, RING_COMMITTED | RING_WORD(type, size), memory_order_release);
+    ring_doorbell_if_filling(ring, used, size + 8);
     return true;
 }

@@ -3,6 +3,8 @@
 #ifndef RECORDER_FILE_RECORDER_H
 #define RECORDER_FILE_RECORDER_H
 
+#include <pthread.h>
+
 #include "base/pattern.h"
 #include "formats/settings.h"
 #include "recorder/file/catalog.h"
@@ -19,6 +21,9 @@ enum recorder_extension_slot {
     RECORDER_EXTENSIONS,
 };
 
+/* Messages that have left a ring and are not yet recorded (recorder/image/backlog.h). */
+typedef ARRAY(char) message_batch;
+
 struct recorder {
     struct settings settings;
     const char *command;
@@ -26,7 +31,12 @@ struct recorder {
     struct pattern thread_pattern;
     struct writer writer;
     struct catalog catalog;
+    /* Held to change `images`, and to use an image's `reader` or `backlog`. These are all that the
+     * second thread touches (recorder/stand_in.h). */
+    pthread_mutex_t rings_lock;
     ARRAY(struct image *) images;
+    _Atomic uint64_t backlog_bytes;
+    message_batch latest_batch;     /* scratch */
     struct map object_files;        /* identity to struct object_file * */
     struct intern_table label_sets; /* arrays of catalog text: key, value, ... */
     struct map warnings_written;

@@ -32,6 +32,8 @@ struct image_thread {
     } latest_context;
 };
 
+typedef ARRAY(message_batch) message_batches;
+
 /* One program in one process: an exec or a fork begins another. */
 struct image {
     struct recorder *recorder;
@@ -40,6 +42,8 @@ struct image {
     char command[CHANNEL_TEXT_SIZE];
     uint32_t file_id; /* 0 until it is written */
     struct ring_reader reader;
+    message_batches backlog; /* oldest first */
+    bool is_damaged;         /* some message made no sense */
     ARRAY(struct mapping) mappings;
     struct map definitions_seen;
     struct map frame_places;

@@ -10,12 +10,29 @@
 #include "recorder/image/threads.h"
 #include "recorder/image/totals.h"
 
+static bool enlist(struct recorder *recorder, struct image *image)
+{
+    image->recorder = recorder;
+    pthread_mutex_lock(&recorder->rings_lock);
+    bool ok = ARRAY_PUSH(&recorder->images, image);
+    pthread_mutex_unlock(&recorder->rings_lock);
+    return ok;
+}
+
+static void delist(struct recorder *recorder, const struct image *image)
+{
+    pthread_mutex_lock(&recorder->rings_lock);
+    ARRAY_EACH(entry, &recorder->images)
+        if (*entry == image)
+            *entry = recorder->images.items[--recorder->images.count];
+    pthread_mutex_unlock(&recorder->rings_lock);
+}
+
 struct image *image_open(struct recorder *recorder, pid_t pid, const struct request *hello,
                          int ring_fd, int pidfd)
 {
     struct image *image = calloc(1, sizeof *image);
-    if (!image || !ring_reader_open(&image->reader, ring_fd) ||
-        !ARRAY_PUSH(&recorder->images, image)) {
+    if (!image || !ring_reader_open(&image->reader, ring_fd) || !enlist(recorder, image)) {
         if (image)
             ring_reader_close(&image->reader);
         free(image);
@@ -23,7 +40,6 @@ struct image *image_open(struct recorder *recorder, pid_t pid, const struct requ
             close(pidfd);
         return NULL;
     }
-    image->recorder = recorder;
     image->pid = pid;
     image->parent_pid = (pid_t)(hello->values[0] & INT32_MAX);
     image->pidfd = pidfd;
@@ -46,13 +62,12 @@ void image_begin_file(struct image *image, const catalog_stacks *old_stacks)
 void image_close(struct image *image)
 {
     struct recorder *recorder = image->recorder;
+    /* First, so that nothing is added to its backlog after the last drain. */
+    delist(recorder, image);
     image_drain(image, true);
     held_samples_release(image);
     CALL_EXTENSIONS(recorder, on_image_end, image);
     image_write_totals(image, true);
-    ARRAY_EACH(entry, &recorder->images)
-        if (*entry == image)
-            *entry = recorder->images.items[--recorder->images.count];
     image_forget_threads(image);
     while (image->mappings.count)
         image_unmap_module(image, image->mappings.items[0].start);

@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "recorder/file/warnings.h"
+#include "recorder/image/backlog.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/frames.h"
 #include "recorder/image/held_samples.h"
@@ -83,14 +84,14 @@ static void handle_message(void *argument, const struct message *message)
         if (extension->on_message && extension->on_message(image, message))
             return;
     }
-    image->reader.damaged++;
+    image->is_damaged = true;
 }
 
 uint64_t image_drain(struct image *image, bool has_ended)
 {
     image->has_fresh_resident = false;
-    uint64_t drained = ring_drain(&image->reader, has_ended, handle_message, image);
-    if (image->reader.damaged)
+    uint64_t drained = backlog_drain(image, has_ended, handle_message);
+    if (image->is_damaged)
         recorder_warn(image->recorder,
                       "Process %d left records half written, or wrote over them; some are lost.",
                       image->pid);

@@ -4,7 +4,7 @@
 
 #include "recorder/image/image.h"
 
-/* Returns how many bytes it took from the ring. */
+/* Returns how many bytes of messages there were. */
 uint64_t image_drain(struct image *image, bool has_ended);
 
 #endif

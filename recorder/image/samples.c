@@ -48,7 +48,7 @@ bool sample_accept(struct image *image, const struct message *message, size_t le
                    struct parsed_sample *sample)
 {
     if (!parse(message, least_payload_size, sample)) {
-        image->reader.damaged++;
+        image->is_damaged = true;
         return false;
     }
     const struct sample_head *head = sample->head;
