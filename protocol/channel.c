@@ -92,7 +92,14 @@ static bool send_request(int fd, struct request *request, const int *fds, int fd
     }
     request->protocol = CHANNEL_PROTOCOL;
     request->time_ns = monotonic_ns();
-    return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) >= 0;
+    /* A user may have only `ulimit -n` descriptors under way, until the recorder takes some. */
+    while (TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) < 0) {
+        if (errno != ETOOMANYREFS ||
+            monotonic_ns() - request->time_ns > timeval_ns(connect_timeout))
+            return false;
+        poll(NULL, 0, 1);
+    }
+    return true;
 }
 
 static bool await_reply(int fd, struct reply *reply, int timeout_ms)

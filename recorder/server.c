@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -16,14 +15,16 @@ static const uint64_t first_pause_ns = 4 * NS_PER_MS;
 static const uint64_t longest_pause_ns = 80 * NS_PER_MS;
 static const uint64_t flush_ns = 250 * NS_PER_MS;
 static const uint64_t silent_connection_ns = 60 * NS_PER_SECOND;
+static const uint64_t accept_pause_ns = 4 * NS_PER_MS;
+
+enum {
+    MAX_ACCEPTS_AT_ONCE =
+        64 /* so that a stream of new processes does not keep the others waiting */
+};
 
 void server_prepare_process(void)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    descriptors_raise_limit();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     /* A download would stall the draining; rt-report can fetch debug files afterwards. */
@@ -54,22 +55,6 @@ static bool is_admitted(const struct server *server, const struct ucred *peer)
     return false;
 }
 
-static void accept_connections(struct server *server)
-{
-    for (int fd; (fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
-        struct ucred peer;
-        socklen_t size = sizeof peer;
-        if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-            is_admitted(server, &peer) &&
-            ARRAY_PUSH(&server->connections,
-                       (struct server_connection){fd, peer.pid, monotonic_ns()}))
-            continue;
-        close(fd);
-        recorder_warn(server->recorder,
-                      "A process of another user, not descended from the program, was refused.");
-    }
-}
-
 static ssize_t receive(int connection, struct request *request, int fds[CHANNEL_MAX_FDS])
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(CHANNEL_MAX_FDS * sizeof(int))];
@@ -95,8 +80,7 @@ static void greet(struct server *server, pid_t pid, const struct request *hello,
     if (before_exec)
         image_close(before_exec);
     if (!image_open(server->recorder, pid, hello, fds[0], fds[1]))
-        recorder_warn(server->recorder, "Process %d could not be recorded: its ring is unusable.",
-                      pid);
+        server->recorder->processes_missed++;
     fds[1] = -1;
     stand_in_watch_rings(&server->stand_in, server->recorder);
 }
@@ -141,7 +125,7 @@ static bool serve(struct server *server, struct server_connection *connection)
     return true;
 }
 
-static void serve_connections(struct server *server)
+static void serve_waiting_connections(struct server *server)
 {
     size_t kept = 0;
     ARRAY_EACH(connection, &server->connections)
@@ -150,41 +134,84 @@ static void serve_connections(struct server *server)
     server->connections.count = kept;
 }
 
-static bool watch(struct server *server, int fd)
+/* Takes `fd`. */
+static void admit(struct server *server, int fd)
 {
-    return ARRAY_PUSH(&server->watched, (struct pollfd){.fd = fd, .events = POLLIN});
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || !is_admitted(server, &peer))
+        recorder_warn(server->recorder,
+                      "A process of another user, not descended from the program, was refused.");
+    else if (ARRAY_PUSH(&server->connections,
+                        (struct server_connection){fd, peer.pid, monotonic_ns()}))
+        return;
+    else
+        server->recorder->processes_missed++;
+    close(fd);
 }
 
-enum {
-    WATCH_EXTRA,
-    WATCH_LISTENER,
-    WATCH_FIRST_IMAGE
-};
-
-/* Returns whether `extra_fd` is ready. */
-static bool wait_and_serve(struct server *server, int extra_fd, uint64_t timeout_ns)
+/* Returns an errno value. Whoever is not accepted waits in the kernel, and loses nothing by it. */
+static int accept_one(struct server *server)
 {
-    struct recorder *recorder = server->recorder;
-    server->watched.count = 0;
-    bool ok = watch(server, extra_fd) && watch(server, server->listener);
-    ARRAY_EACH(image, &recorder->images)
-        ok = ok && watch(server, (*image)->pidfd);
-    ARRAY_EACH(connection, &server->connections)
-        ok = ok && watch(server, connection->fd);
-    struct timespec timeout = timespec_of(timeout_ns);
-    if (ppoll(server->watched.items, ok ? server->watched.count : 0, &timeout, NULL) < 0 || !ok)
-        return extra_fd >= 0;
+    /* A connection that has yet to speak needs the last descriptors for what it carries. */
+    bool has_room =
+        !server->connections.count || spare_descriptors_hold(&server->spares, server->listener);
+    spare_descriptors_release(&server->spares);
+    if (!has_room)
+        return EMFILE;
+    int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0)
+        return errno;
+    admit(server, fd);
+    return 0;
+}
+
+/* Each is served before the next is accepted, so that few hold a descriptor at once. */
+static void serve_connections(struct server *server, bool has_new)
+{
+    int failure = has_new ? 0 : EAGAIN;
+    spare_descriptors_release(&server->spares);
+    serve_waiting_connections(server);
+    for (int count = 0; !failure && count < MAX_ACCEPTS_AT_ONCE; count++) {
+        failure = accept_one(server);
+        serve_waiting_connections(server);
+    }
+    if (failure && failure != EAGAIN)
+        server->next_accept_ns = monotonic_ns() + accept_pause_ns;
+    spare_descriptors_hold(&server->spares, server->listener);
+}
+
+static void close_ended_images(struct server *server, bool asks_each)
+{
     /* Backwards, because closing an image moves the last one into its place. */
-    for (size_t i = recorder->images.count; i > 0; i--) {
-        struct image *image = recorder->images.items[i - 1];
-        if (server->watched.items[WATCH_FIRST_IMAGE + i - 1].revents ||
-            (image->pidfd < 0 && kill(image->pid, 0) != 0 && errno == ESRCH))
+    for (size_t i = server->recorder->images.count; i > 0; i--) {
+        struct image *image = server->recorder->images.items[i - 1];
+        if (image->pidfd >= 0 ? watch_list_is_ready(&server->watched, image->pidfd)
+                              : asks_each && image_has_ended(image))
             image_close(image);
     }
-    if (server->watched.items[WATCH_LISTENER].revents)
-        accept_connections(server);
-    serve_connections(server);
-    return server->watched.items[WATCH_EXTRA].revents != 0;
+}
+
+/* Returns whether `extra_fd` is ready. With `asks_each`, it also looks for the end of processes
+ * that have no descriptor to wait on. */
+static bool wait_and_serve(struct server *server, int extra_fd, uint64_t timeout_ns, bool asks_each)
+{
+    struct watch_list *watched = &server->watched;
+    int listener = monotonic_ns() >= server->next_accept_ns ? server->listener : -1;
+    watch_list_clear(watched);
+    watch_list_add(watched, extra_fd);
+    watch_list_add(watched, listener);
+    for (size_t i = server->recorder->images.count; i > 0; i--)
+        watch_list_add(watched, server->recorder->images.items[i - 1]->pidfd);
+    ARRAY_EACH(connection, &server->connections)
+        watch_list_add(watched, connection->fd);
+    watch_list_wait(watched, timeout_ns);
+    bool is_extra_ready = watch_list_is_ready(watched, extra_fd);
+    bool has_new = watch_list_is_ready(watched, listener);
+    close_ended_images(server, asks_each);
+    if (has_new || server->connections.count)
+        serve_connections(server, has_new);
+    return is_extra_ready;
 }
 
 /* Waking costs more than draining, so the pause grows until the fullest ring is a sixteenth full.
@@ -203,7 +230,11 @@ bool server_step(struct server *server, int extra_fd)
 {
     struct recorder *recorder = server->recorder;
     uint64_t images_seen = recorder->images_seen;
-    bool is_ready = wait_and_serve(server, extra_fd, excess(server->next_drain_ns, monotonic_ns()));
+    uint64_t start_ns = monotonic_ns();
+    bool is_ready = wait_and_serve(server, extra_fd, excess(server->next_drain_ns, start_ns),
+                                   start_ns >= server->next_asking_ns);
+    if (start_ns >= server->next_asking_ns)
+        server->next_asking_ns = start_ns + flush_ns;
     uint64_t now_ns = monotonic_ns();
     /* A new process is looked at soon: its files may be temporary, and its rate is unknown. */
     if (recorder->images_seen != images_seen) {
@@ -226,6 +257,7 @@ void server_catch_up(struct server *server)
     uint64_t images_seen;
     do {
         images_seen = server->recorder->images_seen;
-        wait_and_serve(server, -1, 0);
+        server->next_accept_ns = 0;
+        wait_and_serve(server, -1, 0, true);
     } while (server->recorder->images_seen != images_seen);
 }

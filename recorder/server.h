@@ -2,11 +2,11 @@
 #ifndef RECORDER_SERVER_H
 #define RECORDER_SERVER_H
 
-#include <poll.h>
-
 #include "protocol/channel.h"
+#include "recorder/file/descriptors.h"
 #include "recorder/session.h"
 #include "recorder/stand_in.h"
+#include "recorder/watch_list.h"
 
 struct server_connection {
     int fd;
@@ -23,9 +23,11 @@ struct server {
      * `*connection` by setting it to -1. */
     void (*on_sync)(struct server *server, const struct request *request, int *connection);
     ARRAY(struct server_connection) connections;
-    ARRAY(struct pollfd) watched;
+    struct watch_list watched;
+    struct spare_descriptors spares;
+    uint64_t next_accept_ns; /* later than now while no connection can be taken */
     struct stand_in stand_in;
-    uint64_t next_drain_ns, next_flush_ns;
+    uint64_t next_drain_ns, next_flush_ns, next_asking_ns;
     uint64_t pause_ns; /* between drains */
 };
 

@@ -1,5 +1,6 @@
 #include "recorder/session.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -8,6 +9,7 @@
 #include "recorder/features/gc_warnings.h"
 #include "recorder/features/line_counts.h"
 #include "recorder/features/snapshots.h"
+#include "recorder/file/warnings.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/held_samples.h"
 #include "recorder/image/lifetime.h"
@@ -152,6 +154,17 @@ static void write_end(struct recorder *recorder, const struct outcome *outcome)
     writer_flush(writer);
 }
 
+static void warn_of_missed_processes(struct recorder *recorder)
+{
+    if (recorder->processes_missed)
+        recorder_warn(recorder,
+                      "Processes are missing (%" PRIu64
+                      "): the recorder could not take their rings. "
+                      "Raise `ulimit -n` or `ulimit -v`.",
+                      recorder->processes_missed);
+    recorder->processes_missed = 0;
+}
+
 bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
                        struct error *error)
 {
@@ -160,6 +173,7 @@ bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
     CALL_EXTENSIONS(recorder, on_file_end, recorder);
     ARRAY_EACH(image, &recorder->images)
         held_samples_release(*image);
+    warn_of_missed_processes(recorder);
     write_all_totals(recorder);
     write_end(recorder, outcome);
     if (!writer->failure)

@@ -53,6 +53,7 @@ struct recorder {
     uint64_t last_object_id;
     uint64_t samples_accepted, samples_lost;
     uint64_t naming_ns;
+    uint64_t processes_missed;      /* and not yet warned about */
     ARRAY(uint32_t) carried_places; /* scratch */
     void *extensions[RECORDER_EXTENSIONS];
 };
