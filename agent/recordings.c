@@ -69,15 +69,33 @@ static __attribute__((noinline)) void after_fork(void)
         thread_self->fork_top = 0;
 }
 
-static void reconnect(struct recording *recording)
+static void reconnect(struct recording *recording, const struct ring *parents)
 {
+    static const char missed[] = "A child process is missing: it could not hand a ring to the "
+                                 "recorder. Raise `ulimit -n` or `ulimit -v`.";
     struct error error;
-    bool is_over = recording->serial && recording->ring.header->wants_no_more;
+    bool is_wanted = recording->is_running && !(parents->header && parents->header->wants_no_more);
     recording->writers = 0;
-    if (recording->serial)
-        connection_close(recording);
-    recording->is_running = recording->is_running && !is_over && connection_open(recording, &error);
+    recording->serial = 0;
+    recording->is_running = is_wanted && connection_open(recording, &error);
     agent.accepting[recording->slot] = recording->is_running;
+    if (is_wanted && !recording->is_running && parents->header)
+        ring_write(parents, RING_ESSENTIAL, MESSAGE_WARNING,
+                   &(struct ring_part){missed, sizeof missed}, 1);
+}
+
+/* The parent's rings go last: they are the only way to tell of a failure, and the new ones must be
+ * mapped in the order in which `rt-record --snapshot` expects them. */
+static void reconnect_all(void)
+{
+    struct recording inherited[COUNT_OF(agent.recordings)] = {0};
+    EACH_RECORDING(recording) {
+        if (recording->serial)
+            inherited[recording->slot].ring = recording->ring;
+        reconnect(recording, &inherited[recording->slot].ring);
+    }
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        connection_close(&inherited[i]);
 }
 
 static void after_fork_in_child(void)
@@ -88,8 +106,7 @@ static void after_fork_in_child(void)
     if (!locked_for_fork)
         locked_for_fork = agent_seize_lock();
     threads_forget_parent();
-    EACH_RECORDING(recording)
-        reconnect(recording);
+    reconnect_all();
     CALL_PROBES(forked);
     EACH_RECORDING(recording)
         if (recording->is_running)

@@ -13,7 +13,9 @@
 static const uint64_t shortest_pause_ns = 250 * NS_PER_US;
 static const uint64_t first_pause_ns = 4 * NS_PER_MS;
 static const uint64_t longest_pause_ns = 80 * NS_PER_MS;
-static const uint64_t flush_ns = 250 * NS_PER_MS;
+static const uint64_t shortest_flush_ns = 250 * NS_PER_MS;
+static const uint64_t longest_flush_ns = NS_PER_SECOND;
+static const uint64_t asking_ns = 250 * NS_PER_MS;
 static const uint64_t silent_connection_ns = 60 * NS_PER_SECOND;
 static const uint64_t accept_pause_ns = 4 * NS_PER_MS;
 
@@ -74,8 +76,6 @@ static ssize_t receive(int connection, struct request *request, int fds[CHANNEL_
 
 static void greet(struct server *server, pid_t pid, const struct request *hello, int *fds)
 {
-    if (server->recorder->writer.fd < 0)
-        recorder_begin_file(server->recorder, server->first_output);
     struct image *before_exec = image_find(server->recorder, pid);
     if (before_exec)
         image_close(before_exec);
@@ -83,6 +83,9 @@ static void greet(struct server *server, pid_t pid, const struct request *hello,
         server->recorder->processes_missed++;
     fds[1] = -1;
     stand_in_watch_rings(&server->stand_in, server->recorder);
+    /* Last, since emptying a large file takes a while. */
+    if (server->recorder->writer.fd < 0)
+        recorder_begin_file(server->recorder, server->first_output);
 }
 
 static void dispatch(struct server *server, struct server_connection *connection,
@@ -226,6 +229,14 @@ static uint64_t next_pause_ns(const struct server *server, double fullest)
                    shortest_pause_ns);
 }
 
+/* It bounds what a killed recorder loses, which is to be a small part of the run. Counts of calls
+ * end at a flush, so theirs stay frequent. */
+static uint64_t next_flush_ns(const struct recorder *recorder, uint64_t now_ns)
+{
+    uint64_t part_ns = recorder->settings.calls ? 0 : excess(now_ns, recorder->start_ns) / 8;
+    return max_u64(min_u64(part_ns, longest_flush_ns), shortest_flush_ns);
+}
+
 bool server_step(struct server *server, int extra_fd)
 {
     struct recorder *recorder = server->recorder;
@@ -234,7 +245,7 @@ bool server_step(struct server *server, int extra_fd)
     bool is_ready = wait_and_serve(server, extra_fd, excess(server->next_drain_ns, start_ns),
                                    start_ns >= server->next_asking_ns);
     if (start_ns >= server->next_asking_ns)
-        server->next_asking_ns = start_ns + flush_ns;
+        server->next_asking_ns = start_ns + asking_ns;
     uint64_t now_ns = monotonic_ns();
     /* A new process is looked at soon: its files may be temporary, and its rate is unknown. */
     if (recorder->images_seen != images_seen) {
@@ -247,7 +258,7 @@ bool server_step(struct server *server, int extra_fd)
     }
     if (now_ns >= server->next_flush_ns) {
         recorder_flush(recorder);
-        server->next_flush_ns = now_ns + flush_ns;
+        server->next_flush_ns = now_ns + next_flush_ns(recorder, now_ns);
     }
     return is_ready;
 }
@@ -260,4 +271,6 @@ void server_catch_up(struct server *server)
         server->next_accept_ns = 0;
         wait_and_serve(server, -1, 0, true);
     } while (server->recorder->images_seen != images_seen);
+    if (server->next_accept_ns && poll(&(struct pollfd){server->listener, POLLIN, 0}, 1, 0) > 0)
+        server->recorder->processes_missed++;
 }

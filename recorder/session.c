@@ -64,8 +64,7 @@ static void write_header(struct recorder *recorder)
     write_entry(writer, "version", FORMAT_VERSION);
     write_text(writer, "writer");
     write_text(writer, PACKAGE_STRING);
-    write_entry(writer, "start_unix_ns",
-                clock_ns(CLOCK_REALTIME) - (monotonic_ns() - writer->start_ns));
+    write_entry(writer, "start_unix_ns", recorder->start_unix_ns);
     write_text(writer, "command");
     write_text(writer, recorder->command);
     write_text(writer, "settings");
@@ -86,7 +85,9 @@ void recorder_begin_file(struct recorder *recorder, int fd)
     writer_free(&recorder->writer);
     writer_init(&recorder->writer, fd, start_ns);
     cut_file_here(&recorder->writer);
+    recorder->start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - start_ns);
     write_header(recorder);
+    recorder->has_header = writer_flush(&recorder->writer);
     recorder->last_object_id = recorder->samples_accepted = recorder->samples_lost = 0;
     recorder->naming_ns = 0;
     recorder->write_failure = 0;
@@ -158,7 +159,7 @@ static void warn_of_missed_processes(struct recorder *recorder)
 {
     if (recorder->processes_missed)
         recorder_warn(recorder,
-                      "Processes are missing (%" PRIu64
+                      "Processes are missing (at least %" PRIu64
                       "): the recorder could not take their rings. "
                       "Raise `ulimit -n` or `ulimit -v`.",
                       recorder->processes_missed);

@@ -50,6 +50,8 @@ struct recorder {
     bool reads_cpu_clocks;
     int write_failure; /* the errno that ended the current file early, or 0 */
     /* Of the current file. */
+    uint64_t start_unix_ns;
+    bool has_header; /* on disk */
     uint64_t last_object_id;
     uint64_t samples_accepted, samples_lost;
     uint64_t naming_ns;

@@ -17,7 +17,7 @@ struct recorder_extension {
     /* A place for a plugin's frame, or for an address in no module; 0 to pass. */
     uint32_t (*name_frame)(struct image *image, uint64_t frame);
 
-    /* Several times a second. */
+    /* Once to four times a second. */
     void (*on_flush)(struct recorder *recorder);
     /* Before each end record. */
     void (*on_file_end)(struct recorder *recorder);
