@@ -1,12 +1,20 @@
-"""A loopback stand-in for Pyroscope that holds requests to the contract of its /ingest."""
+"""A loopback stand-in for Pyroscope that holds requests to the contract of its /ingest.
+
+Limits, statuses and messages follow grafana/pyroscope's defaults in pkg/validation, pkg/distributor
+and pkg/ingester/pyroscope.
+"""
 import gzip
+import json
 import re
 import threading
+import time
 from collections import Counter, defaultdict, namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 MAX_BYTES, MAX_SAMPLES, MAX_DEPTH, MAX_LABELS = 4 << 20, 16000, 1000, 30
+BYTES_A_SECOND, BURST_BYTES = 4 << 20, 2 << 20
+OLDEST_SECONDS, NEWEST_SECONDS = 3600, 600
 LABEL_KEY = r"[a-zA-Z_][a-zA-Z0-9_]*"
 LABEL = LABEL_KEY + r"=[^,{}=]+"
 TYPE_SETS = [("samples", "cpu"), ("samples", "wall"),
@@ -75,6 +83,7 @@ def check_request(path, headers, body):
     types, start_ns, samples = read_pprof(plain)
     assert int(query["from"]) <= start_ns / 1e9 < int(query["until"]) + 1
     assert int(query["from"]) < int(query["until"])
+    assert -NEWEST_SECONDS < time.time() - start_ns / 1e9 < OLDEST_SECONDS
     assert len(plain) <= MAX_BYTES and 0 < len(samples) <= MAX_SAMPLES and types in TYPE_SETS
     for sample in samples:
         keys = [key for key, _ in sample.labels]
@@ -84,6 +93,18 @@ def check_request(path, headers, body):
     return Upload(query["name"], headers, types, start_ns, samples)
 
 
+def refusal(cause):
+    """The body of a push that failed behind /ingest. Its own code says nothing of the cause."""
+    return json.dumps({"code": "unknown", "message": "pushing IngestInput-pprof failed push series "
+                       f"with index 0 and id  failed: {cause}"}, separators=(",", ":")).encode()
+
+
+# By name: the status and the body. Releases before 2.2 answer 422 at the rate limit too.
+REFUSALS = {"outage": (422, refusal("unavailable: service is unavailable")),
+            "invalid": (422, refusal("invalid_argument: the profile is malformed")),
+            "too fast": (422, refusal("resource_exhausted: push rate limit (4.0 MiB) exceeded"))}
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
@@ -91,37 +112,58 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         body = self.rfile.read(int(self.headers["Content-Length"]))
         server.requests += 1
-        status = server.answers.pop(0) if server.answers else server.usual_answer
-        if status == "stall":
+        answer = server.answers.pop(0) if server.answers else server.usual_answer
+        if answer == "stall":
             server.closing.wait()
             self.close_connection = True
             return
+        if server.allowance_covers(len(gzip.decompress(body))):
+            answer = self.take(body, answer)
+        else:
+            answer = "too fast"
+        status, text = REFUSALS.get(answer, (answer, b"\x1b[31mno\n"))
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(text)))
+        self.send_header("Location", server.url + "/elsewhere/ingest")
+        self.end_headers()
+        self.wfile.write(text)
+
+    def take(self, body, answer):
         try:
             upload = check_request(self.path, self.headers, body)
         except Exception as violation:
-            server.violations.append(violation)
-            status = 422
-        if status == 200:
-            server.uploads.append(upload)
-        self.send_response(status)
-        self.send_header("Content-Length", "8")
-        self.send_header("Location", server.url + "/elsewhere/ingest")
-        self.end_headers()
-        self.wfile.write(b"\x1b[31mno\n")
+            self.server.violations.append(violation)
+            return "invalid"
+        if answer == 200:
+            self.server.uploads.append(upload)
+        return answer
 
     def log_message(self, *_):
         pass
 
 
 class Pyroscope(ThreadingHTTPServer):
-    """Gives the statuses in `answers`, and then `usual_answer`; "stall" never answers."""
+    """Gives the statuses or REFUSALS in `answers`, and then `usual_answer`; "stall" never answers.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answers, self.usual_answer = [], 200
         self.requests, self.uploads, self.violations = 0, [], []
+        self.allowance, self.filled = BURST_BYTES, time.monotonic()
         self.closing = threading.Event()
+
+    def allowance_covers(self, size):
+        """A token bucket. The sender is alone here, so passing the limit is its own fault."""
+        now = time.monotonic()
+        self.allowance = min(BURST_BYTES, self.allowance + (now - self.filled) * BYTES_A_SECOND)
+        self.filled = now
+        if size > self.allowance:
+            self.violations.append(f"{size} bytes with an allowance of {self.allowance}")
+            return False
+        self.allowance -= size
+        return True
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

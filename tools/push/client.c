@@ -14,18 +14,19 @@
 #include "tools/push/variables.h"
 
 enum {
-    RETRIES = 2, /* for all the requests of one interval together */
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
     HTTP_REQUEST_TIMEOUT = 408,
+    HTTP_UNPROCESSABLE = 422,
     HTTP_TOO_MANY_REQUESTS = 429,
     HTTP_SERVER_ERROR = 500,
 };
 
 static const uint64_t usual_timeout_ns = 10 * NS_PER_SECOND;
 static const uint64_t max_timeout_ns = 600 * NS_PER_SECOND;
-static const uint64_t first_pause_ns = 250 * NS_PER_MS;
-static const uint64_t max_retry_after_seconds = 10;
+static const uint64_t max_retry_after_seconds = 60;
+/* Before compression. It is half of what Pyroscope allows a tenant, who may have other senders. */
+static const uint64_t bytes_per_second = 2 << 20;
 
 /* An empty variable counts as unset. */
 static const char *setting(const char *name, const char *otherwise)
@@ -34,11 +35,11 @@ static const char *setting(const char *name, const char *otherwise)
     return value && *value ? value : otherwise;
 }
 
-static bool add_query(struct client *client, const char *key, const char *value)
+static bool add_query(CURLU *url, const char *key, const char *value)
 {
     char pair[SERIES_NAME_SIZE + 32];
     snprintf(pair, sizeof pair, "%s=%s", key, value);
-    return curl_url_set(client->url, CURLUPART_QUERY, pair, CURLU_APPENDQUERY | CURLU_URLENCODE) ==
+    return curl_url_set(url, CURLUPART_QUERY, pair, CURLU_APPENDQUERY | CURLU_URLENCODE) ==
            CURLUE_OK;
 }
 
@@ -82,8 +83,8 @@ static bool set_url(struct client *client, const char *text, const char *service
     gethostname(host, sizeof host - 1);
     return series_name(setting(PUSH_NAME_VARIABLE, service), setting(PUSH_LABELS_VARIABLE, ""),
                        host, name, error) &&
-           ((end_path_with_ingest(url) && add_query(client, "name", name) &&
-             add_query(client, "format", "pprof") && add_query(client, "spyName", "rtprof")) ||
+           ((end_path_with_ingest(url) && add_query(url, "name", name) &&
+             add_query(url, "format", "pprof") && add_query(url, "spyName", "rtprof")) ||
             FAIL_NO_MEMORY(error));
 }
 
@@ -146,7 +147,6 @@ static bool set_transfer(struct client *client, struct error *error)
     if (authorities && (access(authorities, R_OK) != 0 ||
                         curl_easy_setopt(curl, CURLOPT_CAINFO, authorities) != CURLE_OK))
         return FAIL(error, PUSH_CA_FILE_VARIABLE " cannot be read; name a PEM file");
-    curl_easy_setopt(curl, CURLOPT_CURLU, client->url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(client->timeout_ns / NS_PER_MS));
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -161,7 +161,8 @@ bool client_open(struct client *client, const char *url, const char *service, st
     *client = (struct client){.curl = curl_easy_init(),
                               .url = curl_url(),
                               .timeout_ns = usual_timeout_ns,
-                              .retries_left = RETRIES};
+                              /* The push before this one may just have ended. */
+                              .last_post_ns = monotonic_ns()};
     return ((client->curl && client->url) || FAIL_NO_MEMORY(error)) &&
            set_url(client, url, service, error) && set_credentials(client, error) &&
            add_header(client, "Content-Type: ", "application/octet-stream", error) &&
@@ -176,16 +177,19 @@ void client_close(struct client *client)
     curl_slist_free_all(client->headers);
 }
 
-bool client_set_interval(struct client *client, uint64_t start_unix_ns, uint64_t duration_ns,
-                         struct error *error)
+/* NULL when memory ran out. */
+static CURLU *url_of(const struct client *client, const struct upload *upload)
 {
-    uint64_t start = start_unix_ns / NS_PER_SECOND;
+    uint64_t start = upload->start_unix_ns / NS_PER_SECOND;
     char from[24], until[24];
     snprintf(from, sizeof from, "%" PRIu64, start);
     snprintf(until, sizeof until, "%" PRIu64,
-             max_u64(start + 1, (start_unix_ns + duration_ns) / NS_PER_SECOND));
-    return (add_query(client, "from", from) && add_query(client, "until", until)) ||
-           FAIL_NO_MEMORY(error);
+             max_u64(start + 1, (upload->start_unix_ns + upload->duration_ns) / NS_PER_SECOND));
+    CURLU *url = curl_url_dup(client->url);
+    if (url && add_query(url, "from", from) && add_query(url, "until", until))
+        return url;
+    curl_url_cleanup(url);
+    return NULL;
 }
 
 static void explain_status(struct client *client, long status, struct error *error)
@@ -197,8 +201,16 @@ static void explain_status(struct client *client, long status, struct error *err
     free(answer);
 }
 
-/* Returns the HTTP status, or 0 when none came. */
-static long post_once(struct client *client, struct error *error)
+/* Pyroscope answers 422 both to a profile that it will never take and when its storage is away, and
+ * before 2.2 also at its rate limit. Only the text tells which. */
+static bool may_pass(long status, const char *answer)
+{
+    return status >= HTTP_SERVER_ERROR || status == HTTP_REQUEST_TIMEOUT ||
+           status == HTTP_TOO_MANY_REQUESTS ||
+           (status == HTTP_UNPROCESSABLE && !strstr(answer, "invalid_argument: "));
+}
+
+static enum post_result perform(struct client *client, struct error *error)
 {
     long status = 0;
     client->problem[0] = client->answer[0] = '\0';
@@ -206,37 +218,45 @@ static long post_once(struct client *client, struct error *error)
     if (code != CURLE_OK) {
         error_format(error, "%s; check the URL and the server",
                      *client->problem ? client->problem : curl_easy_strerror(code));
-        return 0;
+        return code == CURLE_PEER_FAILED_VERIFICATION ? POST_REFUSED : POST_WORTH_RETRYING;
     }
     curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (status / 100 == 2)
+        return POST_ACCEPTED;
     explain_status(client, status, error);
-    return status;
+    return may_pass(status, client->answer) ? POST_WORTH_RETRYING : POST_REFUSED;
 }
 
-/* Growing, and scattered so that a fleet does not come back all at once. */
-static void pause_before_retry(struct client *client)
+/* Until the server's allowance has grown by this much since the last post. */
+static void pace(const struct client *client, uint64_t plain_bytes)
 {
-    curl_off_t asked_seconds = 0;
-    curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &asked_seconds);
-    uint64_t pause_ns = first_pause_ns << 2 * (RETRIES - client->retries_left);
-    pause_ns += mix_bits(monotonic_ns()) % pause_ns;
-    struct timespec pause = timespec_of(max_u64(
-        pause_ns, min_u64((uint64_t)asked_seconds, max_retry_after_seconds) * NS_PER_SECOND));
-    nanosleep(&pause, NULL);
+    struct timespec due =
+        timespec_of(client->last_post_ns + plain_bytes * NS_PER_SECOND / bytes_per_second);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }
 
-bool client_post(struct client *client, const char *body, size_t size, struct error *error)
+enum post_result client_post(struct client *client, const struct upload *upload,
+                             struct error *error)
 {
-    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
-    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, body);
-    for (;; client->retries_left--) {
-        long status = post_once(client, error);
-        if (status / 100 == 2)
-            return true;
-        bool may_pass = !status || status >= HTTP_SERVER_ERROR || status == HTTP_REQUEST_TIMEOUT ||
-                        status == HTTP_TOO_MANY_REQUESTS;
-        if (!may_pass || !client->retries_left)
-            return false;
-        pause_before_retry(client);
+    CURLU *url = url_of(client, upload);
+    if (!url) {
+        (void)FAIL_NO_MEMORY(error);
+        return POST_REFUSED;
     }
+    curl_easy_setopt(client->curl, CURLOPT_CURLU, url);
+    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)upload->size);
+    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, upload->body);
+    pace(client, upload->plain_bytes);
+    enum post_result result = perform(client, error);
+    client->last_post_ns = monotonic_ns();
+    curl_easy_setopt(client->curl, CURLOPT_CURLU, NULL);
+    curl_url_cleanup(url);
+    return result;
+}
+
+uint64_t client_retry_after_ns(const struct client *client)
+{
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &seconds);
+    return min_u64((uint64_t)seconds, max_retry_after_seconds) * NS_PER_SECOND;
 }

@@ -1,4 +1,4 @@
-/* Posts pprof to Pyroscope's /ingest, with a timeout and a bounded number of retries. */
+/* Posts pprof to Pyroscope's /ingest, no faster than its default limit allows. */
 #ifndef TOOLS_PUSH_CLIENT_H
 #define TOOLS_PUSH_CLIENT_H
 
@@ -11,10 +11,10 @@ struct client {
     CURL *curl;
     CURLU *url;
     struct curl_slist *headers;
-    uint64_t timeout_ns; /* of one request */
-    unsigned retries_left;
+    uint64_t timeout_ns;   /* of one request */
+    uint64_t last_post_ns; /* when it ended */
     char problem[CURL_ERROR_SIZE];
-    char answer[200]; /* the start of the response's body */
+    char answer[400]; /* the start of the response's body */
 };
 
 /* Reads the environment, and uses no network. The client must not move afterwards. Call
@@ -22,9 +22,23 @@ struct client {
 bool client_open(struct client *client, const char *url, const char *service, struct error *error);
 void client_close(struct client *client);
 
-/* Call once, before posting. */
-bool client_set_interval(struct client *client, uint64_t start_unix_ns, uint64_t duration_ns,
-                         struct error *error);
-bool client_post(struct client *client, const char *body, size_t size, struct error *error);
+struct upload {
+    char *body;
+    size_t size;
+    uint64_t plain_bytes; /* before compression */
+    uint64_t start_unix_ns, duration_ns;
+};
+
+enum post_result {
+    POST_ACCEPTED,
+    POST_REFUSED,
+    POST_WORTH_RETRYING,
+};
+
+/* One attempt. Fills `error` unless it is accepted. */
+enum post_result client_post(struct client *client, const struct upload *upload,
+                             struct error *error);
+/* The pause that the last answer asked for, or 0. */
+uint64_t client_retry_after_ns(const struct client *client);
 
 #endif
