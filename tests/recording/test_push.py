@@ -1,12 +1,14 @@
 """--push, against a loopback server that enforces Pyroscope's contract."""
 import base64
 import os
+import signal
 import socket
 from pathlib import Path
 
 import pytest
 
 from harness import RT_RECORD, facts, folded, record, report_json, run, under, wait_until
+from processes import recorders
 from pushing import plain_environment, server_fixture  # noqa: F401
 from service import KEPT_BYTES, OUTPUT, finished_files, serving, wait_for_rotations
 
@@ -47,7 +49,26 @@ def test_a_bad_server_harms_neither_the_program_nor_the_files(hosts, server, tro
         local = report_json(path)
         assert local["complete"] and local["lost_records"] == 0
     if trouble == "stall":
-        assert server.requests <= 4
+        assert server.requests == 1
+    for recorder in recorders():
+        os.kill(recorder, signal.SIGTERM)
+    wait_until(lambda: not recorders(), seconds=30)
+
+
+@pytest.mark.parametrize("outlasts_the_program", [False, True])
+def test_an_outage_of_many_intervals_loses_none(hosts, server, outlasts_the_program):
+    server.usual_answer = "outage"
+    with serving(hosts, "--rotate", "100ms", "--push", server.url) as service:
+        wait_for_rotations(10)
+        if not outlasts_the_program:
+            server.usual_answer = 200
+    assert ("still being pushed" in service.result.stderr) >= outlasts_the_program
+    assert "were not pushed" not in service.result.stderr
+    server.usual_answer = 200
+    wait_until(lambda: not recorders())
+    assert server.stacks("cpu") == folded("cpu", *finished_files(), OUTPUT)
+    assert abs(server.total("alloc_space") - report_json(*finished_files(), OUTPUT)[
+        "allocated_bytes"]) < 100
 
 
 def test_credentials_reach_the_server_but_not_the_program(hosts, server):

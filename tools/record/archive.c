@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -104,14 +105,25 @@ static char *next_path(struct archive *archive, uint64_t start_unix_ns)
     return length < 0 ? NULL : path;
 }
 
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
+           file.st_ino == other.st_ino;
+}
+
 bool archive_add(struct archive *archive, uint64_t start_unix_ns, struct error *error)
 {
-    keep_newest(archive, excess(archive->limit, 1));
-    if (!archive->limit)
-        return true;
     char *path = next_path(archive, start_unix_ns);
     if (!path)
         return FAIL_NO_MEMORY(error);
+    /* A recorder that is killed while it rotates leaves the file under both names. */
+    bool has_name = is_same_file(archive->output, path);
+    keep_newest(archive, excess(archive->limit, !has_name));
+    if (has_name || !archive->limit) {
+        free(path);
+        return true;
+    }
     bool is_added =
         link(archive->output, path) == 0 || (errno != EEXIST && rename(archive->output, path) == 0);
     if (is_added && archive->limit != UINT64_MAX)

@@ -49,6 +49,10 @@ bool session_prepare(struct session *session, struct error *error)
         !program_open(&session->program, error) ||
         !output_file_open(&session->output, options->output, error))
         return false;
+    if (!rotation_start(&session->rotation, error)) {
+        output_file_abandon(&session->output);
+        return false;
+    }
     session->server.first_output = session->output.fd;
     return true;
 }
@@ -215,6 +219,8 @@ void session_run(void *argument)
     if (session->may_have_daemons)
         record_daemons(session);
     /* Not left to exit, which first frees the memory: readers are waiting for the lock. */
-    else if (session->recorder.images_seen)
+    if (session->recorder.images_seen)
         close(session->output.fd);
+    close(session->server.listener);
+    rotation_finish_pushes(&session->rotation);
 }
