@@ -66,25 +66,9 @@ void output_file_await(const char *path)
     close(fd);
 }
 
-/* A recorder whose last daemon has just ended holds on for a second more. */
-static bool lock_file(int fd)
-{
-    enum {
-        ATTEMPTS = 150,
-        PAUSE_US = 10000
-    };
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-            return true;
-        usleep(PAUSE_US);
-    }
-    return false;
-}
-
-bool output_file_open(struct output_file *file, const char *path, struct error *error)
+static bool open_for_writing(struct output_file *file, const char *path, struct error *error)
 {
     const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
-    output_file_await(path);
     *file = (struct output_file){path, open(path, flags | O_EXCL, 0666), true};
     if (file->fd < 0 && errno == EEXIST)
         *file = (struct output_file){path, open(path, flags, 0666), false};
@@ -96,14 +80,38 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
             close(file->fd);
         return false;
     }
-    struct stat status;
-    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode))
+    return true;
+}
+
+/* A recording that rotates lets go of each file once another has taken its name. */
+static bool lock_under_its_name(const struct output_file *file)
+{
+    struct stat opened, named;
+    if (fstat(file->fd, &opened) != 0 || !S_ISREG(opened.st_mode))
         return true;
-    if (lock_file(file->fd)) {
-        output_file_mark(file->fd, getpid());
-        return true;
+    if ((flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        stat(file->path, &named) != 0 || named.st_ino != opened.st_ino)
+        return false;
+    output_file_mark(file->fd, getpid());
+    return true;
+}
+
+bool output_file_open(struct output_file *file, const char *path, struct error *error)
+{
+    /* A recorder whose last daemon has just ended holds on for a second more. */
+    enum {
+        ATTEMPTS = 150,
+        PAUSE_US = 10000
+    };
+    output_file_await(path);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (!open_for_writing(file, path, error))
+            return false;
+        if (lock_under_its_name(file))
+            return true;
+        close(file->fd);
+        usleep(PAUSE_US);
     }
-    close(file->fd);
     return FAIL(error, "another recording is writing %s; choose another output file", path);
 }
 

@@ -49,6 +49,13 @@ def test_a_restart_after_a_kill_in_mid_rotation_keeps_one_copy(hosts):
     assert sorted(Path().glob("profile*")) == [first, OUTPUT] and first.read_bytes() == content
 
 
+def test_a_second_recording_takes_no_file_from_one_that_rotates(hosts):
+    with serving(hosts, "--rotate", "200ms"):
+        wait_for_rotations(1)
+        assert "another recording" in record("true", status=125).stderr
+    assert all(report_json(path)["complete"] for path in [*finished_files(), OUTPUT])
+
+
 @pytest.mark.parametrize("mode, umask", [(0o600, 0o022), (0o664, 0o077)])
 def test_every_interval_has_the_outputs_mode_and_group(hosts, mode, umask):
     run_briefly(hosts)

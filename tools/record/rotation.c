@@ -139,8 +139,25 @@ static void begin_next_file(struct rotation *rotation, int fd)
     rotation->samples += recorder->writer.samples;
     rotation->lost_samples += recorder->samples_lost;
     recorder_begin_file(recorder, fd);
-    close(rotation->output->fd);
     rotation->output->fd = fd;
+}
+
+static void name_next_file(struct rotation *rotation, const struct next_file *next)
+{
+    struct error error;
+    unname_if_headless(rotation);
+    if (rotation->is_nameless) {
+        unlink(next->path);
+        return;
+    }
+    if (rotation->unwritten_files)
+        recorder_warn(rotation->recorder,
+                      "Intervals are missing before this one (%" PRIu64
+                      "): there was no room on the disk.",
+                      rotation->unwritten_files);
+    rotation->unwritten_files = 0;
+    if (!take_output_name(next, rotation->output->path, &error))
+        tell(&rotation->has_told_of_files, "the output is misnamed", &error);
 }
 
 /* The next file gets its header under another name, so a reader never finds the output empty. */
@@ -157,20 +174,11 @@ static bool rotate(struct rotation *rotation, const struct outcome *outcome, str
         output_file_abandon(&next.file);
         return false;
     }
+    /* Its lock holds off other recordings for as long as it has the name. */
+    int finished = rotation->output->fd;
     begin_next_file(rotation, next.file.fd);
-    unname_if_headless(rotation);
-    if (rotation->is_nameless) {
-        unlink(next.path);
-        return true;
-    }
-    if (rotation->unwritten_files)
-        recorder_warn(recorder,
-                      "Intervals are missing before this one (%" PRIu64
-                      "): there was no room on the disk.",
-                      rotation->unwritten_files);
-    rotation->unwritten_files = 0;
-    if (!take_output_name(&next, path, error))
-        tell(&rotation->has_told_of_files, "the output is misnamed", error);
+    name_next_file(rotation, &next);
+    close(finished);
     return true;
 }
 
