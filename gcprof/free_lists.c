@@ -246,10 +246,11 @@ void hooked_generic_malloc_many(size_t size, int kind, void **list)
         sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
         ++sampler->refills % REFILLS_PER_CHECK == 0) {
         refill_with_care(size, kind, list, key, __builtin_return_address(0));
-        return;
+    } else {
+        sampler->gaps.bytes_left -= longest_list(size) * size;
+        collector.generic_malloc_many(size, kind, list);
     }
-    sampler->gaps.bytes_left -= longest_list(size) * size;
-    collector.generic_malloc_many(size, kind, list);
+    collector_publish_if_due();
 }
 
 void *metered_malloc_many(size_t size)
@@ -262,6 +263,7 @@ void *hooked_malloc_many(size_t size)
 {
     if (meters_are_on(thread_self))
         return metered_malloc_many(size);
+    collector_publish_if_due();
     void *list = NULL;
     struct refill refill = {.thread = sampler_prepare_thread(),
                             .frame = __builtin_frame_address(0),

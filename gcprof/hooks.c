@@ -48,6 +48,7 @@ static struct thread *before_allocating(void)
 
 static void *after_allocating(struct thread *thread, void *object)
 {
+    collector_publish_if_due();
     if (!thread)
         return only_meter(object);
     size_t size = take_object(thread, object);

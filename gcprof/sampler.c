@@ -9,11 +9,6 @@
 #include "runtime/plugins/handler/object_types.h"
 #include "runtime/process/threads.h"
 
-/* The collector's count must be about right if the process is killed between two collections. */
-enum {
-    BYTES_PER_PUBLISHING = 4096
-};
-
 struct thread_slot sampler_slot = {.bytes = sizeof(struct allocation_sampler)};
 _Atomic uint32_t sampler_configuration;
 static _Atomic uint64_t interval_bytes;
@@ -70,11 +65,6 @@ static __attribute__((noinline)) void send_sample(struct thread *thread, void *o
             sent |= sample_record_above(recording, &sample, frame);
     if (sent)
         live_set_add(object, sample.may_wait);
-    sampler->unpublished_bytes += sample.weight;
-    if (sampler->unpublished_bytes >= BYTES_PER_PUBLISHING) {
-        sampler->unpublished_bytes = 0;
-        collector_publish_totals();
-    }
 }
 
 /* The collector would take a stale copy of the object's address for a reference. */

@@ -12,8 +12,13 @@ struct collector collector;
 
 THREAD_LOCAL bool collector_lock_is_held;
 
-/* Per recording, the collector's count when it was last published. */
-static _Atomic uint64_t published_bytes[RECORDING_SLOTS];
+/* A published count lags by at most one part in this many. */
+enum {
+    PUBLISHING_PARTS = 1024
+};
+
+/* Per recording, the collector's count at its start, and when it was last published. */
+static _Atomic uint64_t starting_bytes[RECORDING_SLOTS], published_bytes[RECORDING_SLOTS];
 
 bool collector_holds(uintptr_t address)
 {
@@ -52,6 +57,7 @@ void collector_find(void)
 
 void collector_publish_totals(void)
 {
+    uint64_t due_bytes = UINT64_MAX;
     EACH_RECORDING(recording) {
         if (!collector.is_found || !recording_enter(recording))
             continue;
@@ -61,15 +67,21 @@ void collector_publish_totals(void)
         if (total > seen &&
             atomic_compare_exchange_strong(&published_bytes[recording->slot], &seen, total))
             recording_count(recording, COUNTER_GC_ALLOCATED_BYTES, total - seen);
+        uint64_t counted = excess(total, starting_bytes[recording->slot]);
+        due_bytes = min_u64(due_bytes, total + counted / PUBLISHING_PARTS);
         recording_leave(recording);
     }
+    /* A recording that is paused may go on at any moment. */
+    collector.publishing_due_bytes = due_bytes == UINT64_MAX ? 0 : due_bytes;
 }
 
 void collector_begin_counting(struct recording *recording)
 {
     if (!collector.is_found || !recording_enter(recording))
         return;
-    published_bytes[recording->slot] = collector.get_total_bytes();
+    starting_bytes[recording->slot] = published_bytes[recording->slot] =
+        collector.get_total_bytes();
+    collector.publishing_due_bytes = 0;
     recording_set(recording, COUNTER_COLLECTOR_VERSION, collector.get_version());
     recording_leave(recording);
 }

@@ -12,6 +12,7 @@ struct collector {
     /* Its calls to itself cannot be hooked, so its public entry points are instead. */
     bool binds_itself;
     uintptr_t start, end; /* its module, unless it is linked statically */
+    _Atomic uint64_t publishing_due_bytes;
 };
 
 extern struct collector collector;
@@ -27,6 +28,14 @@ bool collector_is_gone(void);
 void collector_begin_counting(struct recording *recording);
 /* Copies the collector's own count of allocated bytes to the recordings. Takes no lock. */
 void collector_publish_totals(void);
+
+/* For every slow path. A process may end by _exit, exec or a signal, with no last word, and its
+ * count must not then depend on where the last random sample fell. */
+static inline void collector_publish_if_due(void)
+{
+    if (collector.get_total_bytes() > collector.publishing_due_bytes)
+        collector_publish_totals();
+}
 
 void collector_with_lock(GC_fn_type function, void *argument);
 
