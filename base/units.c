@@ -51,10 +51,9 @@ static bool parse_with_units(const char *text, const struct unit *units, uint64_
 
 bool parse_size(const char *text, uint64_t *bytes)
 {
-    static const struct unit units[] = {{"", 1},        {"b", 1},        {"k", 0x1p10},
-                                        {"kb", 0x1p10}, {"kib", 0x1p10}, {"m", 0x1p20},
-                                        {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},
-                                        {"gb", 0x1p30}, {"gib", 0x1p30}, {NULL, 0}};
+    static const struct unit units[] = {
+        {"", 1},     {"b", 1},        {"k", 0x1p10}, {"kb", 1e3}, {"kib", 0x1p10}, {"m", 0x1p20},
+        {"mb", 1e6}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gb", 1e9}, {"gib", 0x1p30}, {NULL, 0}};
     return parse_with_units(text, units, bytes);
 }
 

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* 512K, 512k, 512KiB, 512KB, 0.5M and 524288 are the same. */
+/* 512K, 512k, 512KiB, 0.5M and 524288 are the same. kB, MB and GB are powers of 1000, as printed.
+ */
 bool parse_size(const char *text, uint64_t *bytes);
 /* 10s, 500ms, 2m, 1h; a bare number is seconds. */
 bool parse_duration(const char *text, uint64_t *ns);

@@ -27,9 +27,9 @@ bool reader_refuse(const struct reader *reader, uint64_t offset, const char *rea
                    struct error *error)
 {
     return FAIL(error,
-                "%s is corrupt at byte %" PRIu64 ": %s; `head -c %" PRIu64
+                "%s is corrupt at byte %" PRIu64 ": %s; `%shead -c %" PRIu64
                 "` keeps the part before it",
-                reader->name, offset, reason, offset);
+                reader->name, offset, reason, gzdirect(reader->file) ? "" : "zcat | ", offset);
 }
 
 static enum read_status read_more(struct reader *reader, struct error *error)
@@ -41,7 +41,15 @@ static enum read_status read_more(struct reader *reader, struct error *error)
     reader->consumed = 0;
     if (!ARRAY_RESERVE(&reader->buffer, kept + READ_BYTES))
         return FAIL_NO_MEMORY(error);
-    ssize_t size = TEMP_FAILURE_RETRY(read(reader->fd, reader->buffer.items + kept, READ_BYTES));
+    int size, status;
+    do {
+        gzclearerr(reader->file);
+        size = gzread(reader->file, reader->buffer.items + kept, READ_BYTES);
+        gzerror(reader->file, &status);
+    } while (size < 0 && status == Z_ERRNO && errno == EINTR);
+    if (size < 0 && status == Z_DATA_ERROR)
+        return FAIL(error, "cannot read %s: its gzip data is corrupt; copy the file again",
+                    reader->name);
     if (size < 0)
         return FAIL(error, "cannot read %s: %s; name a profile file", reader->name,
                     strerror(errno));
@@ -95,7 +103,14 @@ static bool refuse_header(const struct reader *reader, struct error *error)
 bool reader_start(struct reader *reader, int fd, const char *name, msgpack_object *header,
                   struct error *error)
 {
-    *reader = (struct reader){.fd = fd, .name = name};
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    *reader = (struct reader){.file = gzdopen(copy, "r"), .name = name};
+    if (!reader->file) {
+        error_format(error, "cannot read %s: %s", name, strerror(errno));
+        if (copy >= 0)
+            close(copy);
+        return false;
+    }
     reader->has_zone = msgpack_zone_init(&reader->zone, MSGPACK_ZONE_CHUNK_SIZE);
     if (!reader->has_zone)
         return FAIL_NO_MEMORY(error);
@@ -154,6 +169,8 @@ void reader_free(struct reader *reader)
     if (reader->has_zone)
         msgpack_zone_destroy(&reader->zone);
     reader->has_zone = false;
+    gzclose(reader->file);
+    reader->file = NULL;
 }
 
 uint64_t record_value(struct record *record, const msgpack_object *value, uint64_t limit)

@@ -1,9 +1,10 @@
-/* Reads the records of a file that may be foreign, corrupt, cut off or still growing, in bounded
- * memory. */
+/* Reads the records of a file that may be foreign, corrupt, cut off, gzipped or still growing, in
+ * bounded memory. */
 #ifndef FORMATS_READER_H
 #define FORMATS_READER_H
 
 #include <msgpack.h>
+#include <zlib.h>
 
 #include "base/array.h"
 #include "base/error.h"
@@ -11,7 +12,7 @@
 #include "formats/schema.h"
 
 struct reader {
-    int fd;
+    gzFile file;
     const char *name;
     ARRAY(char) buffer;
     size_t consumed;

@@ -44,7 +44,7 @@ def test_a_mistake_gets_one_line_and_costs_nothing(arguments, status, text):
     assert os.listdir() == ["profile.msgpack"] and Path("profile.msgpack").read_text() == "precious"
 
 
-@pytest.mark.parametrize("size", ["512K", "512k", "512KiB", "512KB", "0.5M", "524288"])
+@pytest.mark.parametrize("size", ["512K", "512k", "512KiB", "524.288kB", "0.5M", "524288"])
 def test_sizes_read_as_people_type_them(size):
     record(f"--alloc-interval={size}", "true")
     assert records()[0]["settings"]["alloc_interval"] == 524288
