@@ -21,6 +21,10 @@ static bool doubt_ending(struct profile *profile)
         return profile_warn(profile, "The file is cut off, or still being written.");
     if (!ending->is_complete)
         return profile_warn(profile, "The program was killed, so the profile ends early.");
+    if (ending->reached_limit)
+        return profile_warn(profile,
+                            "Recording stopped at its limit, before the program ended; the "
+                            "figures are of the part that was recorded.");
     return true;
 }
 

@@ -5,6 +5,8 @@
 
 #include "analysis/load/definitions.h"
 #include "analysis/load/samples.h"
+#include "analysis/model/ownership.h"
+#include "analysis/model/wrappers.h"
 #include "analysis/parts.h"
 #include "base/common.h"
 
@@ -15,6 +17,8 @@ static bool load_header(struct loader *loader, msgpack_object header)
     uint64_t hz = object_uint(settings, "hz");
     loader->period_ns = hz ? NS_PER_SECOND / hz : 0;
     loader->has_wall = object_uint(settings, "wall");
+    if (!object_uint(settings, "max_samples"))
+        loader->duration_limit_ns = object_uint(settings, "duration_ns");
     loader->time_offset_ns = profile->duration_ns;
     loader->start_unix_ns = object_uint(header, "start_unix_ns");
     for (const struct setting_field *field = setting_fields; field->name; field++)
@@ -107,10 +111,24 @@ static void count_from_totals(struct loader *loader)
     loader->ending.lost_records = max_u64(loader->ending.lost_records, lost);
 }
 
-static bool finish(struct loader *loader, struct error *error)
+/* At a limit the recording stops, but the file ends only with the program. */
+static void add_duration(struct loader *loader)
+{
+    const struct selection *selection = loader->selection;
+    uint64_t end_ns = (uint64_t)loader->reader.time_us * NS_PER_US;
+    loader->profile->duration_ns += end_ns;
+    if (loader->ending.reached_limit)
+        end_ns = min_u64(end_ns, max_u64(loader->last_sample_ns, loader->duration_limit_ns));
+    if (selection->to_ns)
+        end_ns = min_u64(end_ns, selection->to_ns);
+    loader->profile->selected_ns += excess(end_ns, selection->from_ns);
+}
+
+static bool end_file(struct loader *loader, struct error *error)
 {
     struct ending *sum = &loader->profile->ending;
     struct ending *last = &loader->ending;
+    add_duration(loader);
     last->was_cut = !loader->has_end || loader->reader.was_cut;
     if (last->was_cut)
         count_from_totals(loader);
@@ -122,11 +140,6 @@ static bool finish(struct loader *loader, struct error *error)
     last->lost_records += sum->lost_records;
     last->program_cpu_ns += sum->program_cpu_ns;
     *sum = *last;
-    const struct selection *selection = loader->selection;
-    uint64_t duration_ns = (uint64_t)loader->reader.time_us * NS_PER_US;
-    uint64_t end_ns = selection->to_ns ? min_u64(selection->to_ns, duration_ns) : duration_ns;
-    loader->profile->duration_ns += duration_ns;
-    loader->profile->selected_ns += excess(end_ns, selection->from_ns);
     bool ok = true;
     CALL_PARTS(ok, loader->parts, on_file_end, loader);
     return ok || FAIL_NO_MEMORY(error);
@@ -140,7 +153,7 @@ bool profile_load_fd(struct profile *profile, int fd, const char *name,
     bool ok =
         reader_start(&loader.reader, fd, name, &header, error) &&
         ((loader_init_tables(&loader) && load_header(&loader, header)) || FAIL_NO_MEMORY(error)) &&
-        load_records(&loader, error) && finish(&loader, error);
+        load_records(&loader, error) && end_file(&loader, error);
     loader_free_tables(&loader);
     reader_free(&loader.reader);
     return ok;
@@ -154,5 +167,19 @@ bool profile_load(struct profile *profile, const char *path, const struct select
         return false;
     bool ok = profile_load_fd(profile, fd, path, selection, error);
     close(fd);
+    return ok;
+}
+
+bool profile_judge_code(struct profile *profile, const struct selection *selection)
+{
+    profile->collector_location = profile_add_marker(profile, "[collector]");
+    return profile->collector_location && profile_settle_ownership(profile, selection) &&
+           profile_find_wrappers(profile);
+}
+
+bool profile_sum_sites(struct profile *profile)
+{
+    bool ok = true;
+    CALL_PARTS(ok, part_loaders, on_finish, profile);
     return ok;
 }

@@ -89,8 +89,10 @@ static int open_profile(const char *path, int (*open_latest)(int *fd), enum rtpr
         return refuse_argument();
     struct rtprof_profile *opened = calloc(1, sizeof *opened);
     int status = opened ? load(&opened->profile, path, open_latest) : API_NO_MEMORY();
-    if (status == RTPROF_OK && !(profile_add_doubts(&opened->profile, ALL_DOUBTS) &&
-                                 summarise(opened, (enum measure_kind)measure)))
+    if (status == RTPROF_OK &&
+        !(profile_judge_code(&opened->profile, &(struct selection){0}) &&
+          profile_sum_sites(&opened->profile) && profile_add_doubts(&opened->profile, ALL_DOUBTS) &&
+          summarise(opened, (enum measure_kind)measure)))
         status = API_NO_MEMORY();
     if (status != RTPROF_OK)
         rtprof_profile_close(opened);

@@ -28,6 +28,8 @@ struct loader {
     bool has_end;            /* nothing that counts has come after the last end record */
     struct ending ending;
     uint64_t last_object_id;
+    uint64_t last_sample_ns;    /* in the file's time */
+    uint64_t duration_limit_ns; /* of --duration, unless another limit may have come first */
     /* By id in the file. */
     ARRAY(const char *) strings;
     ARRAY(uint32_t) modules;
@@ -63,6 +65,8 @@ struct part_loader {
     bool (*on_collection)(struct loader *loader, const struct loaded_sample *sample,
                           struct collection *collection);
     bool (*on_file_end)(struct loader *loader);
+    /* After all files, when the sites of allocations are known. */
+    bool (*on_finish)(struct profile *profile);
     /* Adds the part's own warnings, after all files. */
     bool (*add_doubts)(struct profile *profile);
     void (*free)(void *part);

@@ -30,15 +30,30 @@ struct loaded_sample loaded_sample(struct loader *loader, struct record *record,
     return sample;
 }
 
+/* A file does not say when a process began or ended, so its samples have to. */
+static void note_activity(struct loader *loader, const struct loaded_sample *sample,
+                          uint64_t length_ns)
+{
+    struct process *process = &loader->profile->processes.items[sample->process];
+    uint64_t file_ns = sample->time_ns - loader->time_offset_ns;
+    loader->last_sample_ns = max_u64(loader->last_sample_ns, file_ns);
+    if (!sample->is_in_time)
+        return;
+    uint64_t start_ns =
+        sample->time_ns - min_u64(length_ns, excess(file_ns, loader->selection->from_ns));
+    process->first_ns = process->last_ns ? min_u64(process->first_ns, start_ns) : start_ns;
+    process->last_ns = max_u64(process->last_ns, sample->time_ns);
+}
+
 static bool add(struct loader *loader, enum measure_kind kind, const struct loaded_sample *sample,
                 double value, double variance)
 {
     struct profile *profile = loader->profile;
     if (!sample->is_selected || !sample->is_in_time)
         return true;
-    struct weight weight = {sample->stack, sample->context, 1, value, sample->objects};
+    struct weight weight = {sample->stack, sample->context, 1, value, sample->objects, variance};
     struct event event = {sample->time_ns, sample->stack, sample->context, value, kind};
-    return measure_add(&profile->measures[kind], weight, variance) &&
+    return measure_add(&profile->measures[kind], weight) &&
            (!loader->selection->keep_events || ARRAY_PUSH(&profile->events, event));
 }
 
@@ -49,6 +64,7 @@ static bool load_time(struct loader *loader, struct record *record)
         (double)(record->field_count > 3 ? record_uint(record, 3) : loader->period_ns);
     /* Wall records hold only the time off the processor, and one may stand for many looks. */
     bool is_cpu = record->type == RECORD_CPU;
+    note_activity(loader, &sample, 0);
     double period_ns = (double)loader->period_ns;
     double variance =
         weight_ns * (is_cpu || period_ns == 0 ? weight_ns : fmin(weight_ns, period_ns));
@@ -78,7 +94,10 @@ static bool load_object(struct loader *loader, struct record *record)
     if (record->is_malformed)
         return true;
     double variance = sample.bytes * sample.bytes * (1 - chance);
-    bool ok = is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance);
+    if (!is_carried)
+        note_activity(loader, &sample, 0);
+    bool ok = map_put(&loader->profile->allocating_stacks, sample.stack, 1) &&
+              (is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance));
     CALL_PARTS(ok, loader->parts, on_object, loader, &sample, is_carried);
     return ok;
 }
@@ -105,10 +124,14 @@ static bool load_collection(struct loader *loader, struct record *record)
         *fields[i] = record_uint(record, 3 + i);
     if (record->is_malformed)
         return true;
-    bool ok = add(loader, MEASURE_COLLECTIONS, &sample, 1, 0);
+    note_activity(loader, &sample, gc.pause_ns);
+    /* The number of collections is exact, but which stack triggers each is a draw. */
+    bool ok = add(loader, MEASURE_COLLECTIONS, &sample, 1, 1);
     CALL_PARTS(ok, loader->parts, on_collection, loader, &sample, &gc);
-    return ok && (!collection_is_selected(loader, &sample) ||
-                  ARRAY_PUSH(&loader->profile->collections, gc));
+    if (!ok || !collection_is_selected(loader, &sample))
+        return ok;
+    loader->profile->processes.items[sample.process].pause_ns += gc.pause_ns;
+    return ARRAY_PUSH(&loader->profile->collections, gc);
 }
 
 bool load_sample(struct loader *loader, struct record *record)

@@ -12,6 +12,7 @@ struct gc_blame {
     double bytes;
     double collections, pause_ns; /* its shares */
     uint64_t triggered;
+    double pending_bytes; /* private */
 };
 
 /* The site that allocated most between a collection and the previous one. */
@@ -28,10 +29,12 @@ struct gc_warning {
     uint64_t count;
 };
 
+typedef ARRAY(struct gc_warning) gc_warning_list;
+
 struct gc_account {
     ARRAY(struct gc_blame) blames;
     ARRAY(struct gc_cause) causes; /* beside the profile's collections */
-    ARRAY(struct gc_warning) warnings;
+    gc_warning_list warnings;
     uint64_t unexplained_collections; /* no allocation was sampled before them */
 };
 

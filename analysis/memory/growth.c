@@ -5,17 +5,23 @@
 #include "base/common.h"
 
 enum {
-    QUARTERS = 4
+    QUARTERS = 4,
+    LEAST_LATE_POINTS = 2 * QUARTERS,
 };
 
-uint32_t history_trend(struct history *history, uint32_t site)
+/* NULL when memory ran out. */
+static struct trend *trend_of(struct history *history, uint32_t site)
 {
-    uint64_t position = map_get(&history->trends_by_site, site);
-    if (position)
-        return (uint32_t)position;
-    bool ok = ARRAY_PUSH(&history->trends, (struct trend){.site = site}) &&
-              map_put(&history->trends_by_site, site, history->trends.count);
-    return ok ? (uint32_t)history->trends.count : 0;
+    bool ok = map_get(&history->trends_by_site, site) ||
+              (ARRAY_PUSH(&history->trends, (struct trend){.site = site}) &&
+               map_put(&history->trends_by_site, site, history->trends.count));
+    return ok ? &history->trends.items[map_get(&history->trends_by_site, site) - 1] : NULL;
+}
+
+static void keep_every_other(double values[HISTORY_POINTS])
+{
+    for (size_t i = 0; i < HISTORY_POINTS; i++)
+        values[i] = i < HISTORY_POINTS / 2 ? values[2 * i] : 0;
 }
 
 static void halve(struct history *history)
@@ -24,20 +30,51 @@ static void halve(struct history *history)
     history->halvings++;
     for (size_t i = 0; i < history->times_ns.count; i++)
         history->times_ns.items[i] = history->times_ns.items[2 * i];
+    keep_every_other(history->scales);
     ARRAY_EACH(trend, &history->trends)
-        for (size_t i = 0; i < history->times_ns.count; i++)
-            trend->bytes[i] = trend->bytes[2 * i];
+        keep_every_other(trend->bytes);
 }
 
-bool history_note(struct history *history, uint64_t time_ns)
+bool history_takes_collection(struct history *history)
 {
-    if (history->collections++ % (UINT64_C(1) << history->halvings))
-        return true;
+    return history->collections++ % (UINT64_C(1) << history->halvings) == 0;
+}
+
+bool history_add_point(struct history *history, uint64_t time_ns, double scale)
+{
     if (history->times_ns.count == HISTORY_POINTS)
         halve(history);
-    ARRAY_EACH(trend, &history->trends)
-        trend->bytes[history->times_ns.count] = fmax(trend->now_bytes, 0);
+    history->scales[history->times_ns.count] = scale;
     return ARRAY_PUSH(&history->times_ns, time_ns);
+}
+
+bool history_add_bytes(struct history *history, uint32_t site, double bytes)
+{
+    struct trend *trend = trend_of(history, site);
+    if (trend)
+        trend->bytes[history->times_ns.count - 1] += bytes;
+    return trend != NULL;
+}
+
+bool history_regroup(struct history *history, uint32_t (*rename)(void *state, uint32_t site),
+                     void *state)
+{
+    struct history grouped = {0};
+    ARRAY_EACH(trend, &history->trends) {
+        uint32_t site = rename(state, trend->site);
+        struct trend *sum = site ? trend_of(&grouped, site) : NULL;
+        if (!sum) {
+            history_free(&grouped);
+            return false;
+        }
+        for (size_t i = 0; i < history->times_ns.count; i++)
+            sum->bytes[i] += trend->bytes[i];
+    }
+    ARRAY_FREE(&history->trends);
+    map_free(&history->trends_by_site);
+    history->trends = grouped.trends;
+    history->trends_by_site = grouped.trends_by_site;
+    return true;
 }
 
 const double *history_of_site(const struct history *history, uint32_t site)
@@ -98,8 +135,8 @@ static bool is_beyond_chance(const double *bytes, size_t first, size_t count, do
                : rise >= 4 * sqrt(interval_bytes * (bytes[count - 1] + bytes[first]));
 }
 
-double steady_growth(const uint64_t *times_ns, const double *bytes, size_t count,
-                     double interval_bytes)
+static double growth_throughout(const uint64_t *times_ns, const double *bytes, size_t count,
+                                double interval_bytes)
 {
     if (count < QUARTERS)
         return 0;
@@ -114,4 +151,28 @@ double steady_growth(const uint64_t *times_ns, const double *bytes, size_t count
         if (floor_from(bytes, ends[i], count) - floor_from(bytes, ends[i - 1], count) < rise / 20)
             return 0;
     return rise / (double)span_ns * (double)NS_PER_SECOND;
+}
+
+static double highest_of(const double *bytes, size_t count)
+{
+    double highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = fmax(highest, bytes[i]);
+    return highest;
+}
+
+/* A leak may begin at any time, so the last half and the last quarter are judged too. They must
+ * clear all that came before, which the last tooth of a sawtooth does not. */
+double steady_growth(const uint64_t *times_ns, const double *bytes, size_t count,
+                     double interval_bytes)
+{
+    double growth = growth_throughout(times_ns, bytes, count, interval_bytes);
+    for (size_t part = 2; growth == 0 && part <= QUARTERS && count / part >= LEAST_LATE_POINTS;
+         part *= 2) {
+        size_t first = count - count / part;
+        if (bytes[count - 1] > 1.1 * highest_of(bytes, first))
+            growth =
+                growth_throughout(times_ns + first, bytes + first, count - first, interval_bytes);
+    }
+    return growth;
 }

@@ -24,10 +24,10 @@ static const struct history *history_of(const struct profile *profile, const str
                                         const struct live_stretch *stretch)
 {
     uint32_t pid = profile->processes.items[stretch->process].pid;
-    uint64_t at = stretch->history.trends.count ? 0 : map_get(&part->stretches_by_pid, pid);
+    uint64_t at = stretch->history.times_ns.count ? 0 : map_get(&part->stretches_by_pid, pid);
     for (; at; at = part->stretches.items[at - 1].previous_of_pid) {
         const struct live_stretch *later = &part->stretches.items[at - 1];
-        if (later->history.trends.count && live_stretch_continues(profile, later, stretch))
+        if (later->history.times_ns.count && live_stretch_continues(profile, later, stretch))
             return &later->history;
     }
     return &stretch->history;
@@ -46,18 +46,15 @@ bool live_stack_is_growing(const struct profile *profile, uint32_t stack)
     return false;
 }
 
-/* Turnover elsewhere can hide a leak in the total, so growing sites that hold a tenth count too. */
+/* Turnover or a large base elsewhere can hide a leak in the total, and many sites can share one. */
 static bool history_grows(const struct profile *profile, const struct history *history)
 {
     double totals[HISTORY_POINTS] = {0};
-    double growing_bytes = 0;
-    size_t count = history->times_ns.count;
-    history_totals(history, totals);
     ARRAY_EACH(trend, &history->trends)
         if (trend_growth(profile, history, trend->bytes) > 0)
-            growing_bytes += trend->bytes[count - 1];
-    return count &&
-           (growing_bytes > totals[count - 1] / 10 || trend_growth(profile, history, totals) > 0);
+            return true;
+    history_totals(history, totals);
+    return trend_growth(profile, history, totals) > 0;
 }
 
 bool live_is_growing(const struct profile *profile)
@@ -72,6 +69,22 @@ bool live_is_growing(const struct profile *profile)
     return false;
 }
 
+uint64_t live_snapshot_bytes(const struct profile *profile)
+{
+    const struct live_part *part = profile->parts[PART_LIVE];
+    uint64_t bytes = 0;
+    if (!part || profile->is_filtered)
+        return 0;
+    ARRAY_EACH(stretch, &part->stretches) {
+        if (!live_stretch_counts(stretch))
+            continue;
+        if (!stretch->snapshot_bytes || stretch->snapshot_collection != stretch->moment.number)
+            return 0;
+        bytes += stretch->snapshot_bytes;
+    }
+    return bytes;
+}
+
 double live_reclaimed_bytes(const struct profile *profile, size_t collection)
 {
     const struct live_part *part = profile->parts[PART_LIVE];
@@ -83,16 +96,16 @@ static void add_to_sites(const struct live_stretch *stretch, struct live_site *s
                          double *heaviest_bytes)
 {
     ARRAY_EACH(row, &stretch->rows) {
-        const struct live_amount *amount = &row->described;
+        struct live_amount amount = live_row_described(stretch, row);
         struct live_site *site = &sites[row->site - 1];
-        site->samples += amount->samples;
-        site->bytes += amount->bytes;
-        site->objects += amount->objects;
-        site->variance += fmax(amount->variance, 0);
-        site->allocated_bytes += amount->allocated_bytes;
-        site->age += amount->bytes * (double)stretch->described_collections - amount->birth_sum;
-        if (amount->bytes > heaviest_bytes[row->site - 1]) {
-            heaviest_bytes[row->site - 1] = amount->bytes;
+        site->samples += amount.samples;
+        site->bytes += amount.bytes;
+        site->objects += amount.objects;
+        site->variance += amount.variance;
+        site->allocated_bytes += amount.allocated_bytes;
+        site->age += amount.bytes * (double)stretch->described_collections - amount.birth_sum;
+        if (amount.bytes > heaviest_bytes[row->site - 1]) {
+            heaviest_bytes[row->site - 1] = amount.bytes;
             site->stack = row->stack;
         }
     }
@@ -103,7 +116,7 @@ static bool add_stretch(const struct profile *profile, const struct live_stretch
 {
     struct live_moment moment = stretch->moment;
     moment.process = stretch->process;
-    moment.live_bytes = fmax(moment.live_bytes, 0);
+    moment.live_bytes = fmax(moment.live_bytes, 0) * stretch->scale;
     moment.history = history_of(profile, profile->parts[PART_LIVE], stretch);
     add_to_sites(stretch, summary->sites.items, heaviest_bytes);
     ARRAY_EACH(trend, &moment.history->trends)

@@ -31,6 +31,10 @@ bool live_is_growing(const struct profile *profile);
 /* Whether the stack's site grows steadily in some process. */
 bool live_stack_is_growing(const struct profile *profile, uint32_t stack);
 
+/* The exact size of what survived, if heap snapshots were taken at the very collections that
+ * describe the processes; otherwise 0. */
+uint64_t live_snapshot_bytes(const struct profile *profile);
+
 /* The bytes that an entry of `profile->collections` found dead, estimated from the samples. */
 double live_reclaimed_bytes(const struct profile *profile, size_t collection);
 

@@ -1,7 +1,5 @@
 #include "analysis/memory/live_join.h"
 
-#include <math.h>
-
 #include "base/common.h"
 
 /* Each file reads the time of day anew. Machines of a fleet may have equal pids, but then their
@@ -54,10 +52,10 @@ static bool supersede(const struct loader *loader, struct live_part *part,
 static bool add_to_measure(struct measure *measure, const struct live_stretch *stretch)
 {
     ARRAY_EACH(row, &stretch->rows) {
-        const struct live_amount *amount = &row->described;
-        struct weight weight = {row->stack, row->context, amount->samples, amount->bytes,
-                                amount->objects};
-        if (amount->samples && !measure_add(measure, weight, fmax(amount->variance, 0)))
+        struct live_amount amount = live_row_described(stretch, row);
+        struct weight weight = {row->stack,   row->context,   amount.samples,
+                                amount.bytes, amount.objects, amount.variance};
+        if (amount.samples && !measure_add(measure, weight))
             return false;
     }
     return true;

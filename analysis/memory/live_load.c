@@ -2,7 +2,9 @@
  * rows that changed since the last one described. */
 #include "analysis/load/samples.h"
 #include "analysis/memory/live_join.h"
+#include "base/common.h"
 #include "base/units.h"
+#include "formats/heap_records.h"
 
 static struct live_part *part_of(struct loader *loader)
 {
@@ -23,7 +25,8 @@ static struct live_stretch *stretch_of(struct loader *loader, uint32_t process)
                                    .previous_of_pid =
                                        (uint32_t)map_get(&part->stretches_by_pid, pid),
                                    .start_unix_ns = loader->start_unix_ns,
-                                   .end_unix_ns = UINT64_MAX};
+                                   .end_unix_ns = UINT64_MAX,
+                                   .scale = 1};
     bool ok = ARRAY_PUSH(&part->stretches, stretch) &&
               map_put(&part->stretches_by_process, process, part->stretches.count) &&
               map_put(&part->stretches_by_pid, pid, part->stretches.count);
@@ -38,31 +41,26 @@ static void continue_history(const struct profile *profile, struct live_part *pa
     for (uint32_t at = stretch->previous_of_pid; at && !stretch->rows.count;) {
         struct live_stretch *earlier = &part->stretches.items[at - 1];
         at = earlier->previous_of_pid;
-        if (!earlier->history.trends.count || !live_stretch_continues(profile, stretch, earlier))
+        if (!earlier->history.times_ns.count || !live_stretch_continues(profile, stretch, earlier))
             continue;
         history_free(&stretch->history);
         stretch->history = earlier->history;
         earlier->history = (struct history){0};
-        ARRAY_EACH(trend, &stretch->history.trends)
-            trend->now_bytes = 0;
         return;
     }
 }
 
 /* Its index + 1, or 0 when memory ran out. */
-static uint32_t row_of(const struct profile *profile, struct live_part *part,
-                       struct live_stretch *stretch, const struct loaded_sample *sample)
+static uint32_t row_of(struct live_part *part, struct live_stretch *stretch,
+                       const struct loaded_sample *sample)
 {
     uint64_t key = map_pair(sample->stack, sample->context);
     uint64_t position = map_get(&part->rows_by_key, key);
     if (position)
         return (uint32_t)position;
-    struct live_row row = {.stack = sample->stack,
-                           .context = sample->context,
-                           .site = site_index_add(&part->sites, profile, sample->stack)};
-    row.trend = row.site ? history_trend(&stretch->history, row.site) : 0;
-    bool ok = row.trend && ARRAY_PUSH(&stretch->rows, row) &&
-              map_put(&part->rows_by_key, key, stretch->rows.count);
+    struct live_row row = {.stack = sample->stack, .context = sample->context};
+    bool ok =
+        ARRAY_PUSH(&stretch->rows, row) && map_put(&part->rows_by_key, key, stretch->rows.count);
     return ok ? (uint32_t)stretch->rows.count : 0;
 }
 
@@ -90,7 +88,6 @@ static bool change_stretch(struct live_stretch *stretch, const struct followed_o
         return true;
     struct live_row *row = &stretch->rows.items[object->row - 1];
     stretch->selected_bytes += sign * object->bytes;
-    stretch->history.trends.items[row->trend - 1].now_bytes += sign * object->bytes;
     change_amount(&row->now, object, sign);
     bool is_listed = row->has_changed;
     row->has_changed = true;
@@ -130,7 +127,7 @@ static bool on_object(struct loader *loader, const struct loaded_sample *sample,
                                      .birth = stretch->collections - sample->collections_survived,
                                      .stretch = (uint32_t)(stretch - part->stretches.items)};
     if (sample->is_selected && sample->is_in_time) {
-        object.row = row_of(loader->profile, part, stretch, sample);
+        object.row = row_of(part, stretch, sample);
         if (!object.row)
             return false;
         if (object.birth < 0 && !stretch->collections)
@@ -177,15 +174,31 @@ static bool load_deaths(struct loader *loader, struct live_part *part, struct re
     return true;
 }
 
+static bool note_snapshot(struct loader *loader, struct record *record)
+{
+    struct live_stretch *stretch = stretch_of(loader, loaded_process(loader, record, 0));
+    if (!stretch)
+        return false;
+    uint64_t collection = record_uint(record, 2);
+    if (collection >= stretch->snapshot_collection) {
+        stretch->snapshot_collection = collection;
+        stretch->snapshot_bytes = record_uint(record, 5);
+    }
+    return true;
+}
+
 static bool on_record(struct loader *loader, struct record *record)
 {
+    if (record->type == RECORD_SNAPSHOT)
+        return note_snapshot(loader, record);
     if (record->type != RECORD_DEATHS)
         return true;
     struct live_part *part = part_of(loader);
     return part && load_deaths(loader, part, record);
 }
 
-static void describe(struct live_stretch *stretch, const struct collection *collection)
+static void describe(struct live_stretch *stretch, const struct collection *collection,
+                     double scale)
 {
     ARRAY_EACH(index, &stretch->changed_rows) {
         struct live_row *row = &stretch->rows.items[*index];
@@ -195,10 +208,22 @@ static void describe(struct live_stretch *stretch, const struct collection *coll
     stretch->changed_rows.count = 0;
     stretch->is_described = true;
     stretch->described_collections = stretch->collections;
+    stretch->scale = scale;
     stretch->moment = (struct live_moment){.is_in_file = true,
                                            .number = collection->number,
                                            .time_ns = collection->time_ns,
                                            .live_bytes = stretch->selected_bytes};
+}
+
+static bool note_in_history(struct live_stretch *stretch, uint64_t time_ns, double scale)
+{
+    if (!history_takes_collection(&stretch->history))
+        return true;
+    bool ok = history_add_point(&stretch->history, time_ns, scale);
+    ARRAY_EACH(row, &stretch->rows)
+        ok = ok && (!row->now.samples ||
+                    history_add_bytes(&stretch->history, row->stack, row->now.bytes));
+    return ok;
 }
 
 static bool on_collection(struct loader *loader, const struct loaded_sample *sample,
@@ -213,14 +238,20 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     part->reclaimed_bytes.items[profile->collections.count] = stretch->collected_bytes;
     stretch->collected_bytes = 0;
     stretch->collections++;
-    collection->live_bytes = stretch->all_bytes >= 1 ? stretch->all_bytes : 0;
+    /* One sample may stand for more than a small heap holds. */
+    double heap_bytes = (double)excess(collection->heap_bytes, collection->unmapped_bytes);
+    bool is_too_much = heap_bytes > 0 && stretch->all_bytes > heap_bytes;
+    double scale = is_too_much ? heap_bytes / stretch->all_bytes : 1;
+    collection->live_bytes = is_too_much               ? heap_bytes
+                             : stretch->all_bytes >= 1 ? stretch->all_bytes
+                                                       : 0;
     if (!collection_is_selected(loader, sample))
         return true;
     /* Half a byte, so that rounding does not move the peak along a plateau. */
     if (!loader->selection->at_peak || !stretch->is_described ||
-        stretch->selected_bytes > stretch->moment.live_bytes + 0.5)
-        describe(stretch, collection);
-    return history_note(&stretch->history, collection->time_ns);
+        stretch->selected_bytes * scale > stretch->moment.live_bytes * stretch->scale + 0.5)
+        describe(stretch, collection, scale);
+    return note_in_history(stretch, collection->time_ns, scale);
 }
 
 static void forget_file(struct live_part *part)
@@ -241,6 +272,28 @@ static bool on_file_end(struct loader *loader)
     bool ok = live_join_file(loader, part);
     part->first_stretch = part->stretches.count;
     return ok;
+}
+
+static uint32_t site_of_stack(void *argument, uint32_t stack)
+{
+    struct profile *profile = argument;
+    struct live_part *part = profile->parts[PART_LIVE];
+    return site_index_add(&part->sites, profile, stack);
+}
+
+static bool on_finish(struct profile *profile)
+{
+    struct live_part *part = profile->parts[PART_LIVE];
+    if (!part)
+        return true;
+    ARRAY_EACH(stretch, &part->stretches) {
+        ARRAY_EACH(row, &stretch->rows)
+            if (!(row->site = site_of_stack(profile, row->stack)))
+                return false;
+        if (!history_regroup(&stretch->history, site_of_stack, profile))
+            return false;
+    }
+    return true;
 }
 
 /* A program that hardly collects, as Nix with its large first heap, ends far from that moment. */
@@ -281,5 +334,6 @@ const struct part_loader live_loader = {.on_record = on_record,
                                         .on_object = on_object,
                                         .on_collection = on_collection,
                                         .on_file_end = on_file_end,
+                                        .on_finish = on_finish,
                                         .add_doubts = add_doubts,
                                         .free = free_part};

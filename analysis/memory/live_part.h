@@ -26,7 +26,8 @@ struct live_amount {
 
 /* One stack in one context. */
 struct live_row {
-    uint32_t stack, context, site, trend;
+    uint32_t stack, context;
+    uint32_t site;    /* once the profile is finished */
     bool has_changed; /* `now` is ahead of `described` */
     struct live_amount now, described;
 };
@@ -46,7 +47,9 @@ struct live_stretch {
     bool is_described;
     int64_t described_collections; /* `collections` at that moment */
     struct live_moment moment;
-    struct history history;
+    double scale; /* by which the described bytes must shrink to fit the heap */
+    uint64_t snapshot_collection, snapshot_bytes; /* of its latest heap snapshot; 0 without one */
+    struct history history;                       /* by stack while files load, and then by site */
 };
 
 struct followed_object {
@@ -68,6 +71,17 @@ struct live_part {
     uint32_t first_free;                                       /* index + 1 */
     struct map slots_by_id, rows_by_key, stretches_by_process; /* to index + 1 */
 };
+
+static inline struct live_amount live_row_described(const struct live_stretch *stretch,
+                                                    const struct live_row *row)
+{
+    struct live_amount amount = row->described;
+    amount.bytes *= stretch->scale;
+    amount.objects *= stretch->scale;
+    amount.birth_sum *= stretch->scale;
+    amount.variance = amount.variance > 0 ? amount.variance : 0;
+    return amount;
+}
 
 static inline bool live_stretch_counts(const struct live_stretch *stretch)
 {

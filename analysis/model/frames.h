@@ -7,7 +7,12 @@
 struct frame_style {
     bool native;        /* show a language's plumbing and the collector's unnamed code */
     bool cut_collector; /* end at the collector's caller, as suits allocations */
-    bool collapse;      /* show consecutive frames of one function once */
+    bool collapse;      /* show a function or a cycle that repeats itself once */
+    bool cut_at_site;   /* in call trees: end at the function that is blamed (sites.h) */
+};
+
+enum {
+    LONGEST_CYCLE = 32
 };
 
 typedef ARRAY(const struct line *) frame_list;
@@ -19,29 +24,26 @@ bool frame_is_shown(const struct profile *profile, struct frame_style style,
                     const struct line *line);
 /* The stack without the frames that `cut_collector` removes. */
 uint32_t stack_cut(const struct profile *profile, struct frame_style style, uint32_t stack);
+/* The length of the cycle, if the end of a path repeats what comes just before it; else 0. The
+ * functions are leaf first, and 2 * LONGEST_CYCLE of them are enough. */
+size_t repeated_cycle(const uint32_t *functions, size_t count);
 /* Replaces `frames` with the stack's, root first. One that would be empty keeps its leaf. */
 bool stack_frames(const struct profile *profile, struct frame_style style, uint32_t stack,
                   frame_list *frames);
 
-/* The function that a person would blame for a stack. */
-struct site {
-    const struct line *leaf;
-    /* The nearest named caller in the user's own code, when the leaf is not that; else NULL. */
-    const struct line *caller;
+/* Walks the frames that a style shows, from the leaf. */
+struct frame_walk {
+    const struct profile *profile;
+    struct frame_style style;
+    uint32_t stack, lines_done;
 };
 
-struct site stack_site(const struct profile *profile, struct frame_style style, uint32_t stack);
-
-/* Where the user's own code is, as far as it was found. */
-static inline const struct line *site_own_line(struct site site)
-{
-    return site.caller ? site.caller : site.leaf;
-}
-
-/* Equal for sites that name the same functions. */
-static inline uint64_t site_functions(struct site site)
-{
-    return map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
-}
+struct frame_walk frame_walk_start(const struct profile *profile, struct frame_style style,
+                                   uint32_t stack);
+/* NULL after the root. */
+const struct line *frame_walk_next(struct frame_walk *walk);
+/* The frame that stands for a stack of which none is shown. */
+const struct line *stack_leaf(const struct profile *profile, struct frame_style style,
+                              uint32_t stack);
 
 #endif

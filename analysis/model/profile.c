@@ -28,6 +28,8 @@ void profile_free(struct profile *profile)
             profile->part_destructors[part](profile->parts[part]);
     for (int kind = 0; kind < MEASURE_COUNT; kind++)
         measure_free(&profile->measures[kind]);
+    measure_free(&profile->collection_shares);
+    map_free(&profile->allocating_stacks);
     ARRAY_FREE(&profile->modules);
     ARRAY_FREE(&profile->functions);
     ARRAY_FREE(&profile->lines);
@@ -130,14 +132,14 @@ bool profile_warn(struct profile *profile, const char *format, ...)
     return text && ARRAY_PUSH(&profile->warnings, text);
 }
 
-bool measure_add(struct measure *measure, struct weight weight, double variance)
+bool measure_add(struct measure *measure, struct weight weight)
 {
     uint64_t key = map_pair(weight.stack, weight.context);
     uint64_t row = map_get(&measure->index, key);
     measure->samples += weight.samples;
     measure->total += weight.value;
     measure->objects += weight.objects;
-    measure->variance += variance;
+    measure->variance += weight.variance;
     if (!row)
         return ARRAY_PUSH(&measure->rows, weight) &&
                map_put(&measure->index, key, measure->rows.count);
@@ -145,6 +147,7 @@ bool measure_add(struct measure *measure, struct weight weight, double variance)
     sum->samples += weight.samples;
     sum->value += weight.value;
     sum->objects += weight.objects;
+    sum->variance += weight.variance;
     return true;
 }
 
@@ -172,9 +175,18 @@ uint64_t profile_gc_allocated_bytes(const struct profile *profile)
 uint64_t profile_pause_ns(const struct profile *profile)
 {
     uint64_t sum = 0;
-    ARRAY_EACH(collection, &profile->collections)
-        sum += collection->pause_ns;
+    ARRAY_EACH(process, &profile->processes)
+        sum += process->pause_ns;
     return sum;
+}
+
+uint64_t profile_collecting_ns(const struct profile *profile)
+{
+    uint64_t sum = 0;
+    ARRAY_EACH(process, &profile->processes)
+        if (process->pause_ns)
+            sum += max_u64(process->last_ns - process->first_ns, process->pause_ns);
+    return max_u64(sum, profile->selected_ns);
 }
 
 uint64_t profile_longest_pause_ns(const struct profile *profile)
@@ -187,12 +199,15 @@ uint64_t profile_longest_pause_ns(const struct profile *profile)
 
 double profile_cpu_ns(const struct profile *profile)
 {
+    const struct measure *cpu = &profile->measures[MEASURE_CPU];
+    if (profile->ending.reached_limit && cpu->samples)
+        return cpu->total;
     uint64_t with_children_ns =
         excess(profile->ending.program_cpu_ns, profile_counter(profile, COUNTER_SNAPSHOT_CPU_NS));
     uint64_t charged_ns =
         max_u64(with_children_ns, profile_counter(profile, COUNTER_PROCESS_CPU_NS));
     charged_ns = excess(charged_ns, profile_counter(profile, COUNTER_MONITOR_CPU_NS));
-    return charged_ns ? (double)charged_ns : profile->measures[MEASURE_CPU].total;
+    return charged_ns ? (double)charged_ns : cpu->total;
 }
 
 uint64_t profile_flagged_samples(const struct profile *profile, enum context_flag flag)

@@ -25,12 +25,21 @@ struct module {
     bool is_program;
 };
 
+/* A function's part in the stacks that allocate; see wrappers.h. */
+enum wrapping {
+    WRAPS_NOTHING,
+    WRAPS_IF_CALLER_DOES, /* it allocates in one way only, so it may be an inner layer */
+    WRAPS_ALLOCATOR,
+};
+
 struct function {
     const char *name, *file;
     uint32_t line, module;
     uint32_t roles; /* enum function_role */
     uint64_t address;
     uint64_t calls; /* when the profile has_calls */
+    bool is_hidden;
+    enum wrapping wrapping;
 };
 
 struct line {
@@ -52,6 +61,8 @@ struct process {
     uint32_t pid, parent_pid;
     const char *command;
     uint64_t counters[COUNTER_COUNT];
+    uint64_t pause_ns;          /* of its selected collections */
+    uint64_t first_ns, last_ns; /* around its samples between --from and --to; 0 without any */
 };
 
 struct profile_thread {
@@ -84,7 +95,8 @@ struct weight {
     uint32_t stack, context;
     uint64_t samples;
     double value;
-    double objects; /* for bytes: how many objects they are */
+    double objects;  /* for bytes: how many objects they are */
+    double variance; /* of the value, from sampling */
 };
 
 struct measure {
@@ -102,7 +114,7 @@ struct collection {
     uint64_t pause_ns, longest_pause_ns, stop_ns, mark_ns, restart_ns, sweep_ns;
     uint64_t heap_bytes, free_bytes, unmapped_bytes, allocated_bytes, reclaimed_bytes;
     uint64_t resident_bytes; /* 0 when unknown */
-    double live_bytes;       /* estimated from the samples */
+    double live_bytes;       /* estimated from the samples, and at most the heap */
 };
 
 /* One sample, kept only on request. */
@@ -138,7 +150,7 @@ struct profile {
     struct settings settings;
     uint64_t start_unix_ns;
     uint64_t duration_ns; /* files follow each other in time */
-    uint64_t selected_ns; /* the part of it between --from and --to */
+    uint64_t selected_ns; /* the part of it that was recorded, between --from and --to */
     size_t file_count;
     bool is_filtered; /* some samples were left out, so the exact totals do not apply */
     bool has_calls;
@@ -155,7 +167,11 @@ struct profile {
     ARRAY(struct event) events;
     ARRAY(const char *) warnings;
     struct measure measures[MEASURE_COUNT];
-    struct intern_table keys; /* of modules, functions, contexts and label sets */
+    /* Each collection, shared among the stacks that allocated since the previous one. */
+    struct measure collection_shares;
+    struct map allocating_stacks; /* a set, whatever the selection */
+    uint32_t collector_location;  /* stands for all of the collector's code */
+    struct intern_table keys;     /* of modules, functions, contexts and label sets */
     struct map ids_by_key;
     void *parts[PART_COUNT];
     void (*part_destructors[PART_COUNT])(void *part);
@@ -174,7 +190,7 @@ bool profile_warn(struct profile *profile, const char *format, ...)
 /* A new location with one line, for a frame that is not code, such as a thread's name. */
 uint32_t profile_add_marker(struct profile *profile, const char *name);
 
-bool measure_add(struct measure *measure, struct weight weight, double variance);
+bool measure_add(struct measure *measure, struct weight weight);
 void measure_free(struct measure *measure);
 
 /* The sum over all processes. */
@@ -182,8 +198,12 @@ uint64_t profile_counter(const struct profile *profile, enum counter counter);
 /* The collector's own count, less what sampling made it waste. */
 uint64_t profile_gc_allocated_bytes(const struct profile *profile);
 uint64_t profile_pause_ns(const struct profile *profile);
+/* The time that the pauses are a part of: that of the recording, or of all the processes that
+ * collect where they run side by side. */
+uint64_t profile_collecting_ns(const struct profile *profile);
 uint64_t profile_longest_pause_ns(const struct profile *profile);
-/* What the kernel charged, or the sum of the samples when that is unknown. */
+/* What the kernel charged, or the sum of the samples when that is unknown, or is of more than
+ * was recorded. */
 double profile_cpu_ns(const struct profile *profile);
 /* The CPU samples whose context has `flag`. */
 uint64_t profile_flagged_samples(const struct profile *profile, enum context_flag flag);

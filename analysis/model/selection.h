@@ -5,10 +5,13 @@
 #include "analysis/model/profile.h"
 #include "base/pattern.h"
 
+typedef ARRAY(struct pattern) pattern_list;
+
 /* Which samples to load, and how much detail. Zeroed, it loads them all. */
 struct selection {
     struct pattern thread, process; /* match the name or command, or equal the id */
     struct pattern focus, ignore;   /* match any function of the stack */
+    pattern_list own, hide;         /* match a function, its source or its module */
     ARRAY(struct label) labels;     /* all must be there; "cpu" is the processor */
     uint64_t from_ns, to_ns;        /* since the start of each file; to_ns 0 is the end */
     bool at_peak;

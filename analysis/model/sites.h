@@ -1,9 +1,36 @@
-/* Numbers the sites (analysis/model/frames.h) that allocate, so that loaders can sum by site as
- * they go. A site keeps its number across the files of a profile. */
+/* The site of a stack is the code that a person would blame for it. */
 #ifndef ANALYSIS_MODEL_SITES_H
 #define ANALYSIS_MODEL_SITES_H
 
 #include "analysis/model/frames.h"
+
+struct site {
+    const struct line *leaf;
+    /* When the leaf is a wrapper or library code, the caller that takes the blame; else NULL. */
+    const struct line *caller;
+};
+
+/* Allocations' sites are known only once the profile is finished. */
+struct site stack_site(const struct profile *profile, struct frame_style style, uint32_t stack);
+
+/* Where the user's own code is, as far as it was found. */
+static inline const struct line *site_own_line(struct site site)
+{
+    return site.caller ? site.caller : site.leaf;
+}
+
+/* Equal for sites that name the same functions. */
+static inline uint64_t site_functions(struct site site)
+{
+    return map_pair(site.leaf->function, site.caller ? site.caller->function : 0);
+}
+
+/* Every stack has these, so they explain nothing. Nor does the main of a stripped program. */
+bool function_is_startup(const struct function *function);
+/* Neither a library's, nor machinery, nor without a name. */
+bool is_own_code(const struct profile *profile, const struct line *line);
+/* Whether a sample of time was taken in the collector, or in the C library on its behalf. */
+bool stack_is_in_collector(const struct profile *profile, uint32_t stack);
 
 struct site_bytes {
     struct site site;
@@ -11,7 +38,7 @@ struct site_bytes {
     uint64_t samples;
 };
 
-/* A zeroed one is empty. */
+/* Numbers the sites that allocate. A zeroed one is empty. */
 struct site_index {
     struct map by_stack, by_functions;
     ARRAY(uint32_t) stacks; /* by number - 1: the first that was seen at the site */

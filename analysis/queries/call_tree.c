@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "analysis/model/sites.h"
+#include "base/common.h"
+
 struct builder {
     struct call_tree *tree;
     const struct profile *profile;
@@ -10,20 +13,35 @@ struct builder {
     bool failed;
 };
 
+/* The node that already stands for a call of `function`, if that completes a second turn of a
+ * cycle; else 0. */
+static uint32_t earlier_turn(const struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+    uint32_t functions[2 * LONGEST_CYCLE] = {function}, nodes[2 * LONGEST_CYCLE] = {0};
+    size_t count = 1;
+    for (uint32_t at = parent; at && count < COUNT_OF(nodes); at = tree->nodes.items[at].parent) {
+        nodes[count] = at;
+        functions[count++] = tree->nodes.items[at].function;
+    }
+    return nodes[repeated_cycle(functions, count)];
+}
+
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function)
 {
     struct call_tree *tree = builder->tree;
-    if (builder->style.collapse && parent && tree->nodes.items[parent].function == function)
-        return parent;
-    uint64_t child = map_get(&builder->children, map_pair(parent, function));
+    uint32_t child = (uint32_t)map_get(&builder->children, map_pair(parent, function));
     if (child)
-        return (uint32_t)child;
-    struct call_node node = {
-        .function = function, .parent = parent, .depth = tree->nodes.items[parent].depth + 1};
-    child = tree->nodes.count;
-    builder->failed |= !ARRAY_PUSH(&tree->nodes, node) ||
-                       !map_put(&builder->children, map_pair(parent, function), child);
-    return builder->failed ? 0 : (uint32_t)child;
+        return child;
+    child = builder->style.collapse ? earlier_turn(tree, parent, function) : 0;
+    tree->has_folded |= child != 0;
+    if (!child) {
+        struct call_node node = {
+            .function = function, .parent = parent, .depth = tree->nodes.items[parent].depth + 1};
+        child = (uint32_t)tree->nodes.count;
+        builder->failed |= !ARRAY_PUSH(&tree->nodes, node);
+    }
+    builder->failed |= !map_put(&builder->children, map_pair(parent, function), child);
+    return builder->failed ? 0 : child;
 }
 
 static uint32_t descend_location(struct builder *builder, uint32_t node, uint32_t location)
@@ -50,6 +68,15 @@ static void place_stacks(struct builder *builder, const struct measure *measure,
             nodes[at] = descend_location(builder, nodes[stacks[at].parent], stacks[at].location);
 }
 
+static uint32_t node_of_site(const struct builder *builder, uint32_t stack, uint32_t id)
+{
+    const struct call_node *all = builder->tree->nodes.items;
+    uint32_t blamed = site_own_line(stack_site(builder->profile, builder->style, stack))->function;
+    while (all[id].parent && all[id].function != blamed)
+        id = all[id].parent;
+    return id;
+}
+
 static void add_weights(struct builder *builder, const struct measure *measure,
                         const uint32_t *nodes)
 {
@@ -58,11 +85,15 @@ static void add_weights(struct builder *builder, const struct measure *measure,
         uint32_t stack = stack_cut(profile, builder->style, row->stack);
         uint32_t id = nodes[stack];
         if (!id)
-            id = child_of(builder, 0, stack_site(profile, builder->style, stack).leaf->function);
+            id = child_of(builder, 0, stack_leaf(profile, builder->style, stack)->function);
+        if (builder->style.cut_at_site &&
+            (builder->style.cut_collector || !stack_is_in_collector(profile, stack)))
+            id = node_of_site(builder, stack, id);
         builder->failed |= !ARRAY_PUSH(&builder->tree->row_nodes, id);
         struct call_node *node = &builder->tree->nodes.items[id];
         node->self += row->value;
         node->self_objects += row->objects;
+        node->self_variance += row->variance;
         node->self_samples += row->samples;
     }
     struct call_node *all = builder->tree->nodes.items;
@@ -87,6 +118,8 @@ static bool link_children(struct call_tree *tree)
 {
     struct call_node *all = tree->nodes.items;
     for (uint32_t id = (uint32_t)tree->nodes.count - 1; id > 0; id--) {
+        if (!all[id].total_samples)
+            continue;
         all[id].next_sibling = all[all[id].parent].first_child;
         all[all[id].parent].first_child = id;
     }
@@ -162,6 +195,7 @@ static void sum_by_function(const struct call_tree *tree, struct function_cost *
         struct function_cost *cost = &costs[node->function];
         cost->self += node->self;
         cost->self_objects += node->self_objects;
+        cost->self_variance += node->self_variance;
         cost->self_samples += node->self_samples;
         if (on_path[node->function]++ == 0) {
             cost->total += node->total;
@@ -185,7 +219,8 @@ bool function_costs_of_tree(function_costs *costs, const struct profile *profile
         return false;
     for (uint32_t function = 0; function < count; function++) {
         costs->items[function].function = function;
-        if (costs->items[function].total_samples || profile->functions.items[function].calls)
+        const struct function *entry = &profile->functions.items[function];
+        if (costs->items[function].total_samples || (entry->calls && !entry->is_hidden))
             costs->items[costs->count++] = costs->items[function];
     }
     qsort_r(costs->items, costs->count, sizeof *costs->items, compare_costs, (void *)profile);

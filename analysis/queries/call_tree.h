@@ -6,18 +6,19 @@
 #include "analysis/model/frames.h"
 
 /* Node 0 is the root, which has no function. Children come after their parents, and are linked in
- * order of falling total. */
+ * order of falling total. Those without samples are not linked. */
 struct call_node {
     uint32_t function, parent, first_child, next_sibling;
     uint32_t depth;
     double self, total;
-    double self_objects;
+    double self_objects, self_variance;
     uint64_t self_samples, total_samples;
 };
 
 struct call_tree {
     ARRAY(struct call_node) nodes;
     ARRAY(uint32_t) row_nodes; /* where each of the measure's rows ends */
+    bool has_folded;           /* the style's `collapse` made a difference */
 };
 
 bool call_tree_build(struct call_tree *tree, const struct profile *profile,
@@ -32,7 +33,7 @@ uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descen
 struct function_cost {
     uint32_t function;
     double self, total;
-    double self_objects;
+    double self_objects, self_variance;
     uint64_t self_samples, total_samples;
 };
 

@@ -53,12 +53,10 @@ static bool merge_side(struct merger *merger, struct measure *side, const struct
         const struct call_node *node = &tree.nodes.items[id];
         stacks[id] =
             stack_under(merger, stacks[node->parent], &profile->functions.items[node->function]);
-        struct weight weight = {stacks[id], 0, node->self_samples, node->self, node->self_objects};
-        ok = stacks[id] && (!weight.samples || measure_add(side, weight, 0));
+        struct weight weight = {
+            stacks[id], 0, node->self_samples, node->self, node->self_objects, node->self_variance};
+        ok = stacks[id] && (!weight.samples || measure_add(side, weight));
     }
-    /* The number of collections is exact, but which stack triggers each is a draw. */
-    const struct measure *measure = &profile->measures[kind];
-    side->variance = kind == MEASURE_COLLECTIONS ? measure->total : measure->variance;
     free(stacks);
     call_tree_free(&tree);
     return ok;
@@ -77,7 +75,7 @@ static bool subtract_sides(struct difference *difference, enum measure_kind kind
     bool ok = true;
     for (uint32_t stack = 1; ok && stack < merged->stacks.count; stack++) {
         struct weight weight = {.stack = stack, .samples = 1, .value = round(changes[stack])};
-        ok = weight.value == 0 || measure_add(&merged->measures[kind], weight, 0);
+        ok = weight.value == 0 || measure_add(&merged->measures[kind], weight);
     }
     free(changes);
     return ok;
@@ -106,13 +104,10 @@ static int compare_changes(const void *left, const void *right)
     return order ? order : COMPARE(a->function, b->function);
 }
 
-/* Samples weigh about the same everywhere, so a function has its share of the
- * measure's variance. */
 static bool add_side(const struct difference *difference, enum side side,
                      struct function_change *by_function)
 {
     const struct measure *measure = &difference->sides[side];
-    double variance_per_unit = measure->total > 0 ? measure->variance / measure->total : 0;
     function_costs costs;
     bool ok = function_costs_build(&costs, &difference->merged, measure, (struct frame_style){0});
     ARRAY_EACH(cost, &costs) {
@@ -120,8 +115,7 @@ static bool add_side(const struct difference *difference, enum side side,
         change->function = cost->function;
         change->self[side] = cost->self;
         change->total[side] = cost->total;
-        change->standard_error =
-            hypot(change->standard_error, sqrt(cost->self * variance_per_unit));
+        change->standard_error = hypot(change->standard_error, sqrt(cost->self_variance));
     }
     ARRAY_FREE(&costs);
     return ok;

@@ -1,7 +1,10 @@
 #include "analysis/queries/flat_table.h"
 
 #include <inttypes.h>
+#include <math.h>
 
+#include "analysis/memory/gc.h"
+#include "analysis/model/sites.h"
 #include "base/common.h"
 #include "base/text.h"
 
@@ -33,6 +36,24 @@ static bool shows_calls(const struct table_request *request)
     return request->profile->has_calls && !measure_is_bytes(request->kind);
 }
 
+/* The shares of collections stand for all of them, also those that followed no sample. */
+static double seconds_per_unit(const struct table_request *request)
+{
+    double unit = measure_seconds_per_unit(request->profile, request->kind);
+    const struct gc_account *account = gc_account_of(request->profile);
+    double all = (double)request->profile->collections.count;
+    if (request->measure == &request->profile->collection_shares)
+        unit *= all / fmax(all - (double)account->unexplained_collections, 1);
+    return unit;
+}
+
+/* Two, unless the run is so short that a hundredth of it would show as 0.00. */
+static int decimals_of_seconds(const struct table_request *request)
+{
+    double seconds = request->measure->total * seconds_per_unit(request);
+    return seconds >= 0.5 ? 2 : seconds >= 0.05 ? 3 : 4;
+}
+
 static void print_heading(FILE *out, const struct table_request *request)
 {
     if (measure_is_bytes(request->kind))
@@ -56,9 +77,11 @@ static int print_figures(FILE *out, const struct table_request *request,
     if (measure_is_bytes(request->kind))
         return fprintf(out, "%6.2f %9s %9s %9.0f  ", share, format_bytes(cost->total).text,
                        format_bytes(cost->self).text, cost->self_objects);
-    double unit = measure_seconds_per_unit(request->profile, request->kind);
+    double unit = seconds_per_unit(request);
+    int decimals = decimals_of_seconds(request);
     uint64_t calls = request->profile->functions.items[cost->function].calls;
-    int used = fprintf(out, "%6.2f %9.2f %9.2f  ", share, cost->total * unit, cost->self * unit);
+    int used = fprintf(out, "%6.2f %9.*f %9.*f  ", share, decimals, cost->total * unit, decimals,
+                       cost->self * unit);
     if (shows_calls(request) && calls)
         used += fprintf(out, "%8" PRIu64 " %8.2f %8.2f  ", calls,
                         cost->self * unit * 1e3 / (double)calls,
@@ -68,16 +91,28 @@ static int print_figures(FILE *out, const struct table_request *request,
     return used;
 }
 
-static void print_footer(FILE *out, const struct table_request *request, size_t rows_left_out)
+/* Both figures of the total are by one clock. Pauses are by another, so they stand apart. */
+static void print_total_time(FILE *out, const struct table_request *request)
 {
     const struct profile *profile = request->profile;
-    if (rows_left_out)
-        fprintf(out, "(%zu more; see --top)\n", rows_left_out);
+    double collector_ns = 0;
+    fprintf(out, "Total time: %.2f seconds", request->measure->total * seconds_per_unit(request));
+    if (request->kind == MEASURE_COLLECTIONS) {
+        fprintf(out, "\nPaused for GC: %.2f seconds of wall time\n",
+                (double)profile_pause_ns(profile) * 1e-9);
+        return;
+    }
+    ARRAY_EACH(row, &request->measure->rows)
+        collector_ns += stack_is_in_collector(profile, row->stack) ? row->value : 0;
+    fprintf(out, " (%.2f seconds in GC)\n", collector_ns * 1e-9);
+}
+
+static void print_footer(FILE *out, const struct table_request *request)
+{
+    const struct profile *profile = request->profile;
     fprintf(out, "---\nSample count: %" PRIu64 "\n", request->measure->samples);
     if (!measure_is_bytes(request->kind)) {
-        fprintf(out, "Total time: %.2f seconds (%.2f seconds in GC)\n",
-                request->measure->total * measure_seconds_per_unit(profile, request->kind),
-                (double)profile_pause_ns(profile) * 1e-9);
+        print_total_time(out, request);
         return;
     }
     fprintf(out, "Total %s: %s", request->kind == MEASURE_LIVE ? "live" : "allocated",
@@ -109,12 +144,34 @@ static const char **find_named_callers(const struct table_request *request)
     return callers;
 }
 
+static void print_omission(FILE *out, const struct table_request *request, size_t rows)
+{
+    if (rows)
+        fprintf(out,
+                request->is_for_command ? "(%zu more; see --top)\n" : "(%zu more, of no weight)\n",
+                rows);
+}
+
+/* Whether its own cost shows at this precision, or it is a caller that matters. */
+static bool is_worth_a_row(const struct table_request *request, const struct function_cost *cost)
+{
+    const struct function *function = &request->profile->functions.items[cost->function];
+    if (request->shows_slight_rows || (shows_calls(request) && function->calls) ||
+        (percent(request, cost->total) >= 1 && !function_is_startup(function)))
+        return true;
+    return percent(request, cost->self) >= 0.005 &&
+           (measure_is_bytes(request->kind) ||
+            cost->self * seconds_per_unit(request) >= 0.5 * pow(10, -decimals_of_seconds(request)));
+}
+
 static void print_rows(FILE *out, const struct table_request *request, const function_costs *costs,
                        const char *const *callers)
 {
-    size_t shown = request->top ? min_u64(request->top, costs->count) : costs->count;
+    size_t shown = 0;
     print_heading(out, request);
-    for (const struct function_cost *cost = costs->items; cost < costs->items + shown; cost++) {
+    ARRAY_EACH(cost, costs) {
+        if ((request->top && shown == request->top) || !is_worth_a_row(request, cost))
+            continue;
         struct phrase title = function_title(&request->profile->functions.items[cost->function]);
         const char *caller = callers[cost->function];
         char *joined = NULL;
@@ -122,16 +179,13 @@ static void print_rows(FILE *out, const struct table_request *request, const fun
             joined = NULL;
         print_name(out, request, print_figures(out, request, cost), joined ? joined : title.text);
         free(joined);
+        shown++;
     }
-    print_footer(out, request, costs->count - shown);
+    print_omission(out, request, costs->count - shown);
 }
 
-bool print_flat_table(FILE *out, const struct table_request *request)
+static bool print_functions(FILE *out, const struct table_request *request)
 {
-    if (!request->measure->samples && !shows_calls(request)) {
-        fputs("No samples recorded.\n", out);
-        return true;
-    }
     function_costs costs;
     const char **callers = find_named_callers(request);
     bool ok =
@@ -180,29 +234,68 @@ static void print_node(FILE *out, const struct table_request *request, const str
                function_title(&request->profile->functions.items[node->function]).text);
 }
 
-bool print_call_tree(FILE *out, const struct table_request *request)
+static bool print_nodes(FILE *out, const struct table_request *request)
 {
-    if (!request->measure->samples) {
-        fputs("No samples recorded.\n", out);
-        return true;
-    }
+    struct frame_style style = request->style;
     struct call_tree tree;
     double threshold;
-    bool ok = call_tree_build(&tree, request->profile, request->measure, request->style) &&
+    style.collapse = true;
+    bool ok = call_tree_build(&tree, request->profile, request->measure, style) &&
               find_threshold(&tree, request->top, &threshold);
     if (ok) {
-        size_t shown = 0;
+        size_t shown = 0, left_out = 0;
         fputs("     %     total      self  procedure\n", out);
-        for (uint32_t id = call_tree_next(&tree, 0, true); id;) {
+        for (uint32_t id = 0; (id = call_tree_next(&tree, id, true));) {
             bool is_shown =
                 tree.nodes.items[id].total >= threshold && (!request->top || shown < request->top);
             if (is_shown)
                 print_node(out, request, &tree.nodes.items[id]);
             shown += is_shown;
-            id = call_tree_next(&tree, id, is_shown);
+            left_out += !is_shown;
         }
-        print_footer(out, request, tree.nodes.count - 1 - shown);
+        print_omission(out, request, left_out);
     }
     call_tree_free(&tree);
     return ok;
+}
+
+typedef bool body_printer(FILE *out, const struct table_request *request);
+
+/* The allocation that triggers a collection locks onto the phase of a loop. Bytes do not. */
+static bool print_collection_shares(FILE *out, const struct table_request *request,
+                                    body_printer *print_body)
+{
+    struct table_request shares = *request;
+    shares.measure = &request->profile->collection_shares;
+    shares.style.cut_at_site = !shares.style.native;
+    fputs("Collections, shared by the bytes allocated before each\n", out);
+    bool ok = print_body(out, &shares);
+    fputs("\nCollections, by the allocation that triggered each\n", out);
+    return ok;
+}
+
+static bool print_table(FILE *out, const struct table_request *request, body_printer *print_body)
+{
+    bool has_shares =
+        request->kind == MEASURE_COLLECTIONS && request->profile->collection_shares.samples;
+    if (!request->measure->samples && !has_shares &&
+        !(print_body == print_functions && shows_calls(request))) {
+        fputs("No samples recorded.\n", out);
+        return true;
+    }
+    bool ok = (!has_shares || print_collection_shares(out, request, print_body)) &&
+              print_body(out, request);
+    if (ok)
+        print_footer(out, request);
+    return ok;
+}
+
+bool print_flat_table(FILE *out, const struct table_request *request)
+{
+    return print_table(out, request, print_functions);
+}
+
+bool print_call_tree(FILE *out, const struct table_request *request)
+{
+    return print_table(out, request, print_nodes);
 }

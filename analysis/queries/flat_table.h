@@ -14,8 +14,10 @@ struct table_request {
     enum measure_kind kind;
     const struct measure *measure;
     struct frame_style style;
-    size_t top;   /* at most this many rows; 0 for all */
-    size_t width; /* cut names to fit; 0 for no limit */
+    size_t top;             /* at most this many rows; 0 for all */
+    size_t width;           /* cut names to fit; 0 for no limit */
+    bool shows_slight_rows; /* also those that would be little but zeros */
+    bool is_for_command;    /* which has --top */
 };
 
 /* These return false when memory ran out. */

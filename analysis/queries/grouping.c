@@ -113,6 +113,8 @@ static bool regroup_all(struct grouping *grouping)
     for (int kind = 0; kind < MEASURE_COUNT; kind++)
         if (!regroup_measure(grouping, &profile->measures[kind]))
             return false;
+    if (!regroup_measure(grouping, &profile->collection_shares))
+        return false;
     ARRAY_EACH(event, &profile->events)
         if (!regroup(grouping, event->context, &event->stack))
             return false;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/memory/live.h"
 #include "analysis/model/measures.h"
 #include "base/common.h"
 
@@ -55,38 +56,51 @@ bool growth_rules_parse(growth_rules *rules, const char *text, struct error *err
     return true;
 }
 
-static bool has_exact_allocation(const struct profile *profile)
+/* 0 when it is not known. */
+static uint64_t counted_total(const struct profile *profile, enum measure_kind kind)
 {
-    return !profile->is_filtered && profile_gc_allocated_bytes(profile) > 0;
+    if (kind == MEASURE_LIVE)
+        return live_snapshot_bytes(profile);
+    return kind == MEASURE_ALLOCATED && !profile->is_filtered ? profile_gc_allocated_bytes(profile)
+                                                              : 0;
 }
 
-static double sample_weight(const struct settings *settings, enum measure_kind kind)
+/* What a further sample would weigh. The rate of time samples may change as a process runs, so the
+ * settings only tell where there are none at all. */
+static double sample_weight(const struct profile *profile, const struct profile *other,
+                            enum measure_kind kind)
 {
+    const struct settings *settings = &profile->settings;
     if (measure_is_bytes(kind))
         return settings->alloc_interval > 1 ? (double)settings->alloc_interval : 0;
-    return kind != MEASURE_COLLECTIONS && settings->hz ? 1e9 / (double)settings->hz : 0;
+    const struct measure *measure =
+        &(profile->measures[kind].total > 0 ? profile : other)->measures[kind];
+    if (measure->total > 0)
+        return measure->variance / measure->total;
+    return settings->hz ? 1e9 / (double)settings->hz : 0;
 }
 
-static struct total total_of(const struct profile *profile, enum measure_kind kind, bool is_exact)
+static struct total sampled_total(const struct profile *profile, const struct profile *other,
+                                  enum measure_kind kind)
 {
-    const struct ending *ending = &profile->ending;
-    if (is_exact)
-        return (struct total){(double)profile_gc_allocated_bytes(profile), 0, !ending->is_complete};
-    /* Having drawn no sample does not make a total certain: it is off by about one sample. */
     const struct measure *measure = &profile->measures[kind];
-    double weight = sample_weight(&profile->settings, kind);
-    return (struct total){measure->total, fmax(measure->variance, weight * weight),
-                          !ending->is_complete || ending->lost_records > 0};
+    /* Having drawn no sample does not make a total certain: it is off by about one sample. */
+    double weight = sample_weight(profile, other, kind);
+    double variance = kind == MEASURE_COLLECTIONS ? 0 : fmax(measure->variance, weight * weight);
+    return (struct total){measure->total, variance, profile->ending.lost_records > 0};
 }
 
 struct comparison compare_totals(const struct profile *before, const struct profile *after,
                                  enum measure_kind kind)
 {
-    bool is_counted =
-        kind == MEASURE_ALLOCATED && has_exact_allocation(before) && has_exact_allocation(after);
+    uint64_t counts[] = {counted_total(before, kind), counted_total(after, kind)};
+    if (counts[BEFORE] && counts[AFTER])
+        return (struct comparison){
+            .totals = {{.value = (double)counts[BEFORE]}, {.value = (double)counts[AFTER]}},
+            .is_counted = true,
+            .is_exact = true};
     struct comparison comparison = {
-        .totals = {total_of(before, kind, is_counted), total_of(after, kind, is_counted)},
-        .is_counted = is_counted};
+        .totals = {sampled_total(before, after, kind), sampled_total(after, before, kind)}};
     comparison.is_exact = comparison_noise(&comparison, 0) == 0;
     return comparison;
 }
@@ -105,10 +119,7 @@ enum verdict comparison_judge(const struct comparison *comparison, const struct 
     double limit = totals[BEFORE].value + totals[BEFORE].value * rule->fraction + rule->amount;
     double over = totals[AFTER].value - limit;
     double noise = comparison_noise(comparison, rule->fraction);
-    /* What is missing from a total could only have raised it. */
     if (over > noise)
-        return totals[BEFORE].is_short ? VERDICT_INCOMPLETE : VERDICT_FAILED;
-    if (over <= -noise)
-        return totals[AFTER].is_short ? VERDICT_INCOMPLETE : VERDICT_PASSED;
-    return VERDICT_TOO_NOISY;
+        return VERDICT_FAILED;
+    return over <= -noise ? VERDICT_PASSED : VERDICT_TOO_NOISY;
 }

@@ -6,12 +6,12 @@
 
 struct total {
     double value, variance;
-    bool is_short; /* part of the run is missing from it */
+    bool is_short; /* records that belong to it were lost */
 };
 
 struct comparison {
     struct total totals[SIDE_COUNT];
-    bool is_counted; /* by the collector */
+    bool is_counted; /* by the collector, or in heap snapshots */
     bool is_exact;   /* counted, or with nothing left to chance */
 };
 
@@ -28,13 +28,13 @@ enum verdict {
     VERDICT_PASSED,
     VERDICT_FAILED,
     VERDICT_TOO_NOISY,
-    VERDICT_INCOMPLETE,
 };
 
 /* Appends the rules of a list that is separated by commas. */
 bool growth_rules_parse(growth_rules *rules, const char *text, struct error *error);
 
-/* Unfiltered allocation compares the collector's own counts, when both profiles have one. */
+/* Unfiltered, allocation compares the collector's own counts, and live data the sizes of heap
+ * snapshots, when both profiles have them. */
 struct comparison compare_totals(const struct profile *before, const struct profile *after,
                                  enum measure_kind kind);
 /* How far the newer total may be from `1 + fraction` times the older one by sampling alone. */

@@ -8,8 +8,13 @@ static bool add_cost(site_costs *sites, struct map *places, struct site_cost cos
     uint64_t key = site_functions(cost.site), place = map_get(places, key);
     if (!place)
         return ARRAY_PUSH(sites, cost) && map_put(places, key, sites->count);
-    sites->items[place - 1].value += cost.value;
-    sites->items[place - 1].growing_value += cost.growing_value;
+    struct site_cost *sum = &sites->items[place - 1];
+    sum->value += cost.value;
+    sum->growing_value += cost.growing_value;
+    if (cost.heaviest_value > sum->heaviest_value) {
+        sum->site = cost.site;
+        sum->heaviest_value = cost.heaviest_value;
+    }
     return true;
 }
 
@@ -18,22 +23,62 @@ static int compare_sites(const void *a, const void *b)
     return COMPARE(((const struct site_cost *)b)->value, ((const struct site_cost *)a)->value);
 }
 
-bool site_costs_build(site_costs *sites, const struct profile *profile, enum measure_kind kind,
-                      bool native)
+static bool sum_by_site(site_costs *sites, const struct profile *profile, enum measure_kind kind,
+                        bool native)
 {
     struct frame_style style = frame_style_for(kind, native, false);
     struct map places = {0};
     bool ok = true;
     ARRAY_EACH(row, &profile->measures[kind].rows) {
         struct site site = stack_site(profile, style, row->stack);
-        /* The collector's time has its own line, so it is not split by caller. */
-        if (profile->functions.items[site.leaf->function].roles & ROLE_COLLECTOR)
-            site.caller = NULL;
+        /* Whoever happens to trigger the collector's work is not its cause. */
+        if (!style.cut_collector && stack_is_in_collector(profile, row->stack))
+            site = (struct site){native ? site.leaf
+                                        : location_outermost(profile, profile->collector_location),
+                                 NULL};
         bool is_growing = kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack);
         ok = ok && add_cost(sites, &places,
-                            (struct site_cost){site, row->value, is_growing ? row->value : 0});
+                            (struct site_cost){site, row->value, is_growing ? row->value : 0,
+                                               row->value});
     }
     map_free(&places);
+    return ok;
+}
+
+/* A function that spreads its cost over many callees would otherwise rank too low. Only one that
+ * is most of the whole, as a small main is, says more by its notable callees. */
+static bool fold_lesser_callees(site_costs *sites, const struct profile *profile, double total)
+{
+    static const double notable_share = 0.1, most_share = 0.75, dominant_share = 0.9;
+    double *by_function = calloc(profile->functions.count, sizeof *by_function);
+    if (!by_function)
+        return false;
+    site_costs all = *sites;
+    struct map places = {0};
+    bool ok = true;
+    *sites = (site_costs){0};
+    ARRAY_EACH(cost, &all)
+        by_function[site_own_line(cost->site)->function] += cost->value;
+    ARRAY_EACH(cost, &all) {
+        const struct line *own = site_own_line(cost->site);
+        double whole = by_function[own->function];
+        bool stands_apart = cost->value >= dominant_share * whole ||
+                            (whole >= most_share * total && cost->value >= notable_share * total);
+        if (!stands_apart && is_own_code(profile, own))
+            cost->site = (struct site){own, NULL};
+        ok = ok && add_cost(sites, &places, *cost);
+    }
+    free(by_function);
+    map_free(&places);
+    ARRAY_FREE(&all);
+    return ok;
+}
+
+bool site_costs_build(site_costs *sites, const struct profile *profile, enum measure_kind kind,
+                      bool native)
+{
+    bool ok = sum_by_site(sites, profile, kind, native) &&
+              (native || fold_lesser_callees(sites, profile, profile->measures[kind].total));
     ARRAY_SORT(sites, compare_sites);
     return ok;
 }

@@ -42,7 +42,8 @@ static bool gather(const struct profile *profile, enum measure_kind kind, stretc
     return true;
 }
 
-/* Clocks jitter, and system time comes in lumps, so samples overlap and leave small gaps. */
+/* Clocks jitter, and system time comes in lumps, so samples overlap and leave small gaps. The
+ * rate may have slowed since the start, so what is small goes by the sample too. */
 static void lay_out(stretch_list *stretches, uint64_t period_ns)
 {
     for (size_t i = stretches->count; i > 1; i--) {
@@ -51,7 +52,8 @@ static void lay_out(stretch_list *stretches, uint64_t period_ns)
         if (earlier->thread != later->thread)
             continue;
         if (later->start_ns >= earlier->end_ns) {
-            if (later->start_ns - earlier->end_ns <= period_ns)
+            if (later->start_ns - earlier->end_ns <=
+                max_u64(period_ns, min_u64(later->end_ns - later->start_ns, longest_shift_ns)))
                 later->start_ns = earlier->end_ns;
             continue;
         }

@@ -11,6 +11,12 @@ enum {
     SAMPLES_TRACK = 2 << 22, /* when traced calls have the thread's own */
 };
 
+/* Perfetto drops what nests deeper than 512. Of a stack beyond that, both ends are kept. */
+enum {
+    LEVELS_AT_EACH_END = 255,
+    MOST_LEVELS = 2 * LEVELS_AT_EACH_END + 1,
+};
+
 struct track {
     uint32_t pid;
     uint64_t tid;
@@ -68,11 +74,34 @@ struct sampled_track {
     ARRAY(uint32_t) functions;
 };
 
+static const struct line omitted_frames = {0};
+
+static const char *slice_name(const struct trace *trace, uint32_t function)
+{
+    return function ? function_name(trace->profile, function) : "[truncated]";
+}
+
+/* Folding recursion comes first, since it loses no function. */
+static bool fitting_frames(const struct profile *profile, struct frame_style style, uint32_t stack,
+                           frame_list *frames)
+{
+    bool ok = stack_frames(profile, style, stack, frames);
+    style.collapse = true;
+    ok = ok && (frames->count <= MOST_LEVELS || stack_frames(profile, style, stack, frames));
+    if (!ok || frames->count <= MOST_LEVELS)
+        return ok;
+    frames->items[LEVELS_AT_EACH_END] = &omitted_frames;
+    for (size_t i = 1; i <= LEVELS_AT_EACH_END; i++)
+        frames->items[LEVELS_AT_EACH_END + i] =
+            frames->items[frames->count - LEVELS_AT_EACH_END + i - 1];
+    frames->count = MOST_LEVELS;
+    return true;
+}
+
 static void close_slices(struct trace *trace, struct sampled_track *open, size_t kept)
 {
     while (open->functions.count > kept)
-        write_end(trace,
-                  function_name(trace->profile, open->functions.items[--open->functions.count]),
+        write_end(trace, slice_name(trace, open->functions.items[--open->functions.count]),
                   open->track, open->last->end_ns);
 }
 
@@ -102,8 +131,7 @@ static bool open_slices(struct trace *trace, struct sampled_track *open, const f
         bool is_wait = i + 1 == frames->count && context_is_blocked(context);
         if (!ARRAY_PUSH(&open->functions, function))
             return false;
-        start_event(trace, "B", function_name(trace->profile, function), open->track,
-                    open->last->start_ns);
+        start_event(trace, "B", slice_name(trace, function), open->track, open->last->start_ns);
         json_text(&trace->json, "cat", is_wait ? "blocked" : "sample");
         if (context->label_count)
             json_labels(&trace->json, "args", context);
@@ -122,7 +150,7 @@ static bool write_samples(struct trace *trace, uint32_t track_offset)
     frame_list frames = {0};
     bool ok = timeline_build(&report, &stretches);
     ARRAY_EACH(stretch, &stretches) {
-        ok = ok && stack_frames(trace->profile, report.style, stretch->stack, &frames);
+        ok = ok && fitting_frames(trace->profile, report.style, stretch->stack, &frames);
         if (!ok)
             break;
         close_slices(trace, &open, count_continued(trace, &open, stretch, &frames));
@@ -140,16 +168,45 @@ static bool write_samples(struct trace *trace, uint32_t track_offset)
 
 typedef ARRAY(struct call_span) span_list;
 
+static bool is_inside(const struct call_span *span, const struct call_span *outer)
+{
+    return span->thread == outer->thread && span->end_ns <= outer->end_ns &&
+           span->start_ns < outer->end_ns;
+}
+
+/* A call's place among the others. */
+struct nesting {
+    size_t parent;        /* index + 1 */
+    size_t depth, height; /* the levels above it, and the most below it */
+};
+
+/* NULL when memory ran out. */
+static struct nesting *find_nesting(const struct calls *calls)
+{
+    const struct call_span *spans = calls->spans.items;
+    struct nesting *all = calloc(calls->spans.count, sizeof *all);
+    for (size_t i = 0; all && i < calls->spans.count; i++) {
+        size_t parent = i;
+        while (parent && !is_inside(&spans[i], &spans[parent - 1]))
+            parent = all[parent - 1].parent;
+        all[i] = (struct nesting){parent, parent ? all[parent - 1].depth + 1 : 0, 0};
+    }
+    for (size_t i = calls->spans.count; all && i-- > 0;)
+        if (all[i].parent)
+            all[all[i].parent - 1].height =
+                max_u64(all[all[i].parent - 1].height, all[i].height + 1);
+    return all;
+}
+
 /* Ends the open calls that `next` is not inside of; with NULL, all. */
 static void close_calls(struct trace *trace, span_list *open, struct track track,
                         const struct call_span *next)
 {
     for (; open->count; open->count--) {
         const struct call_span *last = &open->items[open->count - 1];
-        if (next && next->thread == last->thread && next->end_ns <= last->end_ns &&
-            next->start_ns < last->end_ns)
+        if (next && is_inside(next, last))
             return;
-        write_end(trace, function_name(trace->profile, last->function), track, last->end_ns);
+        write_end(trace, slice_name(trace, last->function), track, last->end_ns);
     }
 }
 
@@ -157,23 +214,31 @@ static bool write_calls(struct trace *trace, const struct calls *calls)
 {
     span_list open = {0};
     struct track track = {0};
-    bool ok = true;
+    struct nesting *nesting = find_nesting(calls);
+    bool ok = nesting != NULL;
     for (size_t i = 0; ok && i < calls->spans.count; i++) {
-        const struct call_span *span = &calls->spans.items[i];
-        close_calls(trace, &open, track, span);
-        if (i == 0 || span[-1].thread != span->thread)
-            track = start_thread_track(trace, span->thread, 0);
-        start_event(trace, "B", function_name(trace->profile, span->function), track,
-                    span->start_ns);
+        struct call_span span = calls->spans.items[i];
+        close_calls(trace, &open, track, &span);
+        if (i == 0 || calls->spans.items[i - 1].thread != span.thread)
+            track = start_thread_track(trace, span.thread, 0);
+        bool is_in_middle =
+            nesting[i].depth >= LEVELS_AT_EACH_END && nesting[i].height >= LEVELS_AT_EACH_END;
+        if (is_in_middle ? nesting[i].depth > LEVELS_AT_EACH_END
+                         : trace->profile->functions.items[span.function].is_hidden)
+            continue;
+        if (is_in_middle && nesting[i].height > LEVELS_AT_EACH_END)
+            span.function = omitted_frames.function;
+        start_event(trace, "B", slice_name(trace, span.function), track, span.start_ns);
         json_text(&trace->json, "cat",
-                  span->is_cut         ? "call,cut"
-                  : span->was_repaired ? "call,repaired"
-                                       : "call");
+                  span.is_cut         ? "call,cut"
+                  : span.was_repaired ? "call,repaired"
+                                      : "call");
         json_close_object(&trace->json);
-        ok = ARRAY_PUSH(&open, *span);
+        ok = ARRAY_PUSH(&open, span);
     }
     close_calls(trace, &open, track, NULL);
     ARRAY_FREE(&open);
+    free(nesting);
     return ok;
 }
 

@@ -1,5 +1,7 @@
 #include "reports/exports/plain_formats.h"
 
+#include "base/common.h"
+
 static bool write_text(const struct report *report)
 {
     return report->options->view->text(report);
@@ -10,6 +12,7 @@ static void write_totals(const struct profile *profile, struct json *json)
     const struct measure *measures = profile->measures;
     json_text(json, "command", profile->command);
     json_bool(json, "complete", profile->ending.is_complete);
+    json_bool(json, "reached_limit", profile->ending.reached_limit);
     if (profile->ending.has_status)
         json_uint(json, "exit_status", profile->ending.exit_status);
     else
@@ -32,6 +35,9 @@ static void write_totals(const struct profile *profile, struct json *json)
         json_null(json, "live_bytes");
     json_uint(json, "collections", profile->collections.count);
     json_seconds(json, "pause_seconds", profile_pause_ns(profile));
+    json_number(json, "paused_share",
+                (double)profile_pause_ns(profile) /
+                    (double)max_u64(profile_collecting_ns(profile), 1));
     json_seconds(json, "longest_pause_seconds", profile_longest_pause_ns(profile));
     json_uint(json, "processes", profile->processes.count - 1);
     if (profile_counter(profile, COUNTER_STACKS_COMPARED)) {

@@ -72,28 +72,45 @@ static void write_nodes(const struct call_tree *tree, uint32_t *places, struct j
     json_close_array(json);
 }
 
-static bool write_measure(const struct profile *profile, enum measure_kind kind,
-                          struct frame_style style, struct json *json)
+static bool write_tree(const struct profile *profile, const struct measure *measure,
+                       const struct call_tree *tree, struct json *json)
 {
-    const struct measure *measure = &profile->measures[kind];
-    struct call_tree tree;
-    bool ok = call_tree_build(&tree, profile, measure, style);
-    uint32_t *places = ok ? calloc(tree.nodes.count, sizeof *places) : NULL;
-    ok = places != NULL;
-    json_open_object(json, measure_name(kind));
-    json_uint(json, "samples", measure->samples);
-    if (ok)
-        write_nodes(&tree, places, json);
+    uint32_t *places = calloc(tree->nodes.count, sizeof *places);
+    if (!places)
+        return false;
+    write_nodes(tree, places, json);
     json_open_array(json, "rows");
-    for (size_t i = 0; ok && i < measure->rows.count; i++) {
+    for (size_t i = 0; i < measure->rows.count; i++) {
         const struct weight *row = &measure->rows.items[i];
-        json_uint(json, NULL, places[tree.row_nodes.items[i]]);
+        json_uint(json, NULL, places[tree->row_nodes.items[i]]);
         json_uint(json, NULL, profile->contexts.items[row->context].thread);
         json_number(json, NULL, row->value);
     }
     json_close_array(json);
-    json_close_object(json);
     free(places);
+    return true;
+}
+
+/* The tree with recursion merged, and where that differs, the one without too. */
+static bool write_measure(const struct profile *profile, enum measure_kind kind,
+                          struct frame_style style, struct json *json)
+{
+    const struct measure *measure = &profile->measures[kind];
+    struct frame_style merging = style;
+    struct call_tree tree;
+    merging.collapse = true;
+    json_open_object(json, measure_name(kind));
+    json_uint(json, "samples", measure->samples);
+    bool ok = call_tree_build(&tree, profile, measure, merging) &&
+              write_tree(profile, measure, &tree, json);
+    if (ok && tree.has_folded && !style.collapse) {
+        call_tree_free(&tree);
+        json_open_object(json, "unmerged");
+        ok = call_tree_build(&tree, profile, measure, style) &&
+             write_tree(profile, measure, &tree, json);
+        json_close_object(json);
+    }
+    json_close_object(json);
     call_tree_free(&tree);
     return ok;
 }

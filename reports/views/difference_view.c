@@ -19,10 +19,11 @@ struct changes {
 };
 
 static bool find_changes(struct changes *changes, const struct report *report,
-                         enum measure_kind kind)
+                         enum measure_kind kind, bool by_site)
 {
     struct frame_style style =
         frame_style_for(kind, report->options->native, report->options->collapse);
+    style.cut_at_site = by_site && !style.native;
     changes->functions = (function_changes){0};
     return (difference_build(&changes->difference, report->base, report->profile, kind, style) &&
             difference_by_function(&changes->difference, &changes->functions)) ||
@@ -93,7 +94,7 @@ static bool print_functions(const struct report *report)
     struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     enum measure_kind kind = report->kind;
     struct changes changes;
-    bool ok = find_changes(&changes, report, kind);
+    bool ok = find_changes(&changes, report, kind, report->style.cut_collector);
     size_t count = changes.functions.count;
     size_t shown = min_u64(count, report_rows(report, report->width ? USUAL_ROWS : SIZE_MAX));
     for (size_t row = 0; row < shown; row++) {
@@ -117,20 +118,78 @@ static bool print_functions(const struct report *report)
     return ok;
 }
 
+/* The caller under which the function's own cost moved most, in the direction of its change. */
+static uint32_t main_caller(const struct changes *changes, size_t row, enum measure_kind kind)
+{
+    const struct profile *merged = &changes->difference.merged;
+    const struct function_change *change = &changes->functions.items[row];
+    double *by_caller = calloc(merged->functions.count, sizeof *by_caller);
+    uint32_t most = 0;
+    ARRAY_EACH(weight, &merged->measures[kind].rows) {
+        const struct stack_node *node = &merged->stacks.items[weight->stack];
+        uint32_t caller =
+            location_outermost(merged, merged->stacks.items[node->parent].location)->function;
+        if (by_caller && location_outermost(merged, node->location)->function == change->function &&
+            caller != change->function)
+            by_caller[caller] += weight->value / change_of(change->self);
+    }
+    for (uint32_t caller = 0; by_caller && caller < merged->functions.count; caller++)
+        most = by_caller[caller] > fmax(by_caller[most], 0.5) ? caller : most;
+    free(by_caller);
+    return most;
+}
+
+static void add_change(struct table *table, const struct changes *changes, size_t row,
+                       enum measure_kind kind, bool is_first)
+{
+    const struct function_change *change = &changes->functions.items[row];
+    const struct function *function = function_of(changes, row);
+    uint32_t caller = main_caller(changes, row, kind);
+    table_add(table, "%s", is_first ? measure_name(kind) : "");
+    table_add(table, "%s", measure_format_change(kind, change_of(change->self)).text);
+    table_add(table, "%s%s%s", function_title(function).text, caller ? " <- " : "",
+              function_name(&changes->difference.merged, caller));
+    table_add(table, "%s", is_beyond_noise(change) ? "" : "(likeliest; within sampling noise)");
+}
+
+/* When the total clearly moved, some function did, however few its samples. The count of rows when
+ * the total did not. */
+static size_t likeliest_change(const struct changes *changes, const struct report *report,
+                               enum measure_kind kind)
+{
+    static const double least_share = 0.01;
+    struct comparison comparison = compare_totals(report->base, report->profile, kind);
+    double moved = comparison.totals[AFTER].value - comparison.totals[BEFORE].value, best = 0;
+    size_t likeliest = changes->functions.count;
+    if (fabs(moved) <=
+        fmax(comparison_noise(&comparison, 0), least_share * comparison.totals[BEFORE].value))
+        return likeliest;
+    for (size_t row = 0; row < changes->functions.count; row++) {
+        const struct function_change *change = &changes->functions.items[row];
+        double own = copysign(1, moved) * change_of(change->self);
+        /* The log of how much better "all of it is here" explains the samples than "none is". */
+        double score =
+            own > 0 ? fabs(moved) * (own - fabs(moved) / 2) / pow(change->standard_error, 2) : 0;
+        if (score > best) {
+            best = score;
+            likeliest = row;
+        }
+    }
+    return likeliest;
+}
+
 static bool add_clear_changes(struct table *table, const struct report *report,
                               enum measure_kind kind)
 {
     struct changes changes;
-    bool ok = find_changes(&changes, report, kind);
-    size_t room = report_rows(report, SUMMARY_ROWS);
-    for (size_t row = 0, shown = 0; row < changes.functions.count && shown < room; row++) {
-        const struct function_change *change = &changes.functions.items[row];
-        if (!is_beyond_noise(change))
-            continue;
-        table_add(table, "%s", shown++ ? "" : measure_name(kind));
-        table_add(table, "%s", measure_format_change(kind, change_of(change->self)).text);
-        table_add(table, "%s", function_title(function_of(&changes, row)).text);
-    }
+    bool ok = find_changes(&changes, report, kind, true);
+    size_t room = report_rows(report, SUMMARY_ROWS), shown = 0;
+    for (size_t row = 0; row < changes.functions.count && shown < room; row++)
+        if (is_beyond_noise(&changes.functions.items[row]))
+            add_change(table, &changes, row, kind, shown++ == 0);
+    size_t likeliest = shown ? SIZE_MAX : likeliest_change(&changes, report, kind);
+    if (likeliest < changes.functions.count)
+        add_change(table, &changes, likeliest, kind, true);
     free_changes(&changes);
     return ok;
 }
@@ -139,7 +198,7 @@ static bool add_clear_changes(struct table *table, const struct report *report,
 static bool print_clear_changes(const struct report *report)
 {
     static const struct column columns[] = {
-        {"view", true}, {"self change", false}, {"procedure", true}};
+        {"view", true}, {"self change", false}, {"procedure", true}, {"", true}};
     struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     bool ok = true;
     for (int kind = 0; ok && kind < MEASURE_COUNT; kind++)
@@ -169,18 +228,12 @@ static void write_sides(struct json *json, const char *key, const double values[
     json_close_object(json);
 }
 
-static bool write_measure(const struct report *report, enum measure_kind kind, struct json *json)
+static bool write_changes(const struct report *report, enum measure_kind kind, bool by_site,
+                          struct json *json)
 {
-    struct comparison comparison = compare_totals(report->base, report->profile, kind);
     struct changes changes;
-    bool ok = find_changes(&changes, report, kind);
-    json_open_object(json, measure_name(kind));
-    json_text(json, "unit", measure_unit(kind));
-    write_sides(json, "total",
-                (double[]){comparison.totals[BEFORE].value, comparison.totals[AFTER].value});
-    json_bool(json, "exact", comparison.is_exact);
-    json_whole(json, "standard_error", comparison_noise(&comparison, 0) / NOISE_STANDARD_ERRORS);
-    json_open_array(json, "functions");
+    bool ok = find_changes(&changes, report, kind, by_site);
+    json_open_array(json, by_site ? "sites" : "functions");
     for (size_t row = 0; row < min_u64(changes.functions.count, report_rows(report, SIZE_MAX));
          row++) {
         const struct function_change *change = &changes.functions.items[row];
@@ -195,8 +248,21 @@ static bool write_measure(const struct report *report, enum measure_kind kind, s
         json_close_object(json);
     }
     json_close_array(json);
-    json_close_object(json);
     free_changes(&changes);
+    return ok;
+}
+
+static bool write_measure(const struct report *report, enum measure_kind kind, struct json *json)
+{
+    struct comparison comparison = compare_totals(report->base, report->profile, kind);
+    json_open_object(json, measure_name(kind));
+    json_text(json, "unit", measure_unit(kind));
+    write_sides(json, "total",
+                (double[]){comparison.totals[BEFORE].value, comparison.totals[AFTER].value});
+    json_bool(json, "exact", comparison.is_exact);
+    json_whole(json, "standard_error", comparison_noise(&comparison, 0) / NOISE_STANDARD_ERRORS);
+    bool ok = write_changes(report, kind, false, json) && write_changes(report, kind, true, json);
+    json_close_object(json);
     return ok;
 }
 

@@ -31,23 +31,6 @@ static double percent_of(double part, uint64_t whole)
     return 100 * part / (double)max_u64(whole, 1);
 }
 
-static void print_pauses(const struct report *report, const struct gc_statistics *statistics)
-{
-    const struct profile *profile = report->profile;
-    fprintf(report->out, "%zu collection%s, %s paused (%.0f%% of %s)\n\n",
-            profile->collections.count, profile->collections.count == 1 ? "" : "s",
-            duration(statistics->pause_ns).text,
-            percent_of((double)statistics->pause_ns, profile->selected_ns),
-            duration(profile->selected_ns).text);
-    fprintf(report->out, "Pauses    median %s, 90%% %s, 99%% %s, longest %s\nPhases   ",
-            duration(statistics->median_ns).text, duration(statistics->percentile_90_ns).text,
-            duration(statistics->percentile_99_ns).text, duration(statistics->longest_ns).text);
-    for (int phase = 0; phase < GC_PHASE_COUNT; phase++)
-        fprintf(report->out, " %s %.0f%%%s", gc_phase_names[phase],
-                percent_of((double)statistics->phase_ns[phase], statistics->pause_ns),
-                phase + 1 < GC_PHASE_COUNT ? "," : "\n");
-}
-
 static bool has_several_processes(const struct profile *profile)
 {
     const struct process *processes = profile->processes.items;
@@ -56,6 +39,26 @@ static bool has_several_processes(const struct profile *profile)
             processes[profile->collections.items[0].process].pid)
             return true;
     return false;
+}
+
+static void print_pauses(const struct report *report, const struct gc_statistics *statistics)
+{
+    const struct profile *profile = report->profile;
+    uint64_t whole_ns = profile_collecting_ns(profile);
+    fprintf(report->out, "%zu collection%s, %s paused (%.0f%% of %s%s)\n\n",
+            profile->collections.count, profile->collections.count == 1 ? "" : "s",
+            duration(statistics->pause_ns).text, percent_of((double)statistics->pause_ns, whole_ns),
+            duration(whole_ns).text,
+            whole_ns > profile->selected_ns && has_several_processes(profile)
+                ? ", summed over processes"
+                : "");
+    fprintf(report->out, "Pauses    median %s, 90%% %s, 99%% %s, longest %s\nPhases   ",
+            duration(statistics->median_ns).text, duration(statistics->percentile_90_ns).text,
+            duration(statistics->percentile_99_ns).text, duration(statistics->longest_ns).text);
+    for (int phase = 0; phase < GC_PHASE_COUNT; phase++)
+        fprintf(report->out, " %s %.0f%%%s", gc_phase_names[phase],
+                percent_of((double)statistics->phase_ns[phase], statistics->pause_ns),
+                phase + 1 < GC_PHASE_COUNT ? "," : "\n");
 }
 
 /* A process may be gone by the time its last collections are read. */

@@ -109,11 +109,12 @@ static bool live_text(const struct report *report)
     return ok;
 }
 
-static void write_bytes_series(struct json *json, const double *bytes, size_t count)
+static void write_bytes_series(struct json *json, const struct history *history,
+                               const double *bytes)
 {
     json_open_array(json, "live_bytes");
-    for (size_t i = 0; i < count; i++)
-        json_whole(json, NULL, bytes[i]);
+    for (size_t i = 0; i < history->times_ns.count; i++)
+        json_whole(json, NULL, bytes[i] * history->scales[i]);
     json_close_array(json);
 }
 
@@ -121,14 +122,13 @@ static void write_history(const struct report *report, const struct live_summary
                           const struct history *history, struct json *json)
 {
     double totals[HISTORY_POINTS] = {0};
-    size_t count = history->times_ns.count;
     history_totals(history, totals);
     json_open_object(json, "history");
     json_open_array(json, "seconds");
     ARRAY_EACH(time_ns, &history->times_ns)
         json_seconds(json, NULL, *time_ns);
     json_close_array(json);
-    write_bytes_series(json, totals, count);
+    write_bytes_series(json, history, totals);
     json_open_array(json, "sites");
     for (size_t i = 0; i < min_u64(summary->sites.count, CHARTED_SITES); i++) {
         const struct live_site *site = &summary->sites.items[i];
@@ -138,7 +138,7 @@ static void write_history(const struct report *report, const struct live_summary
         json_open_object(json, NULL);
         json_site(json, report->profile, site->stack);
         json_bool(json, "growing", site->growth > 0);
-        write_bytes_series(json, bytes, count);
+        write_bytes_series(json, history, bytes);
         json_close_object(json);
     }
     json_close_array(json);

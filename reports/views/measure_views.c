@@ -27,7 +27,9 @@ bool measure_view_text(const struct report *report)
                                     .measure = report_measure(report),
                                     .style = report->style,
                                     .top = report_rows(report, usual_rows),
-                                    .width = report->width};
+                                    .width = report->width,
+                                    .shows_slight_rows = report->options->top != 0,
+                                    .is_for_command = true};
     return (is_tree ? print_call_tree : print_flat_table)(report->out, &request) ||
            FAIL_NO_MEMORY(report->error);
 }
@@ -73,7 +75,9 @@ bool measure_view_json(const struct report *report, struct json *json)
 {
     struct call_tree tree;
     function_costs costs = {0};
-    bool ok = call_tree_build(&tree, report->profile, report_measure(report), report->style) &&
+    struct frame_style style = report->style;
+    style.collapse |= report->options->tree;
+    bool ok = call_tree_build(&tree, report->profile, report_measure(report), style) &&
               function_costs_of_tree(&costs, report->profile, &tree);
     json_text(json, "unit", measure_unit(report->kind));
     json_whole(json, "total", report_measure(report)->total);
@@ -97,5 +101,5 @@ const struct view cpu_view = MEASURE_VIEW("cpu", MEASURE_CPU, "where the CPU tim
 const struct view wall_view =
     MEASURE_VIEW("wall", MEASURE_WALL, "where the time goes, waiting included (needs --wall)");
 const struct view alloc_view = MEASURE_VIEW("alloc", MEASURE_ALLOCATED, "who allocates");
-const struct view gcprof_view =
-    MEASURE_VIEW("gcprof", MEASURE_COLLECTIONS, "which stacks triggered collections");
+const struct view gcprof_view = MEASURE_VIEW("gcprof", MEASURE_COLLECTIONS,
+                                             "who caused the collections, and who triggered them");

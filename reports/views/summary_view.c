@@ -17,36 +17,84 @@ enum {
     FIXED_LINES = 10, /* all but the sites and the notes */
     MOST_NOTE_LINES = 10,
     MOST_SITES = 4,
-    NAME_WIDTH = 38,
-    POSITION_WIDTH = 20
+    FIGURE_END = 14, /* the column */
+    NAME_WIDTH = 38, /* unless the names need more, or the positions leave less */
+    FILE_WIDTH = 20
 };
 
-static void print_names(const struct report *report, const struct site_cost *cost)
+static const char growing_mark[] = " growing";
+
+static const struct function *blamed_function(const struct report *report,
+                                              const struct site_cost *cost)
 {
-    const struct function *functions = report->profile->functions.items;
-    const struct function *leaf = &functions[cost->site.leaf->function];
-    const struct function *own = &functions[site_own_line(cost->site)->function];
-    bool is_growing = site_is_growing(cost);
-    size_t width = *own->file || is_growing ? NAME_WIDTH : NAME_WIDTH + POSITION_WIDTH;
-    if (own != leaf) {
+    return &report->profile->functions.items[site_own_line(cost->site)->function];
+}
+
+static size_t names_width(const struct report *report, const struct site_cost *cost)
+{
+    const char *leaf = function_name(report->profile, cost->site.leaf->function);
+    return text_width(blamed_function(report, cost)->name) +
+           (cost->site.caller ? text_width(leaf) + strlen(" <- ") : 0);
+}
+
+static struct short_text line_suffix(const struct line *line)
+{
+    struct short_text suffix = {""};
+    if (*line->file && line->number)
+        snprintf(suffix.text, sizeof suffix.text, ":%" PRIu32, line->number);
+    return suffix;
+}
+
+static size_t file_width(const struct line *line)
+{
+    return min_u64(text_width(path_basename(line->file)), FILE_WIDTH);
+}
+
+static size_t rest_width(const struct site_cost *cost)
+{
+    const struct line *own = site_own_line(cost->site);
+    return (*own->file ? 1 + file_width(own) : 0) + strlen(line_suffix(own).text) +
+           (site_is_growing(cost) ? strlen(growing_mark) : 0);
+}
+
+/* Where both do not fit, the name of the one to blame has the right of way. */
+static void print_names(const struct report *report, const struct site_cost *cost, size_t width)
+{
+    const struct function *own = blamed_function(report, cost);
+    if (cost->site.caller) {
+        const char *leaf = function_name(report->profile, cost->site.leaf->function);
+        width -= strlen(" <- ");
         size_t leaf_width =
-            min_u64(text_width(leaf->name),
-                    max_u64(width / 2 - 2, excess(width - 4, text_width(own->name))));
-        text_print_fitted(report->out, leaf->name, leaf_width);
+            min_u64(text_width(leaf), max_u64(width / 3, excess(width, text_width(own->name))));
+        text_print_fitted(report->out, leaf, leaf_width);
         fputs(" <- ", report->out);
-        width -= leaf_width + 4;
+        width -= leaf_width;
     }
-    bool is_last = !*own->file && !is_growing;
-    text_print_fitted(report->out, own->name,
-                      is_last ? min_u64(width, text_width(own->name)) : width);
+    text_print_fitted(report->out, own->name, width);
+}
+
+static void print_site(const struct report *report, const struct site_cost *cost, size_t width)
+{
+    const struct line *own = site_own_line(cost->site);
+    if (!rest_width(cost))
+        width = min_u64(names_width(report, cost), WIDTH - FIGURE_END - 1);
+    print_names(report, cost, width);
     if (*own->file) {
-        const char *file = path_basename(own->file);
         fputc(' ', report->out);
-        text_print_fitted(report->out, file, min_u64(text_width(file), POSITION_WIDTH - 6));
-        if (own->line)
-            fprintf(report->out, ":%" PRIu32, own->line % 100000);
+        text_print_fitted(report->out, path_basename(own->file), file_width(own));
     }
-    fputs(is_growing ? " growing\n" : "\n", report->out);
+    fprintf(report->out, "%s%s\n", line_suffix(own).text,
+            site_is_growing(cost) ? growing_mark : "");
+}
+
+static size_t choose_names_width(const struct report *report, const site_costs *sites)
+{
+    size_t wanted = NAME_WIDTH, rest = 0;
+    ARRAY_EACH(cost, sites) {
+        wanted = max_u64(wanted, rest_width(cost) ? names_width(report, cost) : 0);
+        rest = max_u64(rest, rest_width(cost));
+    }
+    return min_u64(wanted, WIDTH - FIGURE_END - 1 - rest);
 }
 
 static bool print_sites(const struct report *report, const char *title, enum measure_kind kind,
@@ -55,13 +103,16 @@ static bool print_sites(const struct report *report, const char *title, enum mea
     site_costs sites = {0};
     bool ok = site_costs_build(&sites, report->profile, kind, report->options->native);
     double total = report->profile->measures[kind].total;
-    for (size_t i = 0; ok && i < min_u64(sites.count, most) && total > 0; i++) {
-        struct short_text figure = format_bytes(sites.items[i].value);
+    sites.count = ok && total > 0 ? min_u64(sites.count, most) : 0;
+    size_t width = choose_names_width(report, &sites);
+    ARRAY_EACH(cost, &sites) {
+        double percent = 100 * cost->value / total;
+        struct short_text figure = format_bytes(cost->value);
         if (kind != MEASURE_LIVE)
-            snprintf(figure.text, sizeof figure.text, "%.0f%%", 100 * sites.items[i].value / total);
-        title = i == 0 ? title : "";
-        fprintf(report->out, "%s%*s ", title, 13 - (int)strlen(title), figure.text);
-        print_names(report, &sites.items[i]);
+            snprintf(figure.text, sizeof figure.text, percent < 1 ? "<1%%" : "%.0f%%", percent);
+        fprintf(report->out, "%s%*s ", title, FIGURE_END - (int)strlen(title), figure.text);
+        print_site(report, cost, width);
+        title = "";
     }
     ARRAY_FREE(&sites);
     return ok;
@@ -93,7 +144,7 @@ static void print_collector(const struct report *report)
             profile->collections.count == 1 ? "" : "s");
     if (profile->collections.count)
         fprintf(report->out, ", %s paused (%.0f%%), longest %s", format_duration(pause_ns).text,
-                100 * pause_ns / (double)max_u64(profile->selected_ns, 1),
+                100 * pause_ns / (double)max_u64(profile_collecting_ns(profile), 1),
                 format_duration((double)profile_longest_pause_ns(profile)).text);
     fprintf(report->out, "\nMemory    %s allocated",
             format_bytes(profile->is_filtered ? profile->measures[MEASURE_ALLOCATED].total
@@ -210,6 +261,7 @@ static bool summary_json(const struct report *report, struct json *json)
 {
     bool ok = true;
     json_bool(json, "filtered", report->profile->is_filtered);
+    json_bool(json, "growing", live_is_growing(report->profile));
     json_open_object(json, "sites");
     for (int kind = 0; ok && kind < MEASURE_COUNT; kind++) {
         site_costs sites = {0};

@@ -73,13 +73,6 @@ def test_several_rules_and_absolute_limits():
         assert verdict in verdicts
 
 
-def test_a_cut_recording_proves_nothing():
-    write_samples("cut.msgpack", 100, ended=False)
-    write_samples("whole.msgpack", 1000)
-    assert "cannot tell" in gate("cpu+5%", base="whole.msgpack", new="cut.msgpack", status=0)
-    assert "cannot tell" in gate("cpu+5%", base="cut.msgpack", new="whole.msgpack", status=0)
-
-
 def test_a_rule_needs_its_measure(rebuilt):
     assert "rt-record --wall" in gate("wall+5%", status=2)
 

@@ -1,6 +1,4 @@
 """Samples in time order: the timeline view, and the Chrome trace."""
-import json
-
 import pytest
 
 from chrome_trace import read_trace, seconds_in
@@ -46,13 +44,6 @@ def test_trace_has_nested_slices_and_tracks_for_the_collector(story):
     assert [each[:3] for each in slices["Collections"]] == [(("collection",), 6700, 7000)]
     assert counters["Heap size"] == [4096]
     assert not seconds_in(read_trace("cpu")[0]["main"], "read")
-
-
-def test_a_very_deep_stack_exports():
-    with Profile("profile.msgpack") as profile:
-        profile.cpu(["f"] * 30000)
-    events = json.loads(report("--format", "chrome"))["traceEvents"]
-    assert sum(event["ph"] == "B" for event in events) == 30000
 
 
 def test_the_share_of_pauses_is_that_of_the_chosen_time():

@@ -221,6 +221,26 @@ def test_very_deep_stack(page):
     assert page.rows()[0][0] == "leaf" and len(page.texts(".rest")) == 1
 
 
+def test_a_cycle_shows_once(page):
+    with Profile("profile.msgpack") as profile:
+        profile.cpu(["main", *["even", "odd"] * 3, "leaf"])
+    page.open()
+    assert (4, "leaf", 100) in page.frames()
+    page.find("#merge").click()
+    assert (8, "leaf", 100) in page.frames()
+
+
+def test_callers_of_wrappers_and_growth_are_as_on_the_first_screen(page):
+    with Profile("profile.msgpack") as profile:
+        profile.allocation(["main", "load", "obtain"], 10**6)
+        for _ in range(12):
+            profile.allocation(["main", "leak", "obtain"], 1000)
+            profile.collection(["main"])
+    page.open()
+    assert page.texts("#sites .name")[:2] == ["obtain ← load", "obtain ← leak"]
+    assert "and growing" in page.texts("#figures .hint") and "and growing" in report()
+
+
 def test_many_collections_keep_their_peaks(page):
     with Profile("profile.msgpack") as profile:
         for number in range(30000):

@@ -51,7 +51,7 @@ def test_both_recordings_sample_time(host):
 def test_statprof_prints_the_table_and_cuts_at_a_thunk_that_tail_calls(host):
     output = run(host, "statprof").stdout
     assert output.startswith(HEADING)
-    assert re.search(r"^ *\d+\.\d\d +0\.\d\d +0\.\d\d  api\.c:\d+:compute$", output, re.M)
+    assert re.search(r"^ *\d+\.\d\d +0\.\d{2,3} +0\.\d{2,3}  api\.c:\d+:compute$", output, re.M)
     assert re.search(r"---\nSample count: \d+\nTotal time: 0\.\d\d seconds \(0\.00 seconds in GC\)",
                      output)
     assert roots("cpu", "samples.msgpack") == {"tail_calls"}

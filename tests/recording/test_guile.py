@@ -80,7 +80,7 @@ def test_at_interval_one_every_object_is_typed_and_counted(compiled):
 
 def test_the_first_screen_names_the_users_procedure_as_the_leak(shop):
     live = next(line for line in report(shop).splitlines() if line.startswith("Live"))
-    assert "remember!" in live and "shop.scm:19" in live
+    assert "remember!" in live and "shop.scm:20" in live
 
 
 @JIT_ON_AND_OFF

@@ -96,8 +96,9 @@ def test_each_process_is_described_by_its_own_collection(play):
 def test_separate_runs_add_up(play):
     first = play("peak", 1, "-o", "first.msgpack")
     second = play("fork", 1, "-o", "second.msgpack")
-    assert sites("first.msgpack", "second.msgpack")["leak"]["live_bytes"] == (first["leak"] +
-                                                                              second["leak"])
+    both = report_json("live", "first.msgpack", "second.msgpack")["sites"]
+    assert sum(site["live_bytes"] for site in both if site["name"] == "leak") == (first["leak"] +
+                                                                                  second["leak"])
 
 
 def test_rotated_files_count_an_object_once(play):

@@ -147,8 +147,9 @@ def test_the_call_tree_folds_recursion_and_can_be_precise(guile):
 
 def test_gcprof(guile):
     output = guile.run("(write (gcprof (lambda () (churn 400000)) #:loop 3))").stdout
-    collections, allocations = output.split("\n\n")
-    assert ":churn" in collections and ":churn" in allocations and output.endswith("15")
+    shares, triggers, allocations = output.split("\n\n")
+    assert ":churn" in shares and ":churn" in triggers and ":churn" in allocations
+    assert output.endswith("15")
     truth = 3 * 400000 * 128
     assert under(folded("alloc", "allocations.msgpack"), "churn") == pytest.approx(
         truth, abs=sampling_error(truth, 512 << 10))

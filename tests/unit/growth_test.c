@@ -62,10 +62,10 @@ static void history_stays_bounded_and_even(void **state)
 {
     (void)state;
     struct history history = {0};
-    assert_int_equal(history_trend(&history, 7), 1);
     for (uint64_t i = 0; i < 10000; i++) {
-        history.trends.items[0].now_bytes = (double)i;
-        assert_true(history_note(&history, i));
+        if (history_takes_collection(&history))
+            assert_true(history_add_point(&history, i, 1) &&
+                        history_add_bytes(&history, 7, (double)i));
     }
     assert_in_range(history.times_ns.count, HISTORY_POINTS / 2, HISTORY_POINTS);
     for (size_t i = 0; i < history.times_ns.count; i++) {

@@ -67,8 +67,9 @@ bool refuse_conflicts(const struct command *command, struct error *error)
         {selection->to_ns && selection->to_ns <= selection->from_ns, "--to must come after --from"},
         {command->rules.count && !options->base,
          "--fail-if needs a profile to compare with; add --base OLD"},
-        {view->stream && (has_filter || selection->at_peak || options->group_by || options->top ||
-                          options->tree || options->follow),
+        {view->stream &&
+             (has_filter || selection->at_peak || options->group_by || options->top ||
+              selection->hide.count || selection->own.count || options->tree || options->follow),
          "dump writes every record as it is; drop the options, or choose another view"},
         {view->stream && !is_table, "dump writes JSON lines only; drop the format"},
         {options->tree && has_callers, "--tree and --callers are two layouts; choose one"},
@@ -89,6 +90,8 @@ bool refuse_conflicts(const struct command *command, struct error *error)
          "exact calls have no stacks; export them as xhprof, callgrind or chrome"},
         {writes_only_calls(options) && (by_label || selects_by_time(selection)),
          "exact calls carry no labels or times; drop --label, --from and --to"},
+        {writes_only_calls(options) && selection->hide.count,
+         "exact calls have no stacks to drop frames from; use --ignore in place of --hide"},
         {is_xhprof(options) && by_stack,
          "XHProf needs every caller and callee; drop --focus and --ignore, or use the calls view"},
         {options->group_by &&

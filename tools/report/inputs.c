@@ -5,6 +5,7 @@
 #include "analysis/counts/calls.h"
 #include "analysis/doubts.h"
 #include "analysis/model/measures.h"
+#include "analysis/model/wrappers.h"
 #include "analysis/profile_load.h"
 #include "analysis/queries/grouping.h"
 #include "analysis/queries/resymbolize.h"
@@ -107,7 +108,14 @@ static bool load(struct profile *profile, const char *const *paths, size_t count
             return false;
     if (!resymbolize_finish(profile, options->debug_directory, error))
         return false;
-    if (!explain_emptiness(profile, options) || !explain_unfiltered_calls(profile, options) ||
+    return profile_judge_code(profile, &options->selection) || FAIL_NO_MEMORY(error);
+}
+
+static bool finish(struct profile *profile, const struct report_options *options,
+                   struct error *error)
+{
+    if (!profile_sum_sites(profile) || !explain_emptiness(profile, options) ||
+        !explain_unfiltered_calls(profile, options) ||
         !profile_add_doubts(profile, scope_of_doubts(options)))
         return FAIL_NO_MEMORY(error);
     return !options->group_by || profile_group(profile, options->group_by, error);
@@ -118,6 +126,13 @@ static bool load_base(struct inputs *inputs, const struct report_options *option
 {
     if (!load(&inputs->base, &options->base, 1, options, error))
         return false;
+    if (!profiles_share_wrappers(&inputs->profile, &inputs->base))
+        return FAIL_NO_MEMORY(error);
+    return finish(&inputs->base, options, error);
+}
+
+static bool adopt_warnings_of_base(struct inputs *inputs, struct error *error)
+{
     ARRAY_EACH(warning, &inputs->base.warnings)
         if (!profile_warn(&inputs->profile, "In the base: %s", *warning))
             return FAIL_NO_MEMORY(error);
@@ -140,7 +155,9 @@ bool inputs_load(struct inputs *inputs, struct report *report)
     *inputs = (struct inputs){0};
     if (!load(&inputs->profile, options->files.items, options->files.count, options,
               report->error) ||
-        (options->base && !load_base(inputs, options, report->error)))
+        (options->base && !load_base(inputs, options, report->error)) ||
+        !finish(&inputs->profile, options, report->error) ||
+        !adopt_warnings_of_base(inputs, report->error))
         return false;
     report->profile = &inputs->profile;
     report->base = options->base ? &inputs->base : NULL;

@@ -23,6 +23,17 @@ static bool parse_pattern(const struct option_row *row, const char *value, void 
     return pattern_compile(field, value, error);
 }
 
+static bool parse_another_pattern(const struct option_row *row, const char *value, void *field,
+                                  struct error *error)
+{
+    pattern_list *patterns = field;
+    if (!*value)
+        return FAIL(error, "--%s is empty; give it a %s", row->name, row->argument);
+    if (!ARRAY_PUSH(patterns, (struct pattern){0}))
+        return FAIL_NO_MEMORY(error);
+    return pattern_compile(&patterns->items[patterns->count - 1], value, error);
+}
+
 static bool parse_label(const struct option_row *row, const char *value, void *field,
                         struct error *error)
 {
@@ -65,6 +76,10 @@ static const struct option_row rows[] = {
      "only stacks with a matching function"},
     {"ignore", 0, "PATTERN", parse_pattern, FIELD(selection.ignore), 0, 0,
      "no stacks with a matching function"},
+    {"hide", 0, "PATTERN", parse_another_pattern, FIELD(selection.hide), 0, 0,
+     "drop matching frames, but keep their samples"},
+    {"own", 0, "PATTERN", parse_another_pattern, FIELD(selection.own), 0, 0,
+     "your own code, by function, source or module"},
     {"thread", 0, "PATTERN", parse_pattern, FIELD(selection.thread), 0, 0,
      "only these threads, by name or id"},
     {"process", 0, "PATTERN", parse_pattern, FIELD(selection.process), 0, 0,
@@ -80,7 +95,7 @@ static const struct option_row rows[] = {
     {"native", 0, NULL, parse_flag_option, FIELD(native), 0, 0,
      "show the runtime's own frames too"},
     {"collapse", 0, NULL, parse_flag_option, FIELD(collapse), 0, 0,
-     "show consecutive equal frames once"},
+     "show a recursion or a cycle once"},
     {"follow", 0, NULL, parse_flag_option, FIELD(follow), 0, 0,
      "refresh while the file is being written"},
     {"base", 0, "OLD", parse_text_option, FIELD(base), 0, 0,
@@ -138,7 +153,7 @@ static bool is_text_file(const char *path)
 /* A pattern may happen to name a program, or for `lines` a source file. */
 static bool may_be_profile(const char *word, const struct view *view)
 {
-    if (ends_with(word, ".msgpack"))
+    if (ends_with(word, ".msgpack") || ends_with(word, ".msgpack.gz"))
         return true;
     return is_file(word) && access(word, X_OK) != 0 &&
            !(view == view_named("lines") && is_text_file(word));
@@ -256,6 +271,7 @@ void command_print_help(FILE *out)
           "  rt-report live --follow\n"
           "  rt-report -o report.html\n"
           "  rt-report --base old.msgpack --fail-if alloc+5% new.msgpack\n\n"
-          "Exit status: 0 report written, 1 --fail-if tripped, 2 bad usage or input.\n",
+          "Exit status: 0 report written, 1 --fail-if tripped, 2 bad usage or input,\n"
+          "such as a --fail-if on a run that failed or was cut short.\n",
           out);
 }

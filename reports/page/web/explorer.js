@@ -27,7 +27,7 @@ class Explorer {
         this.invert = /** @type {HTMLInputElement} */ (byId("invert"));
         this.merge = /** @type {HTMLInputElement} */ (byId("merge"));
         this.search = /** @type {HTMLInputElement} */ (byId("search"));
-        this.stacks = new Stacks(this.names, first);
+        this.stacks = new Stacks(this.names, first, this.merge.checked);
         /** @type {Map<number, FunctionCost>} */
         this.costs = new Map();
         this.flame = new FlameGraph(this.rootFrame());
@@ -42,7 +42,7 @@ class Explorer {
                 legendEntry("collector", "collector")]);
         this.thread.addEventListener("change", () => this.reweigh());
         this.invert.addEventListener("change", () => this.redraw());
-        this.merge.addEventListener("change", () => this.redraw());
+        this.merge.addEventListener("change", () => this.showMeasure(this.stacks.measure));
         this.search.addEventListener("input", () => this.applySearch());
         document.addEventListener("keydown", event => this.onKey(event));
         byId("stacks").hidden = false;
@@ -51,7 +51,7 @@ class Explorer {
 
     /** @param {string} measure */
     showMeasure(measure) {
-        this.stacks = new Stacks(this.names, measure);
+        this.stacks = new Stacks(this.names, measure, this.merge.checked);
         this.showStacks(measure);
     }
 
@@ -74,7 +74,7 @@ class Explorer {
     }
 
     rootFrame() {
-        return new Frame(this.stacks, {isInverted: this.invert.checked, mergesRecursion: this.merge.checked});
+        return new Frame(this.stacks, {isInverted: this.invert.checked});
     }
 
     redraw() {

@@ -19,7 +19,7 @@ function siteName({name, caller}) {
 function siteTable(rows, columns, find) {
     const headings = Object.keys(columns).map(title => element("th", "", title));
     const lines = rows.map(row => element("tr", "",
-        element("td", "words", button("plain name", siteName(row), () => find(row.name))),
+        element("td", "words", button("plain name", siteName(row), () => find(row.caller || row.name))),
         ...Object.values(columns).map(cell => element("td", "", cell(row))),
         element("td", "words muted", formatPosition(row))));
     return element("div", "scroller", element("table", "",

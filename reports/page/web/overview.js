@@ -31,10 +31,10 @@ function showFigures(summary) {
             `from ${formatCount(summary.allocation_samples, "sample")}`);
     if (summary.live_bytes !== null)
         addFigure("Live", formatValue(summary.live_bytes, "bytes"),
-            summary.sites.live.some(site => site.growing) ? "and growing" : "estimated from samples");
+            summary.growing ? "and growing" : "estimated from samples");
     if (summary.collections) {
         addFigure("Paused for GC", formatSeconds(summary.pause_seconds),
-            `${formatShare(summary.pause_seconds, summary.wall_seconds)} of the run`);
+            `${formatShare(summary.paused_share, 1)} of the time`);
         addFigure("Longest pause", formatSeconds(summary.longest_pause_seconds),
             `of ${formatCount(summary.collections, "collection")}`);
     }
@@ -73,7 +73,7 @@ function showSites(summary, find) {
     for (const [measure, title] of Object.entries(titles))
         addSites(title, summary.sites[measure].map(site => siteRow(
             element("span", "amount", formatValue(site.self, MEASURES[measure].unit)),
-            site, () => find(site.name, measure))));
+            site, () => find((site.caller || site).name, measure))));
 }
 
 /**
@@ -89,7 +89,7 @@ function showChanges(data, find) {
             `${formatValue(before, unit)} → ${formatValue(after, unit)}, ` +
             (changes.exact ? "exact" : isClear ? "beyond noise" : "within noise"),
             isClear ? changeClass(change) : "muted");
-        const clear = changes.functions.filter(row => measure !== "gcprof" &&
+        const clear = changes.sites.filter(row => measure !== "gcprof" &&
             Math.abs(row.self.change) > NOISE_STANDARD_ERRORS * row.standard_error);
         addSites(`${title}: changes beyond sampling noise`, clear.slice(0, MOST_CHANGES).map(row => siteRow(
             element("span", `amount ${changeClass(row.self.change)}`, formatChange(row.self.change, unit)),

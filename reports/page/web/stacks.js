@@ -5,7 +5,7 @@
 
 /**
  * @typedef {NamedFunction & {origin: Origin}} Procedure
- * @typedef {{isInverted: boolean, mergesRecursion: boolean}} Layout
+ * @typedef {{isInverted: boolean}} Layout
  * @typedef {{before: number, after: number}} Cost
  * @typedef {{procedure: Procedure, self: Cost, total: Cost}} FunctionCost
  */
@@ -44,14 +44,17 @@ class Stacks {
     /**
      * @param {Names} names
      * @param {string} measure
+     * @param {boolean} mergesRecursion
      */
-    constructor(names, measure) {
+    constructor(names, measure, mergesRecursion) {
+        this.measure = measure;
         this.procedures = names.procedures;
         this.isDifference = names.isDifference;
         this.unit = MEASURES[measure].unit;
         let count = 1;
         this.sides = names.sides.map(side => {
-            const data = side.measures[measure];
+            const merged = side.measures[measure];
+            const data = mergesRecursion ? merged : {...merged, ...merged.unmerged};
             count += data.depths.length;
             return {...side, data, first: count - data.depths.length};
         });
@@ -188,8 +191,7 @@ class Frame {
 
     /** @param {(node: number, value: number) => void} visit */
     visitNext(visit) {
-        const {ends, functions, parents, selves, totals} = this.stacks;
-        const merged = this.layout.mergesRecursion ? this.id : -1;
+        const {ends, parents, selves, totals} = this.stacks;
         if (this.layout.isInverted && !this.parent) {
             selves.forEach((value, node) => visit(node, value));
             return;
@@ -197,15 +199,11 @@ class Frame {
         for (let i = 0; i < this.members.length; i += 2) {
             const node = this.members[i];
             if (this.layout.isInverted) {
-                let caller = parents[node];
-                while (functions[caller] === merged)
-                    caller = parents[caller];
-                visit(caller, this.members[i + 1]);
+                visit(parents[node], this.members[i + 1]);
                 continue;
             }
-            for (let at = node + 1; at < ends[node]; at = functions[at] === merged ? at + 1 : ends[at])
-                if (functions[at] !== merged)
-                    visit(at, totals[at]);
+            for (let at = node + 1; at < ends[node]; at = ends[at])
+                visit(at, totals[at]);
         }
     }
 

@@ -1,4 +1,4 @@
-// The data that page_data.c puts in the page, as far as the scripts use it. Only `tsc` reads this.
+// The data that reports/page/data.c puts in the page, as far as the scripts use it. Only `tsc` reads this.
 
 type Unit = "nanoseconds" | "bytes" | "collections";
 type Origin = "program" | "library" | "collector" | "marker";
@@ -16,11 +16,16 @@ interface ProfileData {
 }
 
 /** A call tree in depth-first order. Its rows are triples of node, thread and value. */
-interface MeasureData {
-    samples: number;
+interface TreeData {
     depths: number[];
     functions: number[];
     rows: number[];
+}
+
+/** The tree with recursion merged, and where that differs, the one without. */
+interface MeasureData extends TreeData {
+    samples: number;
+    unmerged?: TreeData;
 }
 
 interface NamedFunction {
@@ -33,6 +38,7 @@ interface SummaryData {
     command: string;
     complete: boolean;
     filtered: boolean;
+    growing: boolean;
     exit_status: number | null;
     wall_seconds: number;
     cpu_seconds: number;
@@ -43,6 +49,7 @@ interface SummaryData {
     live_bytes: number | null;
     collections: number;
     pause_seconds: number;
+    paused_share: number;
     longest_pause_seconds: number;
     warnings: string[];
     sites: Record<string, (NamedFunction & {self: number; growing: boolean; caller?: NamedFunction})[]>;
@@ -58,7 +65,7 @@ interface MeasureChange {
     total: Change;
     exact: boolean;
     standard_error: number;
-    functions: (NamedFunction & {self: Change; standard_error: number})[];
+    sites: (NamedFunction & {self: Change; standard_error: number})[];
 }
 
 interface DifferenceData {
