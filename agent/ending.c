@@ -16,6 +16,7 @@
 #include "protocol/heap_transfer.h"
 #include "runtime/handler/state.h"
 #include "runtime/hooks/got.h"
+#include "runtime/lock.h"
 #include "runtime/process/tasks.h"
 
 enum {
@@ -46,8 +47,9 @@ static void park(int number)
         syscall(SYS_nanosleep, &pause, NULL);
 }
 
-static void park_thread(pid_t tid)
+static void park_thread(pid_t tid, const char name[TASK_NAME_SIZE])
 {
+    (void)name;
     if (tid != gettid())
         tgkill(first_pid, tid, PARKING_SIGNAL);
 }
@@ -101,13 +103,13 @@ static void after_quick_exit_handlers(void)
     report_exit(quick_status);
 }
 
-static _Noreturn void hooked_quick_exit(int status)
+static __attribute__((noreturn)) void hooked_quick_exit(int status)
 {
     quick_status = status;
     quick_exit(status);
 }
 
-static _Noreturn void hooked_exit_now(int status)
+static __attribute__((noreturn)) void hooked_exit_now(int status)
 {
     report_exit(status);
     _exit(status);
@@ -154,11 +156,9 @@ static int hooked_prctl(int option, ...)
 
 void ending_watch(const char *recorder)
 {
-    static const struct hook hooks[] = {{"_exit", hooked_exit_now},
-                                        {"_Exit", hooked_exit_now},
-                                        {"quick_exit", hooked_quick_exit},
-                                        {"daemon", hooked_daemon},
-                                        {"prctl", hooked_prctl}};
+    static const struct hook hooks[] = {HOOK(_exit, hooked_exit_now), HOOK(_Exit, hooked_exit_now),
+                                        HOOK(quick_exit, hooked_quick_exit),
+                                        HOOK(daemon, hooked_daemon), HOOK(prctl, hooked_prctl)};
     const char *first = secure_getenv(FIRST_PROCESS_VARIABLE);
     if (!first || strtol(first, NULL, 10) != getpid())
         return;
@@ -166,6 +166,9 @@ void ending_watch(const char *recorder)
     snprintf(recorder_name, sizeof recorder_name, "%s", recorder);
     on_exit(after_exit_handlers, NULL);
     at_quick_exit(after_quick_exit_handlers);
+    if (!agent_lock())
+        return;
     got_add_hooks(hooks, COUNT_OF(hooks));
     exec_watch(recorder_name);
+    agent_unlock();
 }

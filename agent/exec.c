@@ -61,11 +61,11 @@ static int exec_list(__typeof__(&execve) exec, bool has_environment, const char 
 }
 
 #define LIST_HOOK(hook, exec, has_environment)                                                     \
-    static int hook(const char *name, char *first, ...)                                            \
+    static int hook(const char *name, const char *first, ...)                                      \
     {                                                                                              \
         va_list rest;                                                                              \
         va_start(rest, first);                                                                     \
-        int status = exec_list(exec, has_environment, name, first, rest);                          \
+        int status = exec_list(exec, has_environment, name, (char *)first, rest);                  \
         va_end(rest);                                                                              \
         return status;                                                                             \
     }
@@ -76,10 +76,10 @@ LIST_HOOK(hooked_execlp, hooked_execvpe, false)
 
 void exec_watch(const char *recorder)
 {
-    static const struct hook hooks[] = {{"execve", hooked_execve}, {"execvpe", hooked_execvpe},
-                                        {"execv", hooked_execv},   {"execvp", hooked_execvp},
-                                        {"execl", hooked_execl},   {"execle", hooked_execle},
-                                        {"execlp", hooked_execlp}, {"fexecve", hooked_fexecve}};
+    static const struct hook hooks[] = {HOOK(execve, hooked_execve), HOOK(execvpe, hooked_execvpe),
+                                        HOOK(execv, hooked_execv),   HOOK(execvp, hooked_execvp),
+                                        HOOK(execl, hooked_execl),   HOOK(execle, hooked_execle),
+                                        HOOK(execlp, hooked_execlp), HOOK(fexecve, hooked_fexecve)};
     watched_pid = getpid();
     recorder_name = recorder;
     got_add_hooks(hooks, COUNT_OF(hooks));

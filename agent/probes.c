@@ -7,6 +7,7 @@
 #include "gcprof/warnings.h"
 #include "runtime/context/threads.h"
 #include "runtime/plugins/load.h"
+#include "runtime/process/launches.h"
 #include "runtime/process/loader_hooks.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/threads.h"
@@ -18,6 +19,7 @@
 const struct probe *const agent_probes[] = {
     &loader_probe,
     &thread_probe,
+    &launch_probe,
     &signal_probe,
     &collector_probe,
     &gc_warning_probe,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/probes.h"
+#include "runtime/handler/definitions.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind/decoder.h"
 #include "runtime/handler/wait.h"
@@ -105,6 +106,7 @@ static void after_fork_in_child(void)
     libunwind.calls_in_flight = 0;
     if (!locked_for_fork)
         locked_for_fork = agent_seize_lock();
+    definitions_drop_pending();
     threads_forget_parent();
     reconnect_all();
     CALL_PROBES(forked);

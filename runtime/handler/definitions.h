@@ -13,6 +13,9 @@ uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t pa
  * be NULL. */
 uint32_t definitions_add_name(const char *name, const char *file, uint32_t line, uint32_t roles);
 
+/* For a forked child. */
+void definitions_drop_pending(void);
+
 /* False when the ring is too full. The recording must be entered. */
 bool definitions_send(struct recording *recording);
 

@@ -46,7 +46,6 @@ struct thread {
     _Atomic pid_t tid; /* 0 when free */
     uint32_t serial;
     bool is_gc_marker;
-    bool has_signal_stack;
     bool is_sampling;       /* taking a sample outside a handler */
     uint32_t gc_phase;      /* SAMPLE_IN_MARK, SAMPLE_IN_SWEEP or 0 */
     uint32_t labels;        /* the id of its labels_message */

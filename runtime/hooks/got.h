@@ -21,7 +21,7 @@ struct hook {
 /* For a symbol that no header here declares. */
 #define HOOK_LIKE(symbol, function, replacement)                                                   \
     {                                                                                              \
-        symbol, _Generic(&(replacement), __typeof__(&(function)) : (replacement))                  \
+        symbol, _Generic((__typeof__(replacement) *)0, __typeof__(function) * : (replacement))     \
     }
 
 /* Adds hooks to the set in force. They reach the modules at the next got_patch_all, which follows

@@ -10,19 +10,10 @@
 #include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
 #include "runtime/process/handler/signal_stack.h"
+#include "runtime/lock.h"
 
 static _Atomic bool is_installed;
-
-static void install(struct sigaction *previous)
-{
-    struct sigaction action = {.sa_sigaction = on_clock_signal,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    /* Our own signals never fall inside a system call, so the host's choice can stand. */
-    if (!host_has_handler() || (host_action.sa_flags & SA_RESTART))
-        action.sa_flags |= SA_RESTART;
-    sigfillset(&action.sa_mask);
-    sigaction(CLOCK_SIGNAL, &action, previous);
-}
+static bool must_stay;
 
 /* A vfork child shares our memory but has handlers of its own. */
 static bool is_shared(int number)
@@ -30,27 +21,20 @@ static bool is_shared(int number)
     return number == CLOCK_SIGNAL && is_installed && getpid() == agent.pid;
 }
 
-/* Such a handler would run on our alternate stack in threads that have none of their own, and the
- * collector crashes when it suspends a thread there. Handlers of faults seldom let the program go
- * on, and are too common to give up the stack for. */
-static bool would_borrow_stack(int number, const struct sigaction *action)
+static bool wants_alternate_stack(const struct sigaction *action)
 {
-    static const int exempt[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
-                                 SIGABRT, SIGTRAP, SIGSYS, CLOCK_SIGNAL};
-    for (size_t i = 0; i < COUNT_OF(exempt); i++)
-        if (number == exempt[i])
-            return false;
     return (action->sa_flags & SA_ONSTACK) && action->sa_handler != SIG_DFL &&
-           action->sa_handler != SIG_IGN;
+           action->sa_handler != SIG_IGN && action->sa_sigaction != on_clock_signal;
 }
 
-static bool any_handler_would_borrow_stack(void)
+static bool host_uses_alternate_stacks(void)
 {
     struct sigaction action;
+    stack_t stack;
     int saved = errno;
-    bool found = false;
+    bool found = sigaltstack(NULL, &stack) == 0 && signal_stack_is_hosts(&stack);
     for (int number = 1; number < NSIG && !found; number++)
-        found = sigaction(number, NULL, &action) == 0 && would_borrow_stack(number, &action);
+        found = sigaction(number, NULL, &action) == 0 && wants_alternate_stack(&action);
     errno = saved;
     return found;
 }
@@ -61,19 +45,30 @@ static void remove_own_signal_stack(void)
         signal_stack_remove(thread_self);
 }
 
+static void leave_stacks_to_host(void)
+{
+    if (!is_shared(CLOCK_SIGNAL))
+        return;
+    dispatch_leave_stacks_to_host();
+    remove_own_signal_stack();
+}
+
+static int hooked_sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    leave_stacks_to_host();
+    return sigaltstack(stack, previous);
+}
+
 static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    /* Other threads give up theirs at their next sample. */
-    if (action && would_borrow_stack(number, action)) {
-        signal_stack_is_offered = false;
-        remove_own_signal_stack();
-    }
+    if (action && wants_alternate_stack(action))
+        leave_stacks_to_host();
     if (!is_shared(number))
         return sigaction(number, action, previous);
     struct sigaction old = host_action;
     if (action) {
         host_action = *action;
-        install(NULL);
+        dispatch_install();
     }
     if (previous)
         *previous = old;
@@ -197,6 +192,7 @@ void signal_claim(struct signal_owner owner)
 {
     static const struct hook hooks[] = {
         HOOK(sigaction, hooked_sigaction),
+        HOOK(sigaltstack, hooked_sigaltstack),
         HOOK(signal, hooked_signal),
         HOOK_LIKE("bsd_signal", signal, hooked_signal),
         HOOK(sysv_signal, hooked_sysv_signal),
@@ -212,14 +208,20 @@ void signal_claim(struct signal_owner owner)
         HOOK(sigwait, hooked_sigwait),
         HOOK(signalfd, hooked_signalfd),
     };
+    ASSERT_AGENT_LOCKED();
+    got_add_hooks(hooks, COUNT_OF(hooks));
     if (is_installed)
         return;
     signal_owner = owner;
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
-    install(NULL);
+    signal_stack_is_offered = !host_uses_alternate_stacks();
+    dispatch_install();
     is_installed = true;
-    signal_stack_is_offered = !any_handler_would_borrow_stack();
-    got_add_hooks(hooks, COUNT_OF(hooks));
+}
+
+void signal_keep_for_good(void)
+{
+    must_stay = true;
 }
 
 /* A module may have set a handler before its slots were patched. */
@@ -230,14 +232,21 @@ static void take_back_handler(void)
         current.sa_sigaction == on_clock_signal)
         return;
     host_action = current;
-    install(NULL);
+    dispatch_install();
+}
+
+static void modules_changed(void)
+{
+    take_back_handler();
+    if (signal_stack_is_offered && host_uses_alternate_stacks())
+        leave_stacks_to_host();
 }
 
 static void detach(void)
 {
     remove_own_signal_stack();
     take_back_handler();
-    if (!is_installed)
+    if (!is_installed || must_stay)
         return;
     is_installed = signal_stack_is_offered = false;
     /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
@@ -245,4 +254,4 @@ static void detach(void)
     sigaction(CLOCK_SIGNAL, &host_action, NULL);
 }
 
-const struct probe signal_probe = {.modules_changed = take_back_handler, .detach = detach};
+const struct probe signal_probe = {.modules_changed = modules_changed, .detach = detach};

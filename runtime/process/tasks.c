@@ -5,25 +5,62 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Not opendir, which allocates. */
-void tasks_visit(void (*visit)(pid_t tid))
+#include "runtime/handler/state.h"
+#include "runtime/process/own_descriptors.h"
+
+enum {
+    MAX_TASKS = 1 << 16
+};
+
+struct task_list {
+    size_t count;
+    struct task {
+        pid_t tid;
+        char name[TASK_NAME_SIZE];
+    } items[MAX_TASKS];
+};
+
+/* Like any directory, it has two links besides its subdirectories'. */
+size_t tasks_count(void)
 {
+    struct stat status;
+    return stat("/proc/self/task", &status) == 0 ? status.st_nlink - 2 : 0;
+}
+
+/* Not opendir, which allocates. */
+static void list_other_tasks(void *argument)
+{
+    struct task_list *list = argument;
+    pid_t self = gettid();
     int fd = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return;
     _Alignas(struct dirent64) char entries[1024];
     for (ssize_t size; (size = getdents64(fd, entries, sizeof entries)) > 0;) {
-        for (ssize_t at = 0; at < size;) {
+        for (ssize_t at = 0; at < size && list->count < MAX_TASKS;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-            if (tid > 0)
-                visit(tid);
+            struct task *task = &list->items[list->count];
+            task->tid = (pid_t)strtol(entry->d_name, NULL, 10);
+            list->count += task->tid > 0 && task->tid != self && task_read_name(task->tid, task->name);
             at += entry->d_reclen;
         }
     }
     close(fd);
+}
+
+void tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]))
+{
+    struct task_list *list = agent_map(sizeof *list);
+    if (!list)
+        return;
+    own_descriptors_call(list_other_tasks, list);
+    for (size_t i = 0; i < list->count; i++)
+        visit(list->items[i].tid, list->items[i].name);
+    munmap(list, sizeof *list);
 }
 
 bool task_read_file(pid_t tid, const char *file, char *text, size_t size)

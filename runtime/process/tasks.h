@@ -11,7 +11,12 @@ enum {
     TASK_NAME_SIZE = 16
 };
 
-void tasks_visit(void (*visit)(pid_t tid));
+/* 0 when it is not known. Far cheaper than a visit. */
+size_t tasks_count(void);
+void tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]));
+
+/* The rest opens descriptors, so it is for a thread with a table of its own. */
+
 /* Reads /proc/self/task/TID/FILE as text. False when it cannot be read. */
 bool task_read_file(pid_t tid, const char *file, char *text, size_t size);
 /* Pads the name with zeros, or leaves it alone when it cannot be read. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,11 +16,6 @@
 
 #define MARKER_THREAD_NAME "GC-marker"
 #define HIDDEN_THREAD_NAME "rtprof"
-
-struct launch {
-    void *(*routine)(void *);
-    void *argument;
-};
 
 static pthread_key_t end_key;
 static bool has_end_key;
@@ -153,13 +147,13 @@ struct thread *thread_adopt_self(void)
     return thread_self;
 }
 
-static struct thread *register_new_thread(const struct launch *launch)
+static struct thread *register_new_thread(void *(*routine)(void *), void *argument)
 {
     if (!agent_lock())
         return NULL;
     struct thread *thread = adopt_locked();
     if (thread) {
-        CALL_PROBES(thread_launch, thread, launch->routine, launch->argument);
+        CALL_PROBES(thread_launch, thread, routine, argument);
         if (!thread->is_gc_marker)
             signal_stack_install(thread);
         if (has_end_key)
@@ -170,29 +164,13 @@ static struct thread *register_new_thread(const struct launch *launch)
     return thread;
 }
 
-static void *run_thread(void *argument)
+void *thread_run(void *(*routine)(void *), void *argument)
 {
-    struct launch launch = *(struct launch *)argument;
-    explicit_bzero(argument, sizeof launch);
-    free(argument);
-    struct thread *thread = register_new_thread(&launch);
+    struct thread *thread = register_new_thread(routine, argument);
     if (!thread)
-        return launch.routine(launch.argument);
-    thread->start.root = FRAME(FRAME_NATIVE, (uintptr_t)launch.routine);
-    return thunk_call(launch.argument, launch.routine, &thread->start.position);
-}
-
-static int hooked_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
-                                 void *(*routine)(void *), void *argument)
-{
-    struct launch *launch = agent_is_running() ? malloc(sizeof *launch) : NULL;
-    if (!launch)
-        return pthread_create(handle, attributes, routine, argument);
-    *launch = (struct launch){routine, argument};
-    int status = pthread_create(handle, attributes, run_thread, launch);
-    if (status != 0)
-        free(launch);
-    return status;
+        return routine(argument);
+    thread->start.root = FRAME(FRAME_NATIVE, (uintptr_t)routine);
+    return thunk_call(argument, routine, &thread->start.position);
 }
 
 static bool is_marker_name(const char *name)
@@ -224,16 +202,14 @@ int thread_start_hidden(pthread_t *handle, void *(*routine)(void *), void *argum
     return status;
 }
 
-static void meet(pid_t tid)
+static void meet(pid_t tid, const char name[TASK_NAME_SIZE])
 {
-    char name[TASK_NAME_SIZE] = {0};
     if (find(tid))
         return;
-    task_read_name(tid, name);
     struct thread *thread = strcmp(name, HIDDEN_THREAD_NAME) != 0 ? claim(tid) : NULL;
     if (!thread)
         return;
-    memcpy(thread->name, name, sizeof name);
+    memcpy(thread->name, name, TASK_NAME_SIZE);
     thread->is_gc_marker = is_marker_name(name);
     start_everywhere(thread);
 }
@@ -243,10 +219,15 @@ void threads_scan(void)
     ASSERT_AGENT_LOCKED();
     if (!agent_is_running())
         return;
-    EACH_THREAD(thread)
+    size_t known = 0;
+    EACH_THREAD(thread) {
         if (tgkill(agent.pid, thread->tid, 0) != 0 && errno == ESRCH)
             release(thread);
-    tasks_visit(meet);
+        else
+            known++;
+    }
+    if (tasks_count() > known)
+        tasks_visit(meet);
 }
 
 void threads_start(struct recording *recording)
@@ -278,7 +259,7 @@ void threads_forget_parent(void)
 
 static void attach(void)
 {
-    static const struct hook hooks[] = {HOOK(pthread_create, hooked_pthread_create),
+    static const struct hook hooks[] = {
                                         HOOK(pthread_setname_np, hooked_pthread_setname_np)};
     if (!has_end_key)
         has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;

@@ -1,5 +1,5 @@
-/* The list of threads. New ones are met through pthread_create, and those that were there before or
- * came another way are found in /proc. */
+/* The list of threads. New ones are met as they begin, and those that were there before or came
+ * another way are found in /proc. */
 #ifndef RUNTIME_PROCESS_THREADS_H
 #define RUNTIME_PROCESS_THREADS_H
 
@@ -14,6 +14,9 @@ static inline struct thread *thread_current(void)
 {
     return thread_self ? thread_self : thread_adopt_self();
 }
+
+/* For the first call on a new thread. Its stacks start at the routine. */
+void *thread_run(void *(*routine)(void *), void *argument);
 
 /* These need the agent's lock. The first brings the list up to date with the kernel's. */
 void threads_scan(void);

@@ -6,13 +6,13 @@
 #include "statprof/wall/monitor.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "runtime/handler/send.h"
 #include "runtime/lock.h"
+#include "runtime/process/own_descriptors.h"
 #include "runtime/process/tasks.h"
 #include "runtime/process/threads.h"
 #include "statprof/wall/accounts.h"
@@ -32,16 +32,6 @@ static struct {
     _Atomic uint64_t period_ns;
     struct thread *thread; /* for unwinding; it is not in the list of threads */
 } monitor;
-
-static bool take_own_descriptors(void)
-{
-    if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
-        return true;
-    if (unshare(CLONE_FILES) != 0)
-        return false;
-    closefrom(0);
-    return true;
-}
 
 static bool has_other_threads(void)
 {
@@ -106,7 +96,7 @@ static void watch(void)
 static void *run_monitor(void *unused)
 {
     thread_self = monitor.thread;
-    if (take_own_descriptors())
+    if (own_descriptors_take())
         watch();
     else
         agent_warn(

@@ -9,7 +9,8 @@
 /* Ignored by default and never queued, so one that is pending across exec or stop is harmless. */
 #define CLOCK_SIGNAL SIGURG
 
-/* Whoever makes the kernel send that signal. Both run with every signal blocked. */
+/* Whoever makes the kernel send that signal. `handle` runs with every signal blocked, on a
+ * thread that has its state. */
 struct signal_owner {
     bool (*is_ours)(const siginfo_t *info);
     void (*handle)(const siginfo_t *info, ucontext_t *context);
@@ -21,6 +22,10 @@ extern struct signal_owner signal_owner;
 extern struct sigaction host_action;
 
 void on_clock_signal(int number, siginfo_t *info, void *context);
+/* Installs that handler, with flags that suit `host_action` and the signal stack. */
+void dispatch_install(void);
+/* Stops offering our signal stack. Threads give it up at their next sample. */
+void dispatch_leave_stacks_to_host(void);
 
 static inline bool host_has_handler(void)
 {

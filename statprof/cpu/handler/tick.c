@@ -257,7 +257,6 @@ void clock_handle_signal(const siginfo_t *info, ucontext_t *context)
     int slot = sender_of(info);
     struct thread *thread = thread_find_self();
     if (thread && clock_of(thread, slot)->claim == CLAIM_OPEN) {
-        signal_stack_update(thread, context);
         on_signal(&(struct tick){&agent.recordings[slot], thread, clock_of(thread, slot), context},
                   info->si_code == SI_TIMER);
     }
