@@ -2,15 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/process.h"
 
 /* The mark is a lock on one byte, whose offset holds the process's id and, above that, its
  * namespace. Unlike the file's contents, it is there from the start and goes with the recorder. */
@@ -34,22 +32,12 @@ void output_file_mark(int fd, pid_t pid)
         fcntl(fd, F_OFD_SETLK, &mark);
 }
 
-static bool has_ended(pid_t pid)
-{
-    struct pollfd process = {.fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN};
-    if (process.fd < 0)
-        return kill(pid, 0) != 0 && errno == ESRCH;
-    bool is_zombie = poll(&process, 1, 0) == 1;
-    close(process.fd);
-    return is_zombie;
-}
-
 static bool is_being_ended(int fd)
 {
     off_t first = first_mark();
     struct flock mark = {.l_type = F_RDLCK, .l_start = first, .l_len = 1 << PID_BITS};
     return fcntl(fd, F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK && mark.l_len == 1 &&
-           has_ended((pid_t)(mark.l_start - first));
+           process_has_ended((pid_t)(mark.l_start - first));
 }
 
 void output_file_await(const char *path)

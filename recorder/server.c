@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/process.h"
 #include "recorder/file/warnings.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/lifetime.h"
@@ -190,7 +191,7 @@ static void close_ended_images(struct server *server, bool asks_each)
     for (size_t i = server->recorder->images.count; i > 0; i--) {
         struct image *image = server->recorder->images.items[i - 1];
         if (image->pidfd >= 0 ? watch_list_is_ready(&server->watched, image->pidfd)
-                              : asks_each && image_has_ended(image))
+                              : asks_each && process_has_ended(image->pid))
             image_close(image);
     }
 }

@@ -38,7 +38,7 @@ typedef ARRAY(message_batch) message_batches;
 struct image {
     struct recorder *recorder;
     pid_t pid, parent_pid;
-    int pidfd; /* -1 while descriptors are scarce */
+    int pidfd; /* -1 if descriptors were scarce */
     char command[CHANNEL_TEXT_SIZE];
     uint32_t file_id; /* 0 until it is written */
     struct ring_reader reader;

@@ -1,9 +1,5 @@
 #include "recorder/image/lifetime.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "recorder/file/descriptors.h"
@@ -53,17 +49,6 @@ struct image *image_open(struct recorder *recorder, pid_t pid, const struct requ
     recorder->images_seen++;
     image_file_id(image);
     return image;
-}
-
-bool image_has_ended(struct image *image)
-{
-    struct pollfd process = {(int)syscall(SYS_pidfd_open, image->pid, 0), POLLIN, 0};
-    /* This takes a process that nobody has reaped for alive, so it is the last resort. */
-    if (process.fd < 0)
-        return kill(image->pid, 0) != 0 && errno == ESRCH;
-    bool has_ended = poll(&process, 1, 0) > 0;
-    image->pidfd = descriptor_keep_if_plenty(process.fd);
-    return has_ended;
 }
 
 void image_begin_file(struct image *image, const catalog_stacks *old_stacks)

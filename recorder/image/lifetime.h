@@ -7,8 +7,6 @@
 /* Takes `pidfd`, which may be -1. NULL when the ring is not valid. */
 struct image *image_open(struct recorder *recorder, pid_t pid, const struct request *hello,
                          int ring_fd, int pidfd);
-/* For an image without a pidfd. It gets one if there is room by now. */
-bool image_has_ended(struct image *image);
 void image_begin_file(struct image *image, const catalog_stacks *old_stacks);
 /* Drains it for the last time, and frees it. */
 void image_close(struct image *image);
