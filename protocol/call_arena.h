@@ -65,14 +65,13 @@ struct call_lane {
 };
 
 /* An entry subtracts the meters from `costs` and an exit adds them. So the true cost, with the
- * calls that are still open, is `costs` plus `open_calls` times the meters. */
+ * calls that are still open, is `costs` plus their number times the meters. */
 struct shared_pair {
     uint64_t caller, callee, site; /* frames; caller 0 is the root */
     uint16_t caller_level, callee_level;
     uint32_t is_inlined;
-    _Atomic uint32_t version; /* odd while the rest changes */
-    uint32_t open_calls;
-    uint64_t calls;
+    /* Each rises before its event changes `costs`, and again after: it is odd meanwhile. */
+    _Atomic uint64_t twice_entries, twice_exits;
     uint64_t costs[COST_COUNT];
     uint64_t memo[MEMO_FIGURE_COUNT];
 };

@@ -56,7 +56,7 @@ static inline struct registers registers_above(const void *frame)
 }
 
 /* For an entry point. Asking for the frame's address makes the compiler keep a frame pointer. */
-#define CALLERS_SP() (registers_above(__builtin_frame_address(0)).sp)
+#define CALLERS_SP() ((uintptr_t)__builtin_dwarf_cfa())
 #define CALLERS_BP() (registers_above(__builtin_frame_address(0)).bp)
 
 /* The registers of the function that this is written in. */

@@ -102,18 +102,18 @@ static struct call_figures read_figures(const struct lane_reading *reading,
                                         const struct shared_pair *pair,
                                         const struct call_figures *written)
 {
-    struct call_figures now = {.calls = pair->calls};
+    struct call_figures now = {.calls = (pair->twice_entries + 1) / 2};
     memcpy(now.memo, pair->memo, sizeof now.memo);
     for (int attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
-        uint32_t version = pair->version;
-        uint64_t open_calls = pair->open_calls;
+        uint64_t entries = pair->twice_entries, exits = pair->twice_exits;
+        uint64_t open_calls = (entries - exits) / 2;
         uint64_t meters[COST_COUNT];
         memcpy(now.costs, pair->costs, sizeof now.costs);
         memcpy(meters, reading->lane->meters, sizeof meters);
         if (open_calls && reading->is_running)
             meters[COST_WALL_NS] = read_ticks(reading->view->uses_tsc);
         atomic_thread_fence(memory_order_seq_cst);
-        if (version % 2 || version != pair->version)
+        if ((entries | exits) % 2 || entries != pair->twice_entries || exits != pair->twice_exits)
             continue;
         for (int cost = 0; cost < COST_COUNT; cost++)
             now.costs[cost] += open_calls * meters[cost];

@@ -140,7 +140,7 @@ static bool native_is_skipped(struct call_recording *shared, uintptr_t address, 
 static void describe(struct call_recording *shared, const struct call_frame *frame,
                      struct counted_function *function)
 {
-    if (frame->is_native) {
+    if (frame_is_native(frame)) {
         function->frame = FRAME(FRAME_NATIVE, frame->function);
         module_map_find(frame->function, &(struct code_module){0});
         function->is_skipped = native_is_skipped(shared, frame->function, function->module);
@@ -153,17 +153,30 @@ static void describe(struct call_recording *shared, const struct call_frame *fra
         is_listed(shared->skipped_names, callee->public.name);
 }
 
+/* Open frames and shortcuts point into the table, which may move. */
+static bool reserve_functions(struct call_counter *counter, uint32_t count)
+{
+    if (count * sizeof(struct counted_function) <= counter->functions.size)
+        return true;
+    call_thread_of(thread_self)->generation = 0;
+    if (!region_grow(&counter->functions))
+        return false;
+    for (struct call_frame *each = counter->stack.top; each != shadow_root(&counter->stack); each--)
+        each->counted = function_of_node(counter, each->node);
+    return true;
+}
+
 static uint32_t add_function(struct call_counter *counter, const struct call_frame *frame,
                              uint64_t module)
 {
     uint32_t index = counter->function_count + 1;
-    if (index >> (32 - LEVEL_BITS) ||
-        !region_reserve(&counter->functions, (index + 1) * sizeof(struct counted_function)) ||
+    if (index >> (32 - LEVEL_BITS) || !reserve_functions(counter, index + 1) ||
         !wide_map_put(&counter->function_indexes, frame->function, 0, index))
         return 0;
     counter->function_count = index;
     struct counted_function *function = function_of_node(counter, index << LEVEL_BITS);
     function->module = module;
+    function->next_node = index << LEVEL_BITS;
     describe(counter->shared, frame, function);
     return index;
 }
@@ -173,7 +186,7 @@ uint32_t counter_meet_function(struct call_counter *counter, const struct call_f
     int saved = errno;
     uint32_t code_epoch = call_code_epoch;
     /* The function is running, so its module cannot go away meanwhile. */
-    uint64_t module = frame->is_native ? module_identity(frame->function) : 0;
+    uint64_t module = frame_is_native(frame) ? module_identity(frame->function) : 0;
     uint32_t index = (uint32_t)wide_map_get(&counter->function_indexes, frame->function, 0);
     if (!index || function_of_node(counter, index << LEVEL_BITS)->module != module)
         index = add_function(counter, frame, module);

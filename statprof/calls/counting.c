@@ -31,12 +31,11 @@ ALWAYS_INLINE void read_meters(struct call_counter *counter, const struct call_t
 ALWAYS_INLINE void close_frames(struct call_counter *counter, struct closing closing)
 {
     while (counter->stack.top > closing.top) {
-        uint32_t index = counter->stack.top--;
-        const struct call_frame *frame = shadow_frame(&counter->stack, index);
-        bool was_skipped = index > closing.last_reported;
+        const struct call_frame *frame = counter->stack.top--;
+        bool was_skipped = frame > closing.last_reported;
         if (!frame->pair)
             continue;
-        function_of_node(counter, frame->node)->level = level_of_node(frame->node);
+        frame->counted->next_node = frame->node;
         book_at_meters(counter, frame->pair, false);
         if (RARELY(was_skipped))
             count_loss(counter->shared, LOSS_REPAIRED_EXITS);
@@ -67,7 +66,7 @@ ALWAYS_INLINE bool open_frame(struct call_counter *counter, const struct call_ev
     if (RARELY(!node || function_of_node(counter, node)->is_skipped))
         return node != 0;
     struct counted_function *function = function_of_node(counter, node);
-    node |= function->level;
+    node = function->next_node;
     uintptr_t site = site_of(frame, event);
     struct shared_pair *pair = (struct shared_pair *)wide_map_get(
         &counter->pairs, (uint64_t)frame->node << 32 | node, site);
@@ -75,9 +74,10 @@ ALWAYS_INLINE bool open_frame(struct call_counter *counter, const struct call_ev
         pair = counter_add_pair(counter, node, frame, site);
     if (RARELY(!pair))
         return false;
-    function->level = level_after(function->level);
+    function->next_node = node_after(node);
     frame->node = node;
     frame->pair = pair;
+    frame->counted = function;
     book_at_meters(counter, pair, true);
     if (RARELY(counter->options & RTPROF_CALLS_TRACE))
         counter_trace(counter, pair, TRACE_ENTRY);
@@ -94,7 +94,9 @@ ALWAYS_INLINE bool count_event(struct call_counter *counter, const struct call_t
     close_frames(counter, closing);
     /* After a tail call, the result that was awaited is still to come. */
     if (RARELY(counter->awaited_count))
-        memo_abandon(counter, event_is_entry(event) ? closing.last_reported : closing.top);
+        memo_abandon(counter,
+                     shadow_depth(&counter->stack,
+                                  event_is_entry(event) ? closing.last_reported : closing.top));
     return !event_is_entry(event) || open_frame(counter, event);
 }
 
@@ -152,7 +154,7 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
         !is_counting(thread_self, thread, slot) || counter->epoch != counter->wanted_epoch ||
         !counter->uses_tsc)
         return;
-    if (counter->stack.handler_frame) {
+    if (counter->stack.handler_depth) {
         thread->generation = 0;
         return;
     }
@@ -162,7 +164,7 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
     thread->sole_counter = counter;
     calls_self = thread;
     atomic_store_explicit(&thread->generation, generation, memory_order_relaxed);
-    const struct call_frame *frame = shadow_frame(&counter->stack, counter->stack.top);
+    const struct call_frame *frame = counter->stack.top;
     if (!frame->pair || frame->hook_address != event->hook_address ||
         (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP))
         return;
@@ -173,8 +175,8 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
                           .pair = frame->pair,
                           .context = thread->stamp + frame[-1].node,
                           .node = frame->node,
-                          .level = level_of_node(frame->node),
-                          .next_level = level_after(level_of_node(frame->node)),
+                          .next_node = node_after(frame->node),
+                          .counted = frame->counted,
                           .position_offset = rule.sp_offset,
                           .is_from_bp = rule.kind == RULE_FROM_BP,
                           .is_inlined = frame[-1].native_position == event->position};

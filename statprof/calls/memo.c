@@ -52,9 +52,9 @@ void memo_abandon(struct call_counter *counter, uint32_t top)
 
 void memo_note_arguments(struct call_counter *counter, uint64_t hash)
 {
-    uint32_t top = counter->stack.top;
+    const struct call_frame *frame = counter->stack.top;
+    uint32_t top = shadow_depth(&counter->stack, frame);
     uint32_t count = counter->awaited_count;
-    const struct call_frame *frame = shadow_frame(&counter->stack, top);
     if (!frame->pair || (count >= MAX_AWAITED_PER_FRAME &&
                          awaited_at(counter, count - MAX_AWAITED_PER_FRAME)->frame == top))
         return;
@@ -91,7 +91,8 @@ void memo_note_result(struct call_counter *counter, uint64_t hash)
 {
     uint64_t ticks = read_ticks(counter->uses_tsc);
     uint64_t result = mix_bits(hash) | 1;
-    for (const struct awaited_call *call; (call = pop_awaited(counter, counter->stack.top));) {
+    uint32_t top = shadow_depth(&counter->stack, counter->stack.top);
+    for (const struct awaited_call *call; (call = pop_awaited(counter, top));) {
         uint32_t function = call->node >> LEVEL_BITS;
         uint64_t earlier = wide_map_get(&counter->results, function, call->arguments);
         call->pair->memo[MEMO_CALLS]++;

@@ -1,5 +1,6 @@
 /* The hooks that -finstrument-functions calls. Reading the clock twice is most of what a call may
  * cost, so a call like an earlier one takes a short way here: one look-up and no other function.
+ * The clock is read first, since the processor overlaps that only with what follows.
  * Anything unusual goes to counting.c, which leaves the shortcut for next time. */
 #include "statprof/calls/native_hooks.h"
 
@@ -66,24 +67,29 @@ ALWAYS_INLINE void book_now(const struct call_thread *thread, const struct call_
 ALWAYS_INLINE bool enter_quickly(struct call_thread *thread, struct call_event event, uintptr_t bp)
 {
     uint64_t ticks = read_ticks(true);
-    struct call_counter *counter = thread->sole_counter;
-    const struct call_frame *caller = shadow_frame(&counter->stack, counter->stack.top);
+    struct call_frame *caller = thread->sole_counter->stack.top;
     const struct shortcut *known = shortcut_for(thread, caller->node, &event);
-    if (known->hook_address != event.hook_address || known->function != event.function ||
-        known->return_address != event.return_address ||
-        known->context != thread->stamp + caller->node || !shadow_stack_has_room(&counter->stack))
+    /* Or else gcc works the address out anew for each group of fields. */
+    __asm__("" : "+r"(known));
+    if (RARELY(known->context != thread->stamp + caller->node ||
+               known->hook_address != event.hook_address || known->function != event.function ||
+               known->return_address != event.return_address ||
+               known->counted->next_node != known->node ||
+               caller == thread->sole_counter->stack.last))
         return false;
     event.position = (known->is_from_bp ? bp : event.sp) + (uintptr_t)known->position_offset;
-    if (known->is_inlined ? !is_inlined_into(caller, &event)
-                          : caller->native_position <= event.position)
+    if (RARELY(known->is_inlined ? !is_inlined_into(caller, &event)
+                                 : caller->native_position <= event.position))
         return false;
-    struct counted_function *function = function_of_node(counter, known->node);
-    if (function->level != known->level)
-        return false;
-    struct call_frame *frame = shadow_stack_append(&counter->stack, &event);
-    function->level = known->next_level;
+    /* The fences have fields read again, which is cheaper than saving registers to hold them. */
+    atomic_signal_fence(memory_order_seq_cst);
+    struct call_counter *counter = thread->sole_counter;
+    struct call_frame *frame = shadow_stack_append(&counter->stack, caller, &event);
     frame->node = known->node;
     frame->pair = known->pair;
+    atomic_signal_fence(memory_order_seq_cst);
+    frame->counted = known->counted;
+    frame->counted->next_node = known->next_node;
     book_now(thread, counter, frame->pair, true, ticks);
     return true;
 }
@@ -92,11 +98,11 @@ ALWAYS_INLINE bool leave_quickly(struct call_thread *thread, const struct call_e
 {
     uint64_t ticks = read_ticks(true);
     struct call_counter *counter = thread->sole_counter;
-    const struct call_frame *frame = shadow_frame(&counter->stack, counter->stack.top);
-    if (!frame->pair || !is_plain_exit(frame, event))
+    struct call_frame *frame = counter->stack.top;
+    if (RARELY(!frame->pair || !is_plain_exit(frame, event)))
         return false;
-    counter->stack.top--;
-    function_of_node(counter, frame->node)->level = level_of_node(frame->node);
+    counter->stack.top = frame - 1;
+    frame->counted->next_node = frame->node;
     book_now(thread, counter, frame->pair, false, ticks);
     return true;
 }

@@ -36,7 +36,7 @@ static const struct rtprof_callee *callee_of(const struct call_frame *frame,
                                              struct rtprof_callee *native)
 {
     *native = (struct rtprof_callee){.file = "", .address = (const void *)frame->function};
-    return frame->is_native ? native : (const struct rtprof_callee *)frame->function;
+    return frame_is_native(frame) ? native : (const struct rtprof_callee *)frame->function;
 }
 
 /* The profiler may stop itself in any of its functions. */
@@ -45,10 +45,10 @@ static void deliver(const struct call_event *event)
     struct rtprof_callee native;
     struct closing closing = shadow_stack_closing(&self.stack, event);
     while (self.stack.top > closing.top && self.epoch == profiler_epoch) {
-        uint32_t index = self.stack.top--;
-        const struct rtprof_callee *callee = callee_of(shadow_frame(&self.stack, index), &native);
+        const struct call_frame *frame = self.stack.top--;
+        const struct rtprof_callee *callee = callee_of(frame, &native);
         if (callee && profiler.leave)
-            profiler.leave(callee, index > closing.last_reported, profiler.state);
+            profiler.leave(callee, frame > closing.last_reported, profiler.state);
     }
     if (!event_is_entry(event) || self.epoch != profiler_epoch)
         return;

@@ -2,13 +2,29 @@
 
 #include <signal.h>
 
+#include "base/signal_mask.h"
+
+/* Signals wait, because a handler that jumped out would leave `top` at the old place. */
+bool shadow_stack_grow(struct shadow_stack *stack)
+{
+    uint32_t depth = stack->memory.size ? shadow_depth(stack, stack->top) : 0;
+    sigset_t previous = block_all_signals();
+    bool has_grown = region_grow(&stack->memory);
+    if (has_grown) {
+        stack->top = shadow_root(stack) + depth;
+        stack->last = shadow_root(stack) + stack->memory.size / sizeof *stack->last - 1;
+    }
+    restore_signals(&previous);
+    return has_grown;
+}
+
 bool shadow_stack_reset(struct shadow_stack *stack)
 {
-    stack->top = stack->handler_frame = 0;
+    stack->handler_depth = 0;
     region_free(&stack->memory);
-    if (!region_grow(&stack->memory))
+    if (!shadow_stack_grow(stack))
         return false;
-    shadow_frame(stack, 0)->native_position = UINTPTR_MAX;
+    stack->top->native_position = UINTPTR_MAX;
     return true;
 }
 
@@ -25,58 +41,60 @@ bool event_is_nested(uintptr_t sp, uintptr_t busy_sp)
 }
 
 /* Frames that a signal handler interrupted are still there, wherever its stack lies. */
-static uint32_t top_without_deeper(const struct shadow_stack *stack, uintptr_t position)
+static const struct call_frame *top_without_deeper(const struct shadow_stack *stack,
+                                                   uintptr_t position)
 {
-    uint32_t top = stack->top;
-    if (shadow_frame(stack, top)->native_position >= position)
+    const struct call_frame *top = stack->top;
+    if (top->native_position >= position)
         return top;
     uintptr_t floor = signal_stack_floor();
-    while (shadow_frame(stack, top)->native_position < position &&
-           shadow_frame(stack, top)->native_position >= floor)
+    while (top->native_position < position && top->native_position >= floor)
         top--;
     return top;
 }
 
 struct closing closing_at_native_entry(const struct shadow_stack *stack, struct call_event event)
 {
-    uint32_t top = top_without_deeper(stack, event.position);
-    for (uint32_t i = top; shadow_frame(stack, i)->native_position == event.position; i--)
-        if (is_left_over(shadow_frame(stack, i), &event))
-            top = i - 1;
+    const struct call_frame *top = top_without_deeper(stack, event.position);
+    for (const struct call_frame *frame = top; frame->native_position == event.position; frame--)
+        if (is_left_over(frame, &event))
+            top = frame - 1;
     return (struct closing){top, top};
 }
 
 /* For an exit that jumped to its hook. */
-static uint32_t find_departed(const struct shadow_stack *stack, const struct call_event *event)
+static const struct call_frame *find_departed(const struct shadow_stack *stack,
+                                              const struct call_event *event)
 {
-    uint32_t found = 0;
-    for (uint32_t i = stack->top; shadow_frame(stack, i)->native_position <= event->sp; i--) {
-        const struct call_frame *frame = shadow_frame(stack, i);
+    const struct call_frame *found = NULL;
+    for (const struct call_frame *frame = stack->top; frame->native_position <= event->sp;
+         frame--) {
         if (frame->function == event->function)
-            found = i;
+            found = frame;
         if (frame->native_position == event->sp && frame[-1].native_position != event->sp)
             break;
     }
     return found;
 }
 
-static uint32_t find_present(const struct shadow_stack *stack, const struct call_event *event)
+static const struct call_frame *find_present(const struct shadow_stack *stack,
+                                             const struct call_event *event)
 {
-    uint32_t i = stack->top;
-    while (i && (shadow_frame(stack, i)->function != event->function ||
-                 shadow_frame(stack, i)->native_position <= event->sp))
-        i--;
-    return i;
+    for (const struct call_frame *frame = stack->top; frame != shadow_root(stack); frame--)
+        if (frame->function == event->function && frame->native_position > event->sp)
+            return frame;
+    return NULL;
 }
 
 struct closing closing_at_native_exit(const struct shadow_stack *stack, struct call_event event)
 {
-    uint32_t found = event.return_address == event.hook_address ? find_departed(stack, &event)
-                                                                : find_present(stack, &event);
+    const struct call_frame *found = event.return_address == event.hook_address
+                                         ? find_departed(stack, &event)
+                                         : find_present(stack, &event);
     if (found)
         return (struct closing){found - 1, found};
     /* It was entered before anyone listened. */
-    uint32_t top = top_without_deeper(stack, event.sp + 1);
+    const struct call_frame *top = top_without_deeper(stack, event.sp + 1);
     return (struct closing){top, top};
 }
 
@@ -84,9 +102,10 @@ struct closing closing_at_native_exit(const struct shadow_stack *stack, struct c
 struct closing closing_after_handler(struct shadow_stack *stack, struct call_event event)
 {
     struct shadow_stack rest = *stack;
-    if (event.sp < stack->handler_floor && stack->top >= stack->handler_frame)
-        rest.top = stack->handler_frame - 1;
-    if (rest.top < stack->handler_frame)
-        stack->handler_frame = 0;
+    struct call_frame *handler = shadow_root(stack) + stack->handler_depth;
+    if (event.sp < stack->handler_floor && stack->top >= handler)
+        rest.top = handler - 1;
+    if (rest.top < handler)
+        stack->handler_depth = 0;
     return closing_on_one_stack(&rest, &event);
 }

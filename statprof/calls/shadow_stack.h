@@ -32,29 +32,33 @@ struct call_event {
 struct call_frame {
     _Alignas(64) uintptr_t function;
     uintptr_t native_position, runtime_position;
-    uintptr_t return_address, hook_address;
-    bool is_native;
+    uintptr_t return_address;
+    uintptr_t hook_address; /* 0 in a runtime's frame */
     /* For the counter. */
-    uint32_t node;            /* the nearest counted call, from this one outwards */
-    struct shared_pair *pair; /* NULL when this one is not counted */
+    uint32_t node;                    /* the nearest counted call, from this one outwards */
+    struct shared_pair *pair;         /* NULL when this one is not counted */
+    struct counted_function *counted; /* the node's; only with a pair */
 };
 
 /* Frame 0 is the root, which no event closes. */
 struct shadow_stack {
     struct region memory;
-    uint32_t top;
+    struct call_frame *top, *last; /* the innermost, and the last that has room */
     /* A signal stack may lie above the frames that its handler interrupted, which upsets the order
-     * of positions. Then this is the handler's frame, and the low end of that stack. */
-    uint32_t handler_frame;
+     * of positions. Then this is the depth of the handler's frame, and the low end of that stack.
+     */
+    uint32_t handler_depth;
     uintptr_t handler_floor;
 };
 
 /* Frames above `top` are over. Those above `last_reported` are so without notice. */
 struct closing {
-    uint32_t top, last_reported;
+    const struct call_frame *top, *last_reported;
 };
 
 bool shadow_stack_reset(struct shadow_stack *stack);
+/* The frames may move. */
+bool shadow_stack_grow(struct shadow_stack *stack);
 
 /* The low end of the signal stack if the thread is on it, or else 0. */
 uintptr_t signal_stack_floor(void);
@@ -73,14 +77,20 @@ ALWAYS_INLINE bool event_is_entry(const struct call_event *event)
     return event->kind == NATIVE_ENTRY || event->kind == RUNTIME_ENTRY;
 }
 
-ALWAYS_INLINE struct call_frame *shadow_frame(const struct shadow_stack *stack, uint32_t index)
+ALWAYS_INLINE struct call_frame *shadow_root(const struct shadow_stack *stack)
 {
-    return (struct call_frame *)stack->memory.start + index;
+    return stack->memory.start;
 }
 
-ALWAYS_INLINE bool shadow_stack_has_room(const struct shadow_stack *stack)
+ALWAYS_INLINE uint32_t shadow_depth(const struct shadow_stack *stack,
+                                    const struct call_frame *frame)
 {
-    return ((size_t)stack->top + 2) * sizeof(struct call_frame) <= stack->memory.size;
+    return (uint32_t)(frame - shadow_root(stack));
+}
+
+ALWAYS_INLINE bool frame_is_native(const struct call_frame *frame)
+{
+    return frame->hook_address != 0;
 }
 
 /* A frame at a native entry's own position is either a function that the entry is inlined into, or
@@ -114,31 +124,31 @@ ALWAYS_INLINE bool is_plain_exit(const struct call_frame *top, const struct call
 ALWAYS_INLINE struct closing closing_in_runtime(const struct shadow_stack *stack,
                                                 const struct call_event *event)
 {
-    uint32_t top = stack->top;
+    const struct call_frame *top = stack->top;
     uintptr_t position = event->position;
     if (!position && event->kind != RUNTIME_UNWIND)
-        position = shadow_frame(stack, top)->runtime_position + (event->kind == RUNTIME_ENTRY);
-    while (top && shadow_frame(stack, top)->runtime_position > position)
+        position = top->runtime_position + (event->kind == RUNTIME_ENTRY);
+    while (top != shadow_root(stack) && top->runtime_position > position)
         top--;
     if (event->kind == RUNTIME_UNWIND || !position)
         return (struct closing){top, top};
-    uint32_t first_dead = top + 1;
-    while (top && shadow_frame(stack, top)->runtime_position == position)
+    const struct call_frame *innermost = top;
+    while (top != shadow_root(stack) && top->runtime_position == position)
         top--;
-    return (struct closing){top, top + (top + 1 < first_dead)};
+    return (struct closing){top, top + (top < innermost)};
 }
 
 ALWAYS_INLINE struct closing closing_on_one_stack(const struct shadow_stack *stack,
                                                   const struct call_event *event)
 {
-    const struct call_frame *top = shadow_frame(stack, stack->top);
+    const struct call_frame *top = stack->top;
     if (event->kind == NATIVE_ENTRY)
-        return top->native_position > event->position ? (struct closing){stack->top, stack->top}
+        return top->native_position > event->position ? (struct closing){top, top}
                                                       : closing_at_native_entry(stack, *event);
     if (event->kind != NATIVE_EXIT)
         return closing_in_runtime(stack, event);
-    if (stack->top && is_plain_exit(top, event))
-        return (struct closing){stack->top - 1, stack->top};
+    if (top != shadow_root(stack) && is_plain_exit(top, event))
+        return (struct closing){top - 1, top};
     return closing_at_native_exit(stack, *event);
 }
 
@@ -146,16 +156,16 @@ ALWAYS_INLINE struct closing closing_on_one_stack(const struct shadow_stack *sta
 ALWAYS_INLINE struct closing shadow_stack_closing(struct shadow_stack *stack,
                                                   const struct call_event *event)
 {
-    return stack->handler_frame ? closing_after_handler(stack, *event)
+    return stack->handler_depth ? closing_after_handler(stack, *event)
                                 : closing_on_one_stack(stack, event);
 }
 
-/* The frame of an entry, not counted yet. There must be room. */
+/* The frame of an entry, but for the counter's part. `caller` is the top, and not the last. */
 ALWAYS_INLINE struct call_frame *shadow_stack_append(struct shadow_stack *stack,
+                                                     struct call_frame *caller,
                                                      const struct call_event *event)
 {
-    struct call_frame *frame = shadow_frame(stack, stack->top + 1);
-    const struct call_frame *caller = frame - 1;
+    struct call_frame *frame = caller + 1;
     bool is_native = event->kind == NATIVE_ENTRY;
     frame->function = event->function;
     frame->native_position = is_native ? event->position : caller->native_position;
@@ -164,22 +174,21 @@ ALWAYS_INLINE struct call_frame *shadow_stack_append(struct shadow_stack *stack,
                                                 : caller->runtime_position + 1;
     frame->return_address = is_native ? event->return_address : caller->return_address;
     frame->hook_address = event->hook_address;
-    frame->is_native = is_native;
-    frame->node = caller->node;
-    frame->pair = NULL;
-    stack->top++;
+    stack->top = frame;
     return frame;
 }
 
-/* The same in general. NULL when memory ran out. */
+/* The same in general, for a call that is not counted yet. NULL when memory ran out. */
 ALWAYS_INLINE struct call_frame *shadow_stack_push(struct shadow_stack *stack,
                                                    const struct call_event *event)
 {
-    if (!shadow_stack_has_room(stack) && !region_grow(&stack->memory))
+    if (stack->top == stack->last && !shadow_stack_grow(stack))
         return NULL;
-    struct call_frame *frame = shadow_stack_append(stack, event);
+    struct call_frame *frame = shadow_stack_append(stack, stack->top, event);
+    frame->node = frame[-1].node;
+    frame->pair = NULL;
     if (frame->native_position > frame[-1].native_position) {
-        stack->handler_frame = stack->top;
+        stack->handler_depth = shadow_depth(stack, frame);
         stack->handler_floor = signal_stack_floor();
     }
     return frame;

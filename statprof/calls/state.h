@@ -49,7 +49,7 @@ struct counted_function {
     uint64_t frame;
     uint64_t module; /* tells apart libraries that were loaded at one address */
     uint32_t code_epoch;
-    uint32_t level; /* of its next call */
+    uint32_t next_node; /* its index, and the level of its next call */
     uint32_t open_repeats;
     bool is_skipped;
 };
@@ -65,11 +65,11 @@ struct block_chain {
 struct shortcut {
     _Alignas(64) uintptr_t hook_address;
     uintptr_t return_address, function;
-    uint64_t context;         /* the thread's stamp plus the caller's node */
-    intptr_t position_offset; /* from the stack pointer, or from bp */
+    uint64_t context; /* the thread's stamp plus the caller's node */
     struct shared_pair *pair;
-    uint32_t node;
-    uint32_t level, next_level;
+    struct counted_function *counted;
+    uint32_t node, next_node;
+    int32_t position_offset; /* from the stack pointer, or from bp */
     bool is_from_bp, is_inlined;
 };
 
@@ -96,6 +96,7 @@ struct call_counter {
 };
 
 struct call_thread {
+    struct shortcut shortcuts[1 << SHORTCUT_BITS];
     _Atomic uintptr_t busy_sp; /* of the event that is being counted, or 0 */
     uint32_t serial;           /* of the thread that has this now */
     const struct meters *meters;
@@ -106,7 +107,6 @@ struct call_thread {
     const _Atomic bool *is_accepted;
     struct call_counter *sole_counter;
     struct call_counter counters[RECORDING_SLOTS];
-    struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };
 
 /* The options of all recordings that count, and OTHER_LISTENERS. */
@@ -136,9 +136,10 @@ static inline uint16_t level_of_node(uint32_t node)
     return node & ((1 << LEVEL_BITS) - 1);
 }
 
-static inline uint32_t level_after(uint32_t level)
+/* That of a recursive call. */
+static inline uint32_t node_after(uint32_t node)
 {
-    return level + (level < MAX_CALL_LEVEL);
+    return node + (level_of_node(node) < MAX_CALL_LEVEL);
 }
 
 static inline void count_loss(const struct call_recording *shared, enum call_loss loss)
@@ -154,26 +155,26 @@ static inline void invalidate_shortcuts(void)
 static inline struct shortcut *shortcut_for(struct call_thread *thread, uint32_t caller_node,
                                             const struct call_event *event)
 {
-    uint32_t key = (uint32_t)(event->hook_address + 8 * event->return_address) + caller_node * 1021;
-    return &thread->shortcuts[key * 0x9e3779b1U >> (32 - SHORTCUT_BITS)];
+    /* Two products, since the first need not wait for the caller's frame to be read. */
+    uint32_t hash = (uint32_t)(event->hook_address + 8 * event->return_address) * 0x9e3779b1U +
+                    caller_node * 0x3f3c20edU;
+    return &thread->shortcuts[hash >> (32 - SHORTCUT_BITS)];
 }
 
 /* Adds an entry or an exit to the pair, at these readings of the first `meter_count` meters. */
 ALWAYS_INLINE void book(struct shared_pair *pair, bool is_entry, const uint64_t *meters,
                         int meter_count)
 {
-    /* Volatile keeps the compiler from joining neighbours in vectors, which would overlap
-     * differently at entry and exit and stall on each other's stores. */
-    volatile uint64_t *costs = pair->costs;
-    uint64_t sign = is_entry ? UINT64_MAX : 1;
-    uint32_t version = atomic_load_explicit(&pair->version, memory_order_relaxed) | 1;
-    atomic_store_explicit(&pair->version, version, memory_order_relaxed);
+    _Atomic uint64_t *events = is_entry ? &pair->twice_entries : &pair->twice_exits;
+    uint64_t before = atomic_load_explicit(events, memory_order_relaxed);
+    atomic_store_explicit(events, before + 1, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
-    pair->calls += is_entry;
-    pair->open_calls -= (uint32_t)sign;
-    for (int cost = 0; cost < meter_count; cost++)
-        costs[cost] += sign * meters[cost];
-    atomic_store_explicit(&pair->version, version + 1, memory_order_release);
+    for (int cost = 0; cost < meter_count; cost++) {
+        pair->costs[cost] += is_entry ? -meters[cost] : meters[cost];
+        /* Joined in vectors, the stores would stall the loads of the next event. */
+        atomic_signal_fence(memory_order_seq_cst);
+    }
+    atomic_store_explicit(events, before + 2, memory_order_release);
 }
 
 #endif

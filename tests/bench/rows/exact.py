@@ -11,7 +11,7 @@ EVERY_ALLOCATION: Words = [*RECORD, "--hz", 0, "--alloc-interval", 1]
 
 def calls(scale: float) -> None:
     """counting one C call"""
-    program, steps = build("fibonacci", "-finstrument-functions"), max(round(30 * scale), 1)
+    program, steps = build("fibonacci", "-finstrument-functions"), max(round(60 * scale), 1)
 
     def measure() -> Iterator[list[float]]:
         # uftrace gets less work, so that its steps take as long as ours.
@@ -21,7 +21,7 @@ def calls(scale: float) -> None:
             plain, ours, peer = (1e9 * run.cpu / run.number(r"calls (\d+)") for run in runs)
             yield [ours - plain, peer - plain, (peer - plain) / (ours - plain)]
 
-    ours, peer, ratio = repeat(measure, 25 * scale, fewest=10)
+    ours, peer, ratio = repeat(measure, 25 * scale, fewest=8)
     show("rtprof", ours.text(" ns"))
     show("uftrace", peer.text(" ns"))
     show("uftrace / rtprof", ratio.text(), "3.5")
