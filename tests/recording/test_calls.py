@@ -145,6 +145,21 @@ def test_deep_recursion_needs_few_pairs(host):
     assert row["self"]["wall_ns"] == row["wall_ns"]
 
 
+def test_the_counters_tables_may_move_under_open_calls(hosts):
+    """Between calls that take the short way, a chain of new functions makes every table grow."""
+    count = 600
+    Path("chain.c").write_text(
+        "void leaf(void) {}\nvoid f0(void) {}\n" +
+        "".join(f"void f{n}(void) {{ for (int i = 0; i < 4; i++) i == 2 ? f{n - 1}() : leaf(); }}\n"
+                for n in range(1, count + 1)) +
+        f"int main(void) {{ f{count}(); f{count}(); }}\n")
+    record("--calls", hosts.build(str(Path("chain.c").resolve()), INSTRUMENT, "-O0"))
+    expected = {("main()", "main"): 1, ("main", f"f{count}"): 2}
+    for n in range(1, count + 1):
+        expected.update({(f"f{n}", "leaf"): 6, (f"f{n}", f"f{n - 1}"): 2})
+    assert Calls("--top", 3 * count, "profile.msgpack").pairs == expected
+
+
 def test_named_functions_are_left_out(host):
     record("--calls", "--calls-skip", "fib,inlined", host, "plain")
     assert Calls().pairs == {("main()", "main"): 1, ("main", "plain"): 1, ("plain", "leaf"): 3}
