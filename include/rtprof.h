@@ -78,7 +78,7 @@ struct rtprof_options {
     FILE *stream;         /* rtprof_run: where the table goes; as RTPROF_REPORT says, or stdout */
     const char *output;   /* the file, or "" to keep none; RTPROF_OUTPUT or samples.msgpack */
     int quiet;            /* rtprof_run: print no table */
-    int max_depth;        /* frames kept; 1024 */
+    int max_depth;        /* frames kept, after folding; 1024 */
     uint64_t max_samples; /* stop recording after this many time samples; no limit */
     uint64_t seed;        /* for repeatable allocation sampling; random */
     int wall;             /* also sample blocked threads */

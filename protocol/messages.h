@@ -3,6 +3,7 @@
 #ifndef PROTOCOL_MESSAGES_H
 #define PROTOCOL_MESSAGES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum message_type {
@@ -53,10 +54,16 @@ enum frame_marker {
 #define FRAME_KIND(frame) ((unsigned)((frame) >> 56))
 #define FRAME_VALUE(frame) ((frame) & ((UINT64_C(1) << 56) - 1))
 
+/* Whether a stack's outermost frames are among those that were cut. */
+static inline bool lacks_root_end(const uint64_t *frames, uint32_t depth)
+{
+    return depth && frames[depth - 1] == FRAME(FRAME_MARKER, MARKER_TRUNCATED);
+}
+
 enum sample_flag {
     SAMPLE_FAILED = 1,    /* unwinding stopped short of the root */
     SAMPLE_RECOVERED = 2, /* a guess got past code without unwind tables */
-    SAMPLE_CAPPED = 4,    /* deeper than the depth limit */
+    SAMPLE_CAPPED = 4,    /* MARKER_TRUNCATED stands for some of its frames */
     SAMPLE_SYSTEM = 8,    /* time spent in the kernel */
     SAMPLE_BLOCKED = 16,  /* wall time off the processor */
     SAMPLE_IN_MARK = 32,

@@ -65,12 +65,14 @@ static bool only_calls_host(const struct stack *stack, uint32_t index)
 /* Whatever sample was using the thread's frames never resumes. */
 static bool is_inside_collector(struct thread *thread)
 {
-    struct thread_memory *memory = thread_memory(thread);
-    struct stack stack = {.frames = memory->frames[0], .positions = memory->positions[0]};
-    struct unwind_request request = {
-        .start.pc_is_exact = true, .bounds = &thread->bounds, .max_depth = MAX_DEPTH};
+    struct workspace *workspace = &thread_memory(thread)->workspaces[0];
+    struct stack stack;
+    struct unwind_request request = {.start.pc_is_exact = true, .bounds = &thread->bounds};
     REGISTERS_HERE(request.start);
-    unwind_cached(&request, &stack);
+    do {
+        request.max_depth = workspace_open(workspace, &stack);
+        unwind_cached(&request, &stack);
+    } while (stack.flags & SAMPLE_CAPPED && workspace_grow(workspace, false));
     for (uint32_t i = 0; i < stack.depth; i++)
         if (collector_holds(stack.frames[i]))
             return !only_calls_host(&stack, i);

@@ -62,7 +62,8 @@ void rtprof_cut_at(rtprof_frame root);
 /* ---- Plugins ---- */
 
 enum {
-    RTPROF_THREAD_STATE_WORDS = 4
+    RTPROF_THREAD_STATE_WORDS = 4,
+    RTPROF_MAX_WALK = 1 << 19 /* the most frames of one stack that are read */
 };
 
 /* One stack, for a plugin to add its frames to. Everything is leaf first. */
@@ -86,8 +87,12 @@ struct rtprof_walk {
     /* For each frame, the index of the native frame that runs it; it appears as that one's callee.
      * These must not decrease. `native_count` is outside them all. */
     uint32_t *runners;
-    bool is_capped;  /* there were more than `capacity` */
+    bool is_capped;  /* there were more than `capacity`; `walk` may be called again with more */
     bool has_failed; /* the outer frames could not be read */
+
+    /* Given to the plugin. Once `count` is above this, the stack will be folded, so a frame that
+     * equals both of its neighbours may be left out. */
+    size_t fold_from;
 };
 
 /* One step of the native unwinder. */
@@ -117,6 +122,10 @@ struct rtprof_plugin {
      * heap snapshot. */
     bool (*name_object)(const void *object, size_t size, char *name, size_t capacity,
                         const void **named);
+    /* After `walk`, for a stack of more than RTPROF_MAX_WALK frames: adds the outermost frames
+     * only. The native ones reach the root or the cut, but may lack their leaf end. Here
+     * `is_capped` says that the plugin has left out inner frames that those run. */
+    void (*walk_root_end)(struct rtprof_walk *walk);
 };
 
 /* Adds a plugin for good; the struct is copied. False when it has no name, or there are

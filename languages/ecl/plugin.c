@@ -8,8 +8,10 @@
 /* ECL's structures change between releases, and its library's name with them. */
 const char *rtprof_plugin_init(void)
 {
-    static const struct rtprof_plugin plugin = {
-        .size = sizeof plugin, .name = "ecl", .walk = history_walk};
+    static const struct rtprof_plugin plugin = {.size = sizeof plugin,
+                                                .name = "ecl",
+                                                .walk = history_walk,
+                                                .walk_root_end = history_walk_root_end};
     static char problem[HOST_NAME_BYTES];
     char known[32];
     if (ecl.core)

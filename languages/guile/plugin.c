@@ -73,6 +73,7 @@ const char *rtprof_plugin_init(void)
                                          .name = "guile",
                                          .start = guile_start,
                                          .walk = guile_walk,
+                                         .walk_root_end = guile_walk_root_end,
                                          .step = guile_step,
                                          .mark_cut = guile_mark_cut,
                                          .object_type = guile_object_type,

@@ -13,7 +13,7 @@ static struct source_line function_of(struct image *image, uint64_t frame)
 static uint64_t find_root(struct image *image, const struct sample_head *head,
                           const uint64_t *frames, uint32_t *depth)
 {
-    bool is_whole = *depth && !(head->flags & (SAMPLE_FAILED | SAMPLE_CAPPED));
+    bool is_whole = *depth && !(head->flags & SAMPLE_FAILED) && !lacks_root_end(frames, *depth);
     if (is_whole) {
         uint32_t kept = *depth;
         while (kept && image_frame_has_roles(image, frames[kept - 1], ROLE_COLLECTOR))
@@ -72,9 +72,7 @@ uint32_t image_stack(struct image *image, struct image_thread *thread,
     struct descent descent = {image, steps, steps, steps + thread->previous.count};
     if (root)
         descend(&descent, root);
-    if (head->flags & SAMPLE_CAPPED)
-        descend(&descent, FRAME(FRAME_MARKER, MARKER_TRUNCATED));
-    else if ((head->flags & SAMPLE_FAILED) || (!root && !depth))
+    if ((head->flags & SAMPLE_FAILED) || (!root && !depth))
         descend(&descent, FRAME(FRAME_MARKER, MARKER_UNWIND_FAILED));
     for (const uint64_t *frame = frames + depth; frame > frames;)
         descend(&descent, *--frame);

@@ -8,8 +8,9 @@
 /* What is known of a thread's own stack. */
 struct stack_bounds {
     uintptr_t top;
-    uintptr_t verified; /* all from here to the top is mapped */
-    uintptr_t floor;    /* the stack cannot reach below this */
+    uintptr_t verified;   /* all from here to the top is mapped */
+    uintptr_t floor;      /* the stack cannot reach below this */
+    bool may_be_extended; /* by a higher limit, as the first thread's may */
     /* Guesses that led to the root. Generated code often runs in one large frame for a
      * long time. */
     struct good_guess {
@@ -28,6 +29,8 @@ struct stack_window {
 /* Asks the kernel about the word at `address`; costs a system call. */
 bool memory_is_readable(uintptr_t address);
 
+/* Those of the calling thread. */
+struct stack_bounds stack_bounds_guess(void);
 struct stack_window stack_window_at(struct stack_bounds *bounds, uintptr_t sp);
 bool stack_window_extend(struct stack_window *window, uintptr_t address);
 

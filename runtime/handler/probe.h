@@ -46,7 +46,8 @@ struct probe {
     /* These must be signal-safe. */
 
     /* Adds frames to a captured stack, keeping within `max_depth` and setting SAMPLE_CAPPED if it
-     * must drop any. `cut` is the one in force, and its root may be replaced. */
+     * must drop any; it is then called again with more room. `cut` is the one in force, and its
+     * root may be replaced. */
     void (*decorate)(const struct sample *sample, uint32_t max_depth, struct cut *cut,
                      struct stack *stack);
     /* Steps over a frame of code that is in no module, if it knows that code. */

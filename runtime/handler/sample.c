@@ -4,8 +4,10 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "runtime/handler/fold.h"
 #include "runtime/handler/probe.h"
 #include "runtime/handler/send.h"
+#include "runtime/handler/unwind/root_end.h"
 
 bool sample_is_wanted(const struct recording *recording, const struct thread *thread)
 {
@@ -17,9 +19,9 @@ bool sample_is_wanted(const struct recording *recording, const struct thread *th
 static void compare_unwinders(struct recording *recording, const struct unwind_request *request,
                               struct stack *stack)
 {
-    struct stack reference = {.frames = stack->frames + request->max_depth,
-                              .positions = stack->positions + request->max_depth};
-    if (request->max_depth > MAX_DEPTH / 2 || !recording_enter(recording))
+    struct stack reference = {.frames = stack->spare};
+    reference.positions = reference.frames + request->max_depth + MAX_HIDDEN_FRAMES;
+    if (!recording_enter(recording))
         return;
     unwind_with_libunwind(request, &reference);
     recording_count(recording, COUNTER_STACKS_COMPARED, 1);
@@ -35,8 +37,7 @@ static void drop_thread_startup(const struct thread *thread, struct stack *stack
     enum {
         STARTUP_FRAMES = 2
     };
-    if (thread->tid != agent.pid && !(stack->flags & (SAMPLE_FAILED | SAMPLE_CAPPED)) &&
-        stack->depth > STARTUP_FRAMES &&
+    if (thread->tid != agent.pid && stack_is_whole(stack) && stack->depth > STARTUP_FRAMES &&
         unwind_rule_for(stack->frames[stack->depth - 1]).kind == RULE_ROOT)
         stack->depth -= STARTUP_FRAMES;
 }
@@ -47,42 +48,82 @@ static void drop_fork_handlers(const struct thread *thread, struct stack *stack)
     uint32_t count = 0;
     while (count + 1 < stack->depth && stack->positions[count] <= thread->fork_top)
         count++;
-    stack->frames += count;
-    stack->positions += count;
-    stack->depth -= count;
+    stack_drop_leaves(stack, count);
     stack->flags &= ~(uint32_t)SAMPLE_IN_PROFILER;
+}
+
+static void unwind_as_set(struct recording *recording, const struct unwind_request *request,
+                          struct stack *stack)
+{
+    if (recording->settings.unwinder == UNWINDER_LIBUNWIND)
+        unwind_with_libunwind(request, stack);
+    else
+        unwind_cached(request, stack);
+    if (recording->settings.unwinder == UNWINDER_COMPARE)
+        compare_unwinders(recording, request, stack);
+}
+
+static void decorate(const struct sample *sample, uint32_t capacity, struct cut *cut,
+                     struct stack *stack)
+{
+    if (!cut->position)
+        drop_thread_startup(sample->thread, stack);
+    for (size_t i = 0; probe_decorators[i]; i++)
+        probe_decorators[i](sample, capacity, cut, stack);
+}
+
+/* The walk has stopped at its limit. Adds a marker, and then whatever can be found of the outermost
+ * frames. */
+static void add_root_end(const struct sample *sample, struct unwind_request request,
+                         struct cut *cut, struct stack *stack)
+{
+    uintptr_t reached = stack->depth ? stack->positions[stack->depth - 1] : 0;
+    stack_shorten(stack, stack->fold_from, request.max_depth);
+    stack->frames[stack->depth++] = FRAME(FRAME_MARKER, MARKER_TRUNCATED);
+    struct stack end = {.frames = stack->frames + stack->depth,
+                        .positions = stack->positions,
+                        .spare = stack->spare,
+                        .fold_from = stack->fold_from,
+                        .is_root_end = true};
+    request.max_depth /= 4;
+    unwind_root_end(&request, &end);
+    if (stack_is_whole(&end))
+        decorate(sample, request.max_depth, cut, &end);
+    if (!stack_is_whole(&end))
+        return;
+    uint32_t repeated = 0;
+    while (repeated < end.depth && end.positions[repeated] < reached)
+        repeated++;
+    stack_drop_leaves(&end, repeated);
+    stack->depth += end.depth;
 }
 
 uint64_t sample_capture(struct recording *recording, const struct sample *sample,
                         struct stack *stack)
 {
     struct thread *thread = sample->thread;
-    struct thread_memory *memory = thread_memory(thread_self);
+    struct workspace *workspace = &thread_memory(thread_self)->workspaces[sample->in_handler];
     struct cut cut = thread->in[recording->slot].cut;
     if (!cut.position)
         cut = thread->start;
-    struct unwind_request request = {
-        .start = sample->registers,
-        .bounds = sample->copy ? sample->copy : &thread->bounds,
-        .trail = sample->is_nested ? NULL : &memory->trails[sample->in_handler],
-        .cut = cut.position,
-        .max_depth = (uint32_t)recording->settings.max_depth,
-        .own_work_top = thread->own_work_top};
-    stack->frames = memory->frames[sample->in_handler];
-    stack->positions = memory->positions[sample->in_handler];
-    if (recording->settings.unwinder == UNWINDER_LIBUNWIND)
-        unwind_with_libunwind(&request, stack);
-    else
-        unwind_cached(&request, stack);
-    if (recording->settings.unwinder == UNWINDER_COMPARE)
-        compare_unwinders(recording, &request, stack);
-    if (thread->fork_top)
-        drop_fork_handlers(thread, stack);
-    if (!cut.position)
-        drop_thread_startup(thread, stack);
-    for (size_t i = 0; probe_decorators[i]; i++)
-        probe_decorators[i](sample, request.max_depth, &cut, stack);
-    if (!cut.position && thread->tid == agent.pid && (stack->flags & SAMPLE_CAPPED))
+    struct unwind_request request = {.start = sample->registers,
+                                     .bounds = sample->copy ? sample->copy : &thread->bounds,
+                                     .cut = cut.position,
+                                     .own_work_top = thread->own_work_top};
+    do {
+        request.max_depth = workspace_open(workspace, stack);
+        stack->fold_from = (uint32_t)recording->settings.max_depth;
+        unwind_prefetch(stack);
+        unwind_as_set(recording, &request, stack);
+        if (thread->fork_top)
+            drop_fork_handlers(thread, stack);
+        decorate(sample, request.max_depth, &cut, stack);
+    } while (stack->flags & SAMPLE_CAPPED && workspace_grow(workspace, sample->is_nested));
+    if (stack->flags & SAMPLE_CAPPED)
+        add_root_end(sample, request, &cut, stack);
+    stack_shorten(stack, stack->fold_from, request.max_depth);
+    workspace->last_depth = stack->depth;
+    if (!cut.position && thread->tid == agent.pid && lacks_root_end(stack->frames, stack->depth))
         return FRAME(FRAME_NATIVE, getauxval(AT_ENTRY));
     return cut.root;
 }

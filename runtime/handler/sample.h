@@ -5,6 +5,10 @@
 
 #include "runtime/handler/unwind/unwind.h"
 
+enum {
+    MAX_SENT_FRAMES = MAX_DEPTH + 1 /* with the marker of a cut */
+};
+
 struct sample {
     unsigned type; /* enum message_type */
     struct thread *thread;

@@ -3,16 +3,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/handler/send.h"
 
 THREAD_LOCAL struct thread *thread_self;
 THREAD_LOCAL bool thread_has_ended;
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's name
-extern void *__libc_stack_end;
 
 static size_t state_bytes = sizeof(struct thread); /* with the slots */
 
@@ -31,21 +27,6 @@ struct thread *thread_map(void)
     return &memory->thread;
 }
 
-/* pthread_getattr_np allocates, so go by the layout: glibc keeps a thread's descriptor at the top
- * of its stack, while the first thread's lies far below its stack. */
-static struct stack_bounds guess_bounds(void)
-{
-    const uint64_t largest_stack = UINT64_C(1) << 30;
-    uintptr_t top = (uintptr_t)pthread_self();
-    uint64_t size = largest_stack;
-    struct rlimit limit;
-    if (gettid() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
-        top = (uintptr_t)__libc_stack_end;
-        size = min_u64(limit.rlim_cur, largest_stack);
-    }
-    return (struct stack_bounds){.top = top, .verified = top, .floor = excess(top, size)};
-}
-
 /* Also for a thread that was running before the agent started. */
 struct thread *thread_find_self(void)
 {
@@ -54,7 +35,7 @@ struct thread *thread_find_self(void)
     pid_t tid = gettid();
     EACH_THREAD(thread) {
         if (thread->tid == tid) {
-            thread->bounds = guess_bounds();
+            thread->bounds = stack_bounds_guess();
             thread_self = thread;
         }
     }

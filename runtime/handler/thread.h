@@ -4,21 +4,13 @@
 #define RUNTIME_HANDLER_THREAD_H
 
 #include "runtime/handler/memory.h"
+#include "runtime/handler/stack.h"
 #include "runtime/handler/state.h"
 #include "runtime/handler/unwind/rule.h"
 
 enum {
     SIGNAL_STACK_BYTES = 64 << 10,
     DECODER_STACK_BYTES = 64 << 10,
-    STACK_CAPACITY = 2 * MAX_DEPTH, /* room for a language's frames between the native ones */
-};
-
-/* A captured stack, leaf first. */
-struct stack {
-    uint64_t *frames;
-    uintptr_t *positions; /* each frame's stack pointer */
-    uint32_t depth;
-    uint32_t flags; /* enum sample_flag */
 };
 
 /* The outer cut: frames whose stack pointer is at or above `position` are not the user's. */
@@ -64,9 +56,7 @@ struct thread_memory {
     char signal_stack[SIGNAL_STACK_BYTES];
     char decoder_stack[DECODER_STACK_BYTES];
     /* One for handlers, and one for the code that they interrupt. */
-    uint64_t frames[2][STACK_CAPACITY];
-    uintptr_t positions[2][STACK_CAPACITY];
-    struct trail trails[2];
+    struct workspace workspaces[2];
     struct thread thread; /* the probes' slots follow */
 };
 

@@ -44,7 +44,7 @@ struct account {
     uint64_t given_ns;
     uint64_t claimed_ns; /* by looks, and not yet given */
     struct wait wait;
-    uint64_t frames[STACK_CAPACITY];
+    uint64_t frames[MAX_SENT_FRAMES];
 };
 
 /* One thread in one recording. */
@@ -297,8 +297,8 @@ void wall_forget_parent(void)
 {
     memset(unsampled_ns, 0, sizeof unsampled_ns);
     for (struct thread *thread = agent.threads; thread; thread = thread->next) {
-        EACH_RECORDING(recording)
-            if (*accounts_of(thread))
-                subject_of(recording, thread).account->claim = CLAIM_CLOSED;
+        struct account *accounts = *accounts_of(thread);
+        for (int slot = 0; accounts && slot < RECORDING_SLOTS; slot++)
+            accounts[slot].claim = CLAIM_CLOSED;
     }
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 #include "runtime/process/tasks.h"
 
 enum {
-    LARGEST_COPY = 8 << 20,
+    LARGEST_COPY = 256 << 20,
     COPY_WITHOUT_TOP = 128 << 10, /* of a fiber, or a thread that has never run our code */
 };
 
@@ -70,15 +71,29 @@ bool rtprof_copy_memory(void *to, const void *from, size_t size)
     return inspect_memory(to, (uintptr_t)from, size) == size;
 }
 
-bool inspect_stack(const struct thread *thread, uintptr_t sp, struct stack_bounds *copy)
+/* It grows with the deepest stack. */
+static char *buffer_for(size_t size)
 {
     static char *buffer;
-    if (!buffer)
-        buffer = agent_map(LARGEST_COPY);
-    if (!buffer || sp % sizeof sp != 0)
-        return false;
+    static size_t capacity;
+    if (size <= capacity)
+        return buffer;
+    char *larger = agent_map(2 * size);
+    if (!larger)
+        return NULL;
+    if (buffer)
+        munmap(buffer, capacity);
+    capacity = 2 * size;
+    return buffer = larger;
+}
+
+bool inspect_stack(const struct thread *thread, uintptr_t sp, struct stack_bounds *copy)
+{
     uintptr_t top = thread->bounds.top;
     size_t size = sp < top && top - sp <= LARGEST_COPY ? top - sp : COPY_WITHOUT_TOP;
+    char *buffer = buffer_for(size);
+    if (!buffer || sp % sizeof sp != 0)
+        return false;
     size = inspect_memory(buffer, sp, size) / sizeof sp * sizeof sp;
     *copy = (struct stack_bounds){
         .top = sp + size, .verified = sp, .floor = sp, .shift = (uintptr_t)buffer - sp};

@@ -84,14 +84,6 @@ def test_recursion_counts_once(hosts):
     assert max(function["cumulative"] for function in view["functions"]) <= view["total"]
 
 
-def test_a_deep_stack_keeps_its_leaf_and_its_root(hosts):
-    record(hosts.build("times.c"), 30000)
-    stacks = folded("cpu")
-    stack = max(stacks, key=stacks.get)
-    assert stack[:3] == ("_start", "[truncated]", "recurse") and stack.count("recurse") == 1024
-    assert "deeper than --max-depth" in report()
-
-
 def test_a_slow_handler_backs_off_and_keeps_the_weights(hosts):
     result = record("--hz", 20000, "--unwinder", "libunwind", hosts.build("times.c"), 100)
     truth = facts(result.stdout)["recurse"]

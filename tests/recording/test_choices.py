@@ -37,13 +37,13 @@ def test_duration_stops_the_recording_and_not_the_program(hosts):
 
 
 @pytest.mark.parametrize("choice", ["shallow", ["--max-depth", "8"]], ids=str)
-def test_max_depth_keeps_the_leaf_end_of_running_and_blocked_stacks(hosts, choice):
+def test_max_depth_keeps_both_ends_of_running_and_blocked_stacks(hosts, choice):
     choose(hosts, choice)
     deep = {frames: ns for frames, ns in folded("wall").items()
             if {"burn", "sleep_for"} & set(frames)}
     assert under(deep, "burn") and under(deep, "sleep_for")
     for frames in deep:
-        assert "[truncated]" in frames[:2] and frames.count("descend") <= 8
+        assert frames[0] in ("_start", "run_alpha", "run_beta") and frames.count("descend") <= 8
 
 
 def test_wall_time_is_whole_without_cpu_samples(hosts):

@@ -98,14 +98,13 @@ def test_time_is_split_between_procedures_that_call_nothing(compiled, threshold)
 
 @JIT_ON_AND_OFF
 def test_deep_recursion_continuations_threads_and_fork_survive(compiled, threshold):
-    # The deep stacks come to 30 MB, and must not crowd out the few samples of the jumps.
-    result = record("--hz", "10000", "--alloc-interval", "16K", "--ring-size", "128M",
+    result = record("--hz", "10000", "--alloc-interval", "16K",
                     *program(compiled("control"), "(main)"), timeout=60,
                     env={"GUILE_JIT_THRESHOLD": threshold})
     assert result.stdout == "done\n"
     assert report_json()["processes"] == 2
     stacks = folded("cpu")
-    assert has_run(stacks, "[truncated]", "descend", "descend")
+    assert has_run(stacks, "grow-stack", "descend", "descend") and not under(stacks, "[truncated]")
     assert all(under(stacks, name) for name in ("re-enter", "generate", "escape-through-c"))
     assert under(folded("gcprof"), "descend-allocating")
 
@@ -166,7 +165,7 @@ def test_c_and_scheme_frames_alternate_in_an_embedding_program(embedder):
     ("(outside profile-from-c inner-scheme)", ("c_thunk", "inner-scheme", "c-burn")),
     ("(outside profile-from-scheme inner-scheme)", ("inner-scheme", "c-burn")),
     ("(outside profile-from-scheme tail-calls)", ("tail-calls", "inner-scheme", "c-burn")),
-    ("(outside profile-from-scheme deep)", ("deep", "[truncated]", "descend"))])
+    ("(outside profile-from-scheme deep)", ("deep", "descend", "descend"))])
 def test_stacks_start_at_the_thunk(embedder, expression, root):
     run(*embedder, expression)
     stacks = folded("cpu", "samples.msgpack")

@@ -33,9 +33,8 @@ def test_the_example_in_guiles_manual(guile):
     output = guile.run("(statprof (lambda () (map 1+ (iota 1000000)) #f) #:hz 1000)").stdout
     assert output.startswith("%     cumulative   self\n") and "map1" in output
     stacks = folded("cpu", "--thread", "guile", "samples.msgpack")
-    deep = [frames for frames in stacks if "map1" in frames and len(frames) > 1000]
-    assert any("[truncated]" in frames for frames in deep)
-    assert all(frames[0].startswith("lambda") for frames in deep)
+    deep = [frames for frames in stacks if "map1" in frames]
+    assert deep and all(frames[0].startswith("lambda") for frames in deep)
 
 
 def test_returns_values_loops_and_cuts_at_the_thunk(guile):

@@ -10,11 +10,19 @@ enum {
     SOUND_FUNCTION
 };
 
+enum {
+    NAMED_FUNCTIONS = 16
+};
+
 /* Objects on the history are alive. So only the innermost record, which may be half written, and
  * those of a thread that may wake are read with care. */
 struct reader {
-    bool is_careful;
+    bool is_careful, stays_careful;
     struct page_check check;
+    struct named_function {
+        cl_object function;
+        rtprof_frame frame;
+    } named[NAMED_FUNCTIONS];
 };
 
 static bool may_read(struct reader *reader, const void *start, size_t size)
@@ -112,37 +120,47 @@ static bool is_known_sound(const struct rtprof_walk *walk, const struct ecl_ihs_
            (uintptr_t)top->function == walk->thread_state[SOUND_FUNCTION];
 }
 
-void history_walk(struct rtprof_walk *walk)
+/* The thread's innermost record, or NULL. */
+static const struct ecl_ihs_frame *find_top(const struct rtprof_walk *walk, struct reader *reader)
 {
-    struct reader reader = {.is_careful = true};
     if (ecl.get_option(ECL_OPT_BOOTED) <= 0 || !walk->native_count)
-        return;
+        return NULL;
     cl_env_ptr environment = walk->is_own_thread ? ecl.current_environment()
-                                                 : environment_of_other(&reader, walk->thread);
+                                                 : environment_of_other(reader, walk->thread);
     const struct ecl_ihs_frame *top;
-    if (!environment ||
-        !read_from_thread(walk, &reader.check, &top, &environment->ihs_top, sizeof(void *)))
-        return;
+    return environment && read_from_thread(walk, &reader->check, &top, &environment->ihs_top,
+                                           sizeof(void *))
+               ? top
+               : NULL;
+}
+
+/* Naming a function costs as much as passing fifty records. */
+static rtprof_frame recall_frame(struct reader *reader, cl_object function)
+{
+    size_t slot = ((uintptr_t)function * UINT64_C(0x9e3779b97f4a7c15) >> 32) % NAMED_FUNCTIONS;
+    if (reader->named[slot].function != function)
+        reader->named[slot] = (struct named_function){function, frame_of(reader, function)};
+    return reader->named[slot].frame;
+}
+
+static void add_records(struct rtprof_walk *walk, struct reader *reader,
+                        const struct ecl_ihs_frame *first)
+{
     /* Beyond the last position lie the frames outside the cut, and the history's own root. */
     const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
-    reader.is_careful = !is_known_sound(walk, top);
     uint32_t runner = 0;
-    cl_object previous = NULL;
-    rtprof_frame frame = 0;
-    for (const struct ecl_ihs_frame *record = top, *inner = NULL;
+    for (const struct ecl_ihs_frame *record = first, *inner = NULL;
          record > inner && range_holds(stack, (uintptr_t)record) &&
-         may_read(&reader, record, sizeof *record);
+         may_read(reader, record, sizeof *record);
          inner = record, record = record->next) {
-        while (walk->positions[runner + 1] <= (uintptr_t)record)
+        while (runner + 2 < walk->native_count && walk->positions[runner + 1] <= (uintptr_t)record)
             runner++;
-        if (record->function != previous)
-            frame = frame_of(&reader, record->function);
-        previous = record->function;
-        if (frame && record == top && walk->is_own_thread) {
+        rtprof_frame frame = recall_frame(reader, record->function);
+        if (frame && record == first && walk->is_own_thread) {
             walk->thread_state[SOUND_RECORD] = (uintptr_t)record;
             walk->thread_state[SOUND_FUNCTION] = (uintptr_t)record->function;
         }
-        reader.is_careful = !walk->is_own_thread || !frame;
+        reader->is_careful = reader->stays_careful || !frame;
         walk->is_capped = walk->count == walk->capacity;
         if (walk->is_capped)
             return;
@@ -150,4 +168,41 @@ void history_walk(struct rtprof_walk *walk)
         walk->runners[walk->count] = runner;
         walk->count += frame != 0;
     }
+}
+
+void history_walk(struct rtprof_walk *walk)
+{
+    struct reader reader = {.is_careful = true, .stays_careful = !walk->is_own_thread};
+    const struct ecl_ihs_frame *top = find_top(walk, &reader);
+    if (!top)
+        return;
+    reader.is_careful = !is_known_sound(walk, top);
+    add_records(walk, &reader, top);
+}
+
+/* Records lie in the frames that made them, each with its depth and a link to the one outside. */
+static bool looks_like_record(struct reader *reader, const struct ecl_ihs_frame *record,
+                              struct range stack)
+{
+    if (!may_read(reader, record, sizeof *record))
+        return false;
+    const struct ecl_ihs_frame *outer = record->next;
+    return outer > record && range_holds(stack, (uintptr_t)outer) &&
+           may_read(reader, outer, sizeof *outer) && record->index == outer->index + 1 &&
+           is_object(reader, record->function, t_bytecodes, sizeof record->function->bytecodes);
+}
+
+void history_walk_root_end(struct rtprof_walk *walk)
+{
+    /* What is found there may be left from calls that have returned. */
+    struct reader reader = {.is_careful = true, .stays_careful = true};
+    const struct ecl_ihs_frame *top = find_top(walk, &reader);
+    if (!top)
+        return;
+    const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
+    for (uintptr_t at = stack.start; (uintptr_t)top < stack.start && at < stack.end;
+         at += sizeof at)
+        if (looks_like_record(&reader, (const struct ecl_ihs_frame *)at, stack))
+            top = (const struct ecl_ihs_frame *)at;
+    add_records(walk, &reader, top);
 }

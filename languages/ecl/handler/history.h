@@ -20,5 +20,6 @@ struct ecl_library {
 extern struct ecl_library ecl;
 
 void history_walk(struct rtprof_walk *walk);
+void history_walk_root_end(struct rtprof_walk *walk);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include "arch/code.h"
 #include "languages/guile/handler/code.h"
+#include "languages/guile/handler/frames.h"
 #include "languages/guile/handler/jit.h"
 #include "languages/guile/handler/state.h"
 
 enum {
-    FRAME_WORDS = 3,
     MAX_TLS_WORDS = 16,
     LEAST_INTERPRETED_SAMPLES = 25,
 };
@@ -151,45 +151,30 @@ static struct guile_position locate(const struct rtprof_walk *walk, const struct
     return position;
 }
 
-/* Return addresses point behind the call, except the one that C code interrupted. */
-static rtprof_frame frame_of(uintptr_t ip, bool is_return_address)
+/* A growing stack is unmapped before the VM learns its new place. libguile moves it in a callback
+ * from the collector, and frees it outside any entry. */
+static bool may_be_unmapped(const struct rtprof_walk *walk, size_t innermost)
 {
-    if (is_return_address && !range_holds(guile.library, ip))
-        ip--;
-    return guile_frame_at(ip);
+    for (size_t i = 1; i < innermost; i++)
+        if (is_in(walk, i, guile.collector) && is_in(walk, i - 1, guile.library))
+            return true;
+    return innermost == walk->native_count || !walk->is_whole;
 }
 
-/* Leaves in `runners` how many returns to C lie before each frame, and returns their total. Each
- * page is checked, because a growing stack is unmapped before the VM learns its new place. */
-static uint32_t read_frames(struct rtprof_walk *walk, const struct scm_vm *vm,
-                            struct guile_position at)
+static struct guile_stack stack_of(const struct rtprof_walk *walk, const struct scm_vm *vm,
+                                   bool may_be_unmapped)
 {
-    struct page_check check = {0};
-    const union scm_vm_stack_element *end =
-        vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0);
-    uint32_t returns_to_c = 0;
-    bool is_return_address = false;
-    uintptr_t words[FRAME_WORDS];
-    for (const union scm_vm_stack_element *fp = at.fp; fp != end; fp += words[2]) {
-        rtprof_frame frame = frame_of(at.ip, is_return_address);
-        walk->is_capped = walk->count == walk->capacity || returns_to_c == walk->capacity;
-        walk->has_failed =
-            !walk->is_capped && (frame == NOT_BYTECODE || fp < vm->stack_bottom || fp > end ||
-                                 !read_from_thread(walk, &check, words, fp, sizeof words) ||
-                                 words[2] < FRAME_WORDS || words[2] > (size_t)(end - fp));
-        if (walk->is_capped || walk->has_failed)
-            break;
-        bool has_begun = fp != at.fp || !at.next_return || words[1] != at.next_return;
-        if (has_begun && frame == RETURN_TO_C) {
-            returns_to_c++;
-        } else if (has_begun) {
-            walk->frames[walk->count] = frame;
-            walk->runners[walk->count++] = returns_to_c;
-        }
-        is_return_address = frame != RETURN_TO_C;
-        at.ip = words[1];
-    }
-    return returns_to_c;
+    return (struct guile_stack){.bottom = vm->stack_bottom,
+                                .end = vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0),
+                                .may_be_unmapped = may_be_unmapped};
+}
+
+static long count_entries(const struct rtprof_walk *walk, size_t innermost)
+{
+    long entries = 0;
+    for (size_t i = innermost; i < walk->native_count; i = next_entry(walk, i + 1))
+        entries++;
+    return entries;
 }
 
 /* How many of the innermost entries have no stretch: they are just being made, or left. Counting
@@ -200,10 +185,7 @@ static long count_idle_entries(const struct rtprof_walk *walk, const struct scm_
     if (!walk->is_whole || walk->is_capped || walk->has_failed)
         return innermost + 1 < walk->native_count &&
                (uintptr_t)vm->registers >= walk->positions[innermost + 1];
-    long entries = 0;
-    for (size_t i = innermost; i < walk->native_count; i = next_entry(walk, i + 1))
-        entries++;
-    return entries - stretches;
+    return count_entries(walk, innermost) - stretches;
 }
 
 static void assign_runners(struct rtprof_walk *walk, size_t entry, long idle_entries)
@@ -237,8 +219,35 @@ void guile_walk(struct rtprof_walk *walk)
         return;
     size_t innermost = next_entry(walk, 0);
     mark_plumbing(walk, innermost);
-    uint32_t stretches = read_frames(walk, vm, locate(walk, vm, innermost));
+    struct guile_stack stack = stack_of(walk, vm, may_be_unmapped(walk, innermost));
+    uint32_t stretches = guile_read_frames(walk, &stack, locate(walk, vm, innermost));
     assign_runners(walk, innermost, count_idle_entries(walk, vm, innermost, stretches));
     if (walk->is_own_thread && walk->count)
         count_sample(is_interpreted(walk));
+}
+
+/* Stretches whose entries are not among the native frames. */
+static void drop_inner_stretches(struct rtprof_walk *walk, long stretches)
+{
+    size_t dropped = 0;
+    while (dropped < walk->count && walk->runners[dropped] < stretches)
+        dropped++;
+    walk->count -= dropped;
+    memmove(walk->frames, walk->frames + dropped, walk->count * sizeof *walk->frames);
+    memmove(walk->runners, walk->runners + dropped, walk->count * sizeof *walk->runners);
+}
+
+void guile_walk_root_end(struct rtprof_walk *walk)
+{
+    const struct scm_vm *vm = walk->thread ? find_vm(walk->thread, walk->thread_state) : NULL;
+    if (!vm || !vm->fp)
+        return;
+    size_t innermost = next_entry(walk, 0);
+    mark_plumbing(walk, innermost);
+    struct guile_stack stack = stack_of(walk, vm, true);
+    uint32_t stretches =
+        guile_read_root_end(walk, &stack, (struct guile_position){vm->fp, (uintptr_t)vm->ip, 0});
+    long idle_entries = count_entries(walk, innermost) - stretches;
+    drop_inner_stretches(walk, -idle_entries);
+    assign_runners(walk, innermost, idle_entries);
 }

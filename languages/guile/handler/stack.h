@@ -8,6 +8,7 @@
 
 void guile_start(void);
 void guile_walk(struct rtprof_walk *walk);
+void guile_walk_root_end(struct rtprof_walk *walk);
 uintptr_t guile_mark_cut(void);
 
 #endif

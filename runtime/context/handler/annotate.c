@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "runtime/context/handler/context.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/sample.h"
@@ -25,16 +26,24 @@ static uint32_t find_caller(const struct stack *stack, const struct annotation *
 {
     /* The profiler's own frames are not in the stack, so then only the position can be checked. */
     bool is_ours = module_map_is_hidden(annotation->return_address);
-    for (uint32_t i = 0; i < stack->depth; i++) {
+    /* A recursion may have many annotations and a great many frames. Positions rise along one
+     * stack; a signal's stack that lies above the thread's breaks their order. */
+    bool is_sorted = stack->depth && stack->positions[0] <= stack->positions[stack->depth - 1];
+    size_t first;
+    PARTITION_POINT(first, is_sorted ? stack->depth : 0,
+                    stack->positions[first] <= annotation->frame);
+    for (uint32_t i = (uint32_t)first; i < stack->depth; i++) {
         uintptr_t position = stack->positions[i];
         if (!is_native(stack, i) || position <= annotation->frame)
             continue;
         if (is_ours || (stack->frames[i] == annotation->return_address - 1 &&
                         position - annotation->frame <= LARGEST_GAP_BYTES))
             return i;
+        if (is_sorted && position - annotation->frame > LARGEST_GAP_BYTES)
+            break;
     }
-    bool is_whole = !(stack->flags & (SAMPLE_FAILED | SAMPLE_CAPPED));
-    return is_ours && is_whole && annotation->frame < cut->position ? stack->depth : NOWHERE;
+    return is_ours && stack_is_whole(stack) && annotation->frame < cut->position ? stack->depth
+                                                                                 : NOWHERE;
 }
 
 /* The index that the annotation's frame will have. An inner one is put in later, and goes below. */

@@ -22,21 +22,4 @@ struct rule {
     uint8_t is_hidden;
 };
 
-enum {
-    TRAIL_CAPACITY = 512
-};
-
-/* The ordinary frames of a thread's previous stack, leaf first. The next stack shares most of them,
- * and reading their rules in order is much faster than looking each one up. A rule is used only
- * if the stack still has its address there, and no module has gone since. */
-struct trail {
-    uint64_t epoch;
-    uint32_t side; /* the half that was written last; the next unwinding writes the other */
-    uint32_t length;
-    struct trail_step {
-        uintptr_t sp, pc;
-        struct rule rule;
-    } steps[2][TRAIL_CAPACITY];
-};
-
 #endif

@@ -12,7 +12,7 @@ enum {
     CACHE_WAYS = 2,
     MAX_SCANNED_WORDS = 512,
     MAX_GUESSES_RETRIED = 8,
-    MAX_HIDDEN_FRAMES = 256,
+    MAX_PREFETCHED_FRAMES = 256,
 };
 
 /* `check` is the key xor the rule, so an entry torn by two writers matches nothing. */
@@ -99,9 +99,6 @@ struct walk {
     uintptr_t guess_resume;
     uint32_t guessed_depth;
     int retries;
-    /* What is left of the old trail, and the room left for the new one. */
-    const struct trail_step *old, *old_end;
-    struct trail_step *fresh, *fresh_end;
 };
 
 static struct good_guess *good_guess_for(struct stack_bounds *bounds, uintptr_t sp)
@@ -230,82 +227,43 @@ static bool reached_cut(const struct unwind_request *request, const struct walk 
             is_past_cut(request, walk->at.sp));
 }
 
-/* The part of a walk that stays in registers while the frames are ordinary. */
-struct fast_walk {
-    uintptr_t pc, sp, bp;
-    uintptr_t stop, high;
-    uint64_t *frames;
-    uintptr_t *positions;
-    size_t depth;
-};
-
-static inline bool step_fast(struct fast_walk *at, const struct rule *rule)
-{
-    uintptr_t caller_sp =
-        (rule->kind == RULE_FROM_SP ? at->sp : at->bp) + (uintptr_t)rule->sp_offset;
-    uintptr_t bp_slot = caller_sp + (uintptr_t)rule->bp_offset;
-    if (at->sp >= at->stop || caller_sp <= at->sp || caller_sp > at->high || caller_sp % 8 != 0 ||
-        bp_slot < at->sp)
-        return false;
-    at->frames[at->depth] = at->pc - 1;
-    at->positions[at->depth] = at->sp;
-    at->depth++;
-    if (rule->bp_offset)
-        at->bp = *(const uintptr_t *)bp_slot;
-    at->pc = ((const uintptr_t *)caller_sp)[-1];
-    at->sp = caller_sp;
-    return true;
-}
-
-/* Takes the frames that are the same as on the old trail, and copies them to the new one. */
-static inline void follow_trail(struct walk *walk, struct fast_walk *at, size_t max_depth)
-{
-    const struct trail_step *first = walk->old;
-    while (first < walk->old_end && first->sp < at->sp)
-        first++;
-    size_t room = min_u64((size_t)(walk->fresh_end - walk->fresh), max_depth - at->depth);
-    const struct trail_step *end = first + min_u64((size_t)(walk->old_end - first), room);
-    const struct trail_step *step = first;
-    while (step < end && step->pc == at->pc && step_fast(at, &step->rule))
-        step++;
-    walk->old = step;
-    if (step > first)
-        walk->fresh = mempcpy(walk->fresh, first, (size_t)(step - first) * sizeof *step);
-}
-
 /* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
  * as many of those as it can, and leaves all else to the general loop. */
 static __attribute__((noinline)) void
 take_ordinary_frames(struct walk *walk, const struct unwind_request *request, struct stack *stack)
 {
-    const uintptr_t high = walk->window.high;
-    struct fast_walk at = {.pc = walk->at.pc,
-                           .sp = walk->at.sp,
-                           .bp = walk->at.bp,
-                           .stop =
-                               request->cut > walk->window.low ? min_u64(request->cut, high) : high,
-                           .high = high,
-                           .frames = stack->frames,
-                           .positions = stack->positions,
-                           .depth = stack->depth};
-    for (;;) {
-        follow_trail(walk, &at, request->max_depth);
-        struct trail_step step = {at.sp, at.pc,
-                                  rule_of(look_up(at.pc - 1, (at.pc - 1) ^ cache_epoch))};
-        if (at.depth == request->max_depth || at.pc == libunwind.fiber_return ||
-            !is_ordinary(step.rule) || step.rule.is_hidden || !step_fast(&at, &step.rule))
+    const uintptr_t high = walk->window.high, shift = walk->window.shift;
+    const uintptr_t stop = request->cut > walk->window.low ? min_u64(request->cut, high) : high;
+    const uint64_t epoch = cache_epoch;
+    uintptr_t pc = walk->at.pc, sp = walk->at.sp, bp = walk->at.bp;
+    uintptr_t ruled_pc = ~pc;
+    struct rule rule = {0};
+    size_t depth = stack->depth;
+    for (const size_t max_depth = request->max_depth; depth < max_depth && sp < stop; depth++) {
+        if (pc != ruled_pc) {
+            rule = rule_of(look_up(pc - 1, (pc - 1) ^ epoch));
+            if (!is_ordinary(rule) || rule.is_hidden || pc == libunwind.fiber_return)
+                break;
+            ruled_pc = pc;
+        }
+        uintptr_t caller_sp = (rule.kind == RULE_FROM_SP ? sp : bp) + (uintptr_t)rule.sp_offset;
+        uintptr_t bp_slot = caller_sp + (uintptr_t)rule.bp_offset;
+        if (caller_sp <= sp || caller_sp > high || caller_sp % sizeof sp != 0 || bp_slot < sp)
             break;
-        if (walk->fresh < walk->fresh_end)
-            *walk->fresh++ = step;
+        stack->frames[depth] = pc - 1;
+        stack->positions[depth] = sp;
+        if (rule.bp_offset)
+            bp = *(const uintptr_t *)(bp_slot + shift);
+        pc = ((const uintptr_t *)(caller_sp + shift))[-1];
+        sp = caller_sp;
     }
-    walk->at = (struct registers){.pc = at.pc, .sp = at.sp, .bp = at.bp};
-    stack->depth = (uint32_t)at.depth;
+    walk->at = (struct registers){.pc = pc, .sp = sp, .bp = bp};
+    stack->depth = (uint32_t)depth;
 }
 
 static bool may_go_fast(const struct walk *walk)
 {
-    return !walk->at.pc_is_exact && walk->window.is_own_stack && !walk->window.shift &&
-           walk->at.sp >= walk->window.low;
+    return !walk->at.pc_is_exact && walk->window.is_own_stack && walk->at.sp >= walk->window.low;
 }
 
 /* A hook that passes a call on is not at work: what it calls is the program's. */
@@ -361,20 +319,12 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
     stack->flags |= SAMPLE_CAPPED;
 }
 
-static void pick_up_trail(struct walk *walk, struct trail *trail)
+void unwind_prefetch(const struct stack *similar)
 {
-    if (!trail) {
-        walk->old = walk->old_end = walk->fresh = walk->fresh_end = NULL;
-        return;
+    for (size_t i = 0; i < min_u64(similar->depth, MAX_PREFETCHED_FRAMES); i++) {
+        __builtin_prefetch(ways_for(FRAME_VALUE(similar->frames[i])));
+        __builtin_prefetch((const uintptr_t *)similar->positions[i] - 1);
     }
-    uint64_t epoch = cache_epoch;
-    walk->old = trail->steps[trail->side];
-    walk->old_end = walk->old + (trail->epoch == epoch ? trail->length : 0);
-    walk->fresh = trail->steps[!trail->side];
-    walk->fresh_end = walk->fresh + TRAIL_CAPACITY;
-    trail->length = 0;
-    trail->epoch = epoch;
-    trail->side = !trail->side;
 }
 
 void unwind_cached(const struct unwind_request *request, struct stack *stack)
@@ -387,10 +337,7 @@ void unwind_cached(const struct unwind_request *request, struct stack *stack)
     walk.bounds = request->bounds;
     walk.guess_resume = 0;
     walk.retries = 0;
-    pick_up_trail(&walk, request->trail);
     walk_to_root(&walk, request, stack);
-    if (request->trail)
-        request->trail->length = TRAIL_CAPACITY - (uint32_t)(walk.fresh_end - walk.fresh);
 }
 
 void unwind_with_libunwind(const struct unwind_request *request, struct stack *stack)

@@ -14,8 +14,8 @@ static const char *ask_type(const void *object, size_t size)
 
 void plugins_settle_type_of(struct thread *thread)
 {
-    struct plugin_thread *state = *plugin_state_of(thread);
-    uintptr_t object = state ? state->untyped_object : 0;
+    struct plugin_thread *state = plugin_thread_of(thread);
+    uintptr_t object = state->untyped_object;
     if (!object)
         return;
     size_t size = state->untyped_size;
@@ -40,11 +40,8 @@ void plugins_settle_types(void)
 
 void plugins_forget_untyped(void)
 {
-    for (struct thread *thread = agent.threads; thread; thread = thread->next) {
-        struct plugin_thread *state = *plugin_state_of(thread);
-        if (state)
-            state->untyped_object = 0;
-    }
+    for (struct thread *thread = agent.threads; thread; thread = thread->next)
+        plugin_thread_of(thread)->untyped_object = 0;
 }
 
 uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes)
@@ -52,9 +49,9 @@ uint32_t plugins_object_type(struct thread *thread, const void *object, size_t s
     bool has_types = false;
     EACH_PLUGIN(i)
         has_types |= plugins[i]->object_type != NULL;
-    struct plugin_thread *state = has_types ? plugin_thread_of(thread) : NULL;
-    if (!state)
+    if (!has_types)
         return 0;
+    struct plugin_thread *state = plugin_thread_of(thread);
     plugins_settle_type_of(thread);
     state->untyped_size = size_bytes;
     state->untyped_object = (uintptr_t)object;

@@ -1,7 +1,6 @@
 #include "runtime/plugins/handler/table.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "runtime/handler/memory.h"
 #include "runtime/handler/send.h"
@@ -9,7 +8,7 @@
 static struct rtprof_plugin entries[MAX_PLUGINS];
 static _Atomic size_t claimed;
 const struct rtprof_plugin *_Atomic plugins[MAX_PLUGINS];
-struct thread_slot plugin_slot = {.bytes = sizeof(struct plugin_thread *), .survives_reuse = true};
+struct thread_slot plugin_slot = {.bytes = sizeof(struct plugin_thread)};
 
 bool rtprof_plugin_add(const struct rtprof_plugin *plugin)
 {
@@ -21,24 +20,6 @@ bool rtprof_plugin_add(const struct rtprof_plugin *plugin)
     memcpy(&entries[index], plugin, min_u64(plugin->size, sizeof *plugin));
     plugins[index] = &entries[index];
     return true;
-}
-
-struct plugin_thread *plugin_thread_of(struct thread *thread)
-{
-    struct plugin_thread **slot = plugin_state_of(thread);
-    if (!*slot && plugins[0]) {
-        struct plugin_thread *expected = NULL;
-        struct plugin_thread *memory = agent_map(sizeof(struct plugin_thread));
-        if (memory && !__atomic_compare_exchange_n(slot, &expected, memory, false, __ATOMIC_SEQ_CST,
-                                                   __ATOMIC_SEQ_CST))
-            munmap(memory, sizeof(struct plugin_thread));
-    }
-    struct plugin_thread *state = *slot;
-    if (state && state->serial != thread->serial) {
-        memset(state, 0, offsetof(struct plugin_thread, buffers));
-        state->serial = thread->serial;
-    }
-    return state;
 }
 
 bool plugins_name_object(const void *object, size_t size, char *name, size_t capacity,

@@ -11,20 +11,11 @@ enum {
     MAX_PLUGINS = 4
 };
 
-/* Where a plugin writes its frames. */
-struct walk_buffer {
-    rtprof_frame frames[MAX_DEPTH];
-    uint32_t runners[MAX_DEPTH];
-    bool is_plumbing[MAX_DEPTH];
-};
-
 struct plugin_thread {
-    uint32_t serial;
     uintptr_t states[MAX_PLUGINS][RTPROF_THREAD_STATE_WORDS];
     uintptr_t cut_marks[MAX_PLUGINS];
     _Atomic uintptr_t untyped_object; /* its latest sampled one, until the type is sent */
     size_t untyped_size;
-    struct walk_buffer buffers[2]; /* one for handlers, and one for the code that they interrupt */
 };
 
 extern struct thread_slot plugin_slot;
@@ -33,14 +24,11 @@ extern const struct rtprof_plugin *_Atomic plugins[MAX_PLUGINS];
 #define EACH_PLUGIN(index)                                                                         \
     for (size_t index = 0; (index) < MAX_PLUGINS && plugins[index]; (index)++)
 
-/* NULL until the thread's state has been needed. It may still be an earlier thread's. */
-static inline struct plugin_thread **plugin_state_of(const struct thread *thread)
+static inline struct plugin_thread *plugin_thread_of(const struct thread *thread)
 {
     return thread_slot_of(thread, &plugin_slot);
 }
 
-/* Made on first use. NULL when there is no plugin, or no memory. */
-struct plugin_thread *plugin_thread_of(struct thread *thread);
 /* Asks each plugin's `name_object`. */
 bool plugins_name_object(const void *object, size_t size, char *name, size_t capacity,
                          const void **named);

@@ -31,7 +31,7 @@ void plugins_mark_cut(struct thread *thread)
 {
     struct plugin_thread *state = plugin_thread_of(thread);
     EACH_PLUGIN(i)
-        if (state && plugins[i]->mark_cut)
+        if (plugins[i]->mark_cut)
             state->cut_marks[i] = plugins[i]->mark_cut();
 }
 
@@ -86,16 +86,20 @@ static void weave(const struct rtprof_walk *walk, size_t count, struct stack *st
     }
 }
 
+/* The native frames beyond a gap would seem to be the callers of those before it. */
 static void add_frames(const struct rtprof_walk *walk, uint32_t max_depth, struct stack *stack)
 {
     size_t count = count_usable(walk, stack);
-    /* The native frames beyond a gap would seem to be the callers of those before it. */
-    if (count && (walk->is_capped || walk->has_failed))
-        stack->depth = walk->runners[count - 1];
+    bool lacks_leaf = walk->is_capped && stack->is_root_end;
+    bool lacks_root = walk->is_capped && !stack->is_root_end;
+    if (count && (lacks_root || walk->has_failed))
+        stack->depth = (uint32_t)min_u64(stack->depth, walk->runners[count - 1] + 1);
     weave(walk, count, stack);
+    if (count && lacks_leaf)
+        stack_drop_leaves(stack, (uint32_t)min_u64(walk->runners[0], stack->depth));
     if (walk->has_failed)
         stack->flags |= SAMPLE_FAILED;
-    if (walk->is_capped || stack->depth > max_depth)
+    if (lacks_root || stack->depth > max_depth)
         stack->flags |= SAMPLE_CAPPED;
     stack->depth = (uint32_t)min_u64(stack->depth, max_depth);
 }
@@ -105,25 +109,20 @@ static bool is_native(uint64_t frame)
     return FRAME_KIND(frame) == FRAME_NATIVE || FRAME_KIND(frame) == FRAME_PLUMBING;
 }
 
-static bool is_whole(const struct stack *stack)
-{
-    return !(stack->flags & (SAMPLE_FAILED | SAMPLE_CAPPED));
-}
-
 void plugins_decorate(const struct sample *sample, uint32_t max_depth, struct cut *cut,
                       struct stack *stack)
 {
     if (!plugins[0])
         return;
-    struct plugin_thread *own = plugin_thread_of(thread_self);
     struct plugin_thread *target = plugin_thread_of(sample->thread);
-    if (!own || !target)
-        return;
-    struct walk_buffer *buffer = &own->buffers[sample->in_handler];
+    rtprof_frame *frames = stack->spare;
+    uint32_t *runners = (uint32_t *)(frames + max_depth);
     bool is_in_thunk =
         cut->position && cut->position == sample->thread->in[RECORDING_API].cut.position;
     EACH_PLUGIN(i) {
-        if (!plugins[i]->walk)
+        void (*add)(struct rtprof_walk *) =
+            stack->is_root_end ? plugins[i]->walk_root_end : plugins[i]->walk;
+        if (!add)
             continue;
         struct rtprof_walk walk = {
             .thread = handle_of(sample->thread),
@@ -135,15 +134,16 @@ void plugins_decorate(const struct sample *sample, uint32_t max_depth, struct cu
             .native_count = stack->depth,
             .addresses = stack->frames,
             .positions = stack->positions,
-            .is_whole = is_whole(stack),
-            .is_plumbing = memset(buffer->is_plumbing, 0, stack->depth),
+            .is_whole = stack_is_whole(stack),
+            .is_plumbing = memset(runners + max_depth, 0, stack->depth),
             .capacity = max_depth,
-            .frames = buffer->frames,
-            .runners = buffer->runners};
-        plugins[i]->walk(&walk);
+            .frames = frames,
+            .runners = runners,
+            .fold_from = stack->fold_from};
+        add(&walk);
         add_frames(&walk, max_depth, stack);
     }
-    if (!is_native(cut->root) && is_whole(stack))
+    if (!is_native(cut->root) && stack_is_whole(stack))
         while (stack->depth && is_native(stack->frames[stack->depth - 1]))
             stack->depth--;
 }

@@ -1,7 +1,5 @@
 #include "statprof/calls/handler/call_stubs.h"
 
-#include <string.h>
-
 #include "runtime/handler/modules.h"
 #include "runtime/handler/sample.h"
 
@@ -18,7 +16,5 @@ void call_stubs_decorate(const struct sample *sample, uint32_t max_depth, struct
     if (!target || !module_map_is_hidden(target))
         return;
     stack->flags |= SAMPLE_IN_PROFILER;
-    stack->depth--;
-    memmove(stack->frames, stack->frames + 1, stack->depth * sizeof *stack->frames);
-    memmove(stack->positions, stack->positions + 1, stack->depth * sizeof *stack->positions);
+    stack_drop_leaves(stack, 1);
 }

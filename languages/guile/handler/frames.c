@@ -1,0 +1,161 @@
+#include "languages/guile/handler/frames.h"
+
+#include "languages/guile/handler/code.h"
+
+enum {
+    FRAME_WORDS = 3,
+    COPIED_WORDS = 512,
+    ROOT_END_WORDS = 1 << 14,
+    MAX_ATTEMPTS = 8,
+    DOUBTED_FRAMES = 4,
+};
+
+typedef union scm_vm_stack_element element;
+
+struct reader {
+    struct guile_stack stack;
+    struct page_check check;
+    /* Another thread's stack is copied, a piece at a time. NULL for our own. */
+    element *copy;
+    const element *copied, *copied_end;
+};
+
+/* How a frame returns to its caller. */
+struct link {
+    uintptr_t ip;
+    size_t distance; /* 0 when there is no frame there */
+};
+
+static const element *fetch(struct reader *reader, const element *fp)
+{
+    if (!reader->copy)
+        return can_read(&reader->check, fp, FRAME_WORDS * sizeof *fp) ? fp : NULL;
+    if (fp < reader->copied || fp + FRAME_WORDS > reader->copied_end) {
+        size_t words =
+            reader->stack.end - fp < COPIED_WORDS ? (size_t)(reader->stack.end - fp) : COPIED_WORDS;
+        reader->copied = reader->copied_end = fp;
+        if (!rtprof_copy_memory(reader->copy, fp, words * sizeof *fp))
+            return NULL;
+        reader->copied_end = fp + words;
+    }
+    return reader->copy + (fp - reader->copied);
+}
+
+static inline struct link link_at(struct reader *reader, const element *fp)
+{
+    const struct guile_stack *stack = &reader->stack;
+    if (fp < stack->bottom || stack->end - fp < FRAME_WORDS)
+        return (struct link){0};
+    const element *words = reader->copy || stack->may_be_unmapped ? fetch(reader, fp) : fp;
+    if (!words || words[2].as_uint < FRAME_WORDS || words[2].as_uint > (size_t)(stack->end - fp))
+        return (struct link){0};
+    return (struct link){words[1].as_uint, words[2].as_uint};
+}
+
+/* How many of the frames outside `fp` return just as it does. */
+static size_t count_repeats(struct reader *reader, const element *fp, struct link link,
+                            size_t limit)
+{
+    size_t count = 0;
+    for (; count < limit; count++) {
+        fp += link.distance;
+        struct link next = link_at(reader, fp);
+        if (next.ip != link.ip || next.distance != link.distance)
+            break;
+    }
+    return count;
+}
+
+/* Return addresses point behind the call, except the one that C code interrupted. */
+static rtprof_frame frame_of(uintptr_t ip, bool is_return_address)
+{
+    if (is_return_address && !range_holds(guile.library, ip))
+        ip--;
+    return guile_frame_at(ip);
+}
+
+static uint32_t read_frames(struct rtprof_walk *walk, struct reader *reader,
+                            struct guile_position at)
+{
+    uint32_t returns_to_c = 0;
+    bool is_return_address = false;
+    size_t steps = 0;
+    for (const element *fp = at.fp; fp != reader->stack.end; steps++) {
+        rtprof_frame frame = frame_of(at.ip, is_return_address);
+        struct link link = link_at(reader, fp);
+        walk->is_capped = walk->count == walk->capacity || steps >= RTPROF_MAX_WALK;
+        walk->has_failed = !walk->is_capped && (frame == NOT_BYTECODE || !link.distance);
+        if (walk->is_capped || walk->has_failed)
+            break;
+        bool has_begun = fp != at.fp || !at.next_return || link.ip != at.next_return;
+        if (has_begun && frame == RETURN_TO_C) {
+            returns_to_c++;
+        } else if (has_begun) {
+            walk->frames[walk->count] = frame;
+            walk->runners[walk->count++] = returns_to_c;
+        }
+        bool is_repeated = is_return_address && frame != RETURN_TO_C && link.ip == at.ip;
+        size_t repeats = is_repeated && walk->count > walk->fold_from
+                             ? count_repeats(reader, fp, link, RTPROF_MAX_WALK - steps)
+                             : 0;
+        steps += repeats;
+        fp += (repeats + 1) * link.distance;
+        is_return_address = frame != RETURN_TO_C;
+        at.ip = link.ip;
+    }
+    return returns_to_c;
+}
+
+/* Frames link only outwards. But any words that look like one will do as a start, if they lead to
+ * the end. The first few may be left from calls that have returned. */
+static uint32_t read_root_end(struct rtprof_walk *walk, struct reader *reader,
+                              struct guile_position at)
+{
+    const element *end = reader->stack.end;
+    if (end - (const element *)at.fp <= ROOT_END_WORDS)
+        return read_frames(walk, reader, at);
+    int attempts = 0;
+    for (const element *start = end - ROOT_END_WORDS; start < end && attempts < MAX_ATTEMPTS;
+         start++) {
+        struct link link = link_at(reader, start);
+        if (!link.distance || !guile_is_known_bytecode(link.ip))
+            continue;
+        const element *fp = start + link.distance;
+        for (int i = 0; i < DOUBTED_FRAMES; i++, fp += link.distance)
+            link = link_at(reader, fp);
+        walk->count = 0;
+        uint32_t returns_to_c = read_frames(walk, reader, (struct guile_position){fp, link.ip, 0});
+        if (!walk->has_failed && !walk->is_capped) {
+            walk->is_capped = true;
+            return returns_to_c;
+        }
+        attempts++;
+    }
+    walk->has_failed = true;
+    return 0;
+}
+
+typedef uint32_t reading(struct rtprof_walk *, struct reader *, struct guile_position);
+
+/* Apart, because a thread's own walk may have little stack to run on. */
+static __attribute__((noinline)) uint32_t read_copy(reading *read, struct rtprof_walk *walk,
+                                                    const struct guile_stack *stack,
+                                                    struct guile_position at)
+{
+    element copy[COPIED_WORDS] = {0};
+    return read(walk, &(struct reader){.stack = *stack, .copy = copy}, at);
+}
+
+uint32_t guile_read_frames(struct rtprof_walk *walk, const struct guile_stack *stack,
+                           struct guile_position at)
+{
+    return walk->is_own_thread ? read_frames(walk, &(struct reader){.stack = *stack}, at)
+                               : read_copy(read_frames, walk, stack, at);
+}
+
+uint32_t guile_read_root_end(struct rtprof_walk *walk, const struct guile_stack *stack,
+                             struct guile_position at)
+{
+    return walk->is_own_thread ? read_root_end(walk, &(struct reader){.stack = *stack}, at)
+                               : read_copy(read_root_end, walk, stack, at);
+}
