@@ -240,6 +240,12 @@ const struct heap *profile_heap(const struct profile *profile)
     return part ? part->chosen : NULL;
 }
 
+uint64_t profile_peak_snapshot_bytes(const struct profile *profile)
+{
+    const struct heap_part *part = profile->parts[PART_HEAP];
+    return part ? part->peak_bytes : 0;
+}
+
 size_t profile_snapshot_count(const struct profile *profile)
 {
     const struct heap_part *part = profile->parts[PART_HEAP];

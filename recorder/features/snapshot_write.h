@@ -21,7 +21,7 @@ struct snapshot {
     int failure;             /* an errno value */
     int graph_fd, hangup_fd; /* -1 when there is none; the second once the graph is written */
     int client_fd;           /* `rt-record --snapshot`, waiting for an answer; or -1 */
-    bool is_kept_back;       /* since a later one may replace it */
+    bool is_kept_back;       /* until its process has no more to come */
     bool is_replaced;
 };
 

@@ -96,7 +96,7 @@ static bool on_message(struct image *image, const struct message *message)
     snapshot->image = image;
     snapshot->pid = image->pid;
     snapshot->process = image_file_id(image);
-    snapshot->is_kept_back = body->cause == SNAPSHOT_OF_GROWTH;
+    snapshot->is_kept_back = body->cause != SNAPSHOT_ON_REQUEST;
     if (body->cause != SNAPSHOT_OF_GROWTH)
         snapshot->client_fd = take_client(image);
     if (body->failure) {
@@ -160,18 +160,37 @@ static bool has_settled(struct snapshot *snapshot, bool is_file_end)
     return true;
 }
 
-/* Only a good snapshot replaces earlier ones. */
-static void mark_replaced(struct snapshots *state, const struct snapshot *later)
+/* 0 unless it is finished and good. */
+static uint64_t marked_bytes_of(const struct snapshot *snapshot)
 {
     struct transfer_header header;
     struct error error;
-    if (later->message.cause == SNAPSHOT_ON_REQUEST ||
-        !snapshot_read_header(later, &header, &error))
+    return snapshot->hangup_fd < 0 && snapshot_read_header(snapshot, &header, &error)
+               ? header.marked_bytes
+               : 0;
+}
+
+static bool is_earlier_growth(const struct snapshot *snapshot, const struct snapshot *later)
+{
+    return snapshot->message.cause == SNAPSHOT_OF_GROWTH && snapshot->process == later->process &&
+           snapshot->message.time_ns < later->message.time_ns;
+}
+
+static void mark_replaced(struct snapshots *state, const struct snapshot *later)
+{
+    if (later->message.cause != SNAPSHOT_OF_GROWTH || !marked_bytes_of(later))
         return;
     ARRAY_EACH(snapshot, &state->list)
-        if (snapshot->message.cause == SNAPSHOT_OF_GROWTH && snapshot->process == later->process &&
-            snapshot->message.time_ns < later->message.time_ns)
-            snapshot->is_replaced = true;
+        snapshot->is_replaced |= is_earlier_growth(snapshot, later);
+}
+
+/* A heap that is largest at exit needs no second snapshot for its peak. */
+static void drop_lesser_peaks(struct snapshots *state, const struct snapshot *at_exit)
+{
+    ARRAY_EACH(snapshot, &state->list) {
+        uint64_t bytes = is_earlier_growth(snapshot, at_exit) ? marked_bytes_of(snapshot) : 0;
+        snapshot->is_replaced |= bytes && bytes <= marked_bytes_of(at_exit);
+    }
 }
 
 /* Returns whether the snapshot is finished with. */
@@ -193,12 +212,12 @@ static bool advance(struct recorder *recorder, struct snapshot *snapshot, bool i
     return true;
 }
 
-/* One snapshot of a process is written only when no later one can replace it any more. */
-static bool has_unsettled_sibling(const struct snapshots *state, const struct snapshot *snapshot)
+/* A process's peak is written only when no later one can replace it any more. The snapshot at exit
+ * waits with it, since a reader judges a process by its peak and must meet that first. */
+static bool process_is_unsettled(const struct snapshots *state, const struct snapshot *snapshot)
 {
     ARRAY_EACH(other, &state->list)
-        if (other != snapshot && other->process == snapshot->process &&
-            (other->hangup_fd >= 0 || !other->has_request))
+        if (other->process == snapshot->process && (other->hangup_fd >= 0 || !other->has_request))
             return true;
     return false;
 }
@@ -214,7 +233,10 @@ static void advance_all(struct recorder *recorder, bool is_file_end)
             mark_replaced(state, snapshot);
     }
     ARRAY_EACH(snapshot, &state->list)
-        if (!snapshot->image && !has_unsettled_sibling(state, snapshot))
+        if (snapshot->message.cause == SNAPSHOT_AT_EXIT)
+            drop_lesser_peaks(state, snapshot);
+    ARRAY_EACH(snapshot, &state->list)
+        if (!snapshot->image && !process_is_unsettled(state, snapshot))
             snapshot->is_kept_back = false;
     size_t kept = 0;
     ARRAY_EACH(snapshot, &state->list) {

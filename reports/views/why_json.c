@@ -23,6 +23,7 @@ static void write_snapshot(const struct profile *profile, struct json *json)
     json_number(json, "reached_share", reached_share(heap));
     json_close_object(json);
     json_uint(json, "snapshots", profile_snapshot_count(profile));
+    json_uint(json, "peak_marked_bytes", profile_peak_snapshot_bytes(profile));
 }
 
 static void write_hop(const struct report *report, const struct hop *hop, struct json *json)

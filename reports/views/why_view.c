@@ -28,7 +28,11 @@ static void print_heading(const struct report *report)
     fprintf(report->out, "%s in %" PRIu32 " objects; the graph reaches %.2f%% of marked bytes\n",
             format_bytes((double)heap->marked_bytes).text, heap_object_count(heap),
             floor(reached_share(heap) * 1e4) / 100);
-    if (profile_snapshot_count(profile) > 1)
+    uint64_t peak_bytes = profile_peak_snapshot_bytes(profile);
+    if (peak_bytes / 2 > heap->marked_bytes)
+        fprintf(report->out, "The heap was much larger at its peak, %s; see that with --at peak\n",
+                format_bytes((double)peak_bytes).text);
+    else if (profile_snapshot_count(profile) > 1)
         fprintf(report->out,
                 "There are %zu snapshots; choose with --at peak, --to T or --process PATTERN\n",
                 profile_snapshot_count(profile));

@@ -81,9 +81,25 @@ def test_heap_keeps_one_snapshot_near_the_peak(shapes):
     why = report_json("why")
     assert why["snapshots"] == 1 and why["snapshot"]["cause"] == "growth"
     assert why["holders"][0]["retained_bytes"] > 0.75 * truth["leak"]
-    record(*AT_EXIT, shapes, "peak", 16)
-    why = report_json("why")
-    assert why["snapshots"] == 1 and why["snapshot"]["marked_bytes"] < truth["leak"] / 10
+
+
+def test_collecting_at_exit_keeps_the_peak_too(shapes):
+    # The helper's heap lies between the two of the process that matters.
+    output = record(*AT_EXIT, "sh", "-c", '"$0" leak 4 >/dev/null; "$0" peak 16; sleep 0.3', shapes)
+    truth = facts(output.stdout)
+    at_exit, peak = report_json("why"), report_json("why", "--at", "peak")
+    assert at_exit["snapshot"]["cause"] == "exit"
+    assert at_exit["snapshot"]["marked_bytes"] < truth["leak"] / 10
+    assert peak["snapshot"]["pid"] == at_exit["snapshot"]["pid"]
+    assert peak["holders"][0]["retained_bytes"] > 0.75 * truth["leak"]
+    assert at_exit["peak_marked_bytes"] == peak["snapshot"]["marked_bytes"]
+    assert "much larger" in report("why") and "much larger" not in report("why", "--at", "peak")
+
+
+def test_a_heap_that_is_largest_at_exit_has_one_snapshot(shapes):
+    record(*AT_EXIT, shapes, "leak", 16)
+    why = report_json("why", "--at", "peak")
+    assert why["snapshots"] == 1 and why["snapshot"]["cause"] == "exit"
 
 
 @pytest.mark.parametrize("collector", ["static", "bound", "incremental"])
