@@ -1,6 +1,9 @@
 /* Times each collection, and records it with the stack that triggered it. The collector calls in
  * with its lock held, which also guards the state here. Incremental marking stops the world several
- * times for one collection, and mostly omits the START and END events. */
+ * times for one collection, and mostly omits the START and END events.
+ *
+ * A stop function may abandon a collection after START, and then no other event follows. So START
+ * only proposes when a pause began, and it is the stopping of the world that begins one. */
 #include "gcprof/events.h"
 
 #include <errno.h>
@@ -20,6 +23,7 @@ static struct {
     bool is_attached;
     struct collection_payload current;
     bool has_marked;
+    uint64_t announced_ns;   /* the time of the latest START */
     uint64_t pause_start_ns; /* 0 outside a pause */
     uint64_t phase_start_ns;
     uint64_t last_scan_ns;
@@ -33,8 +37,10 @@ static void set_phase(uint32_t phase)
 
 static void begin_pause(uint64_t now_ns)
 {
-    if (!events.pause_start_ns)
-        events.pause_start_ns = now_ns;
+    /* Only the incremental collector stops the world without a START of its own. */
+    bool is_announced = events.announced_ns && !collector.is_incremental_mode();
+    events.pause_start_ns = is_announced ? events.announced_ns : now_ns;
+    events.announced_ns = 0;
     set_phase(SAMPLE_IN_MARK);
 }
 
@@ -96,12 +102,14 @@ static void do_housekeeping(uint64_t now_ns)
 static void finish_collection(uint64_t now_ns)
 {
     end_pause(now_ns);
-    live_set_sweep();
-    collector_publish_totals();
-    record_collection();
+    if (agent_is_running()) {
+        live_set_sweep();
+        collector_publish_totals();
+        record_collection();
+        do_housekeeping(now_ns);
+    }
     events.current = (struct collection_payload){0};
     events.has_marked = false;
-    do_housekeeping(now_ns);
 }
 
 static void follow(GC_EventType event)
@@ -111,6 +119,8 @@ static void follow(GC_EventType event)
     events.phase_start_ns = now_ns;
     switch (event) {
     case GC_EVENT_START:
+        events.announced_ns = now_ns;
+        break;
     case GC_EVENT_PRE_STOP_WORLD:
         begin_pause(now_ns);
         break;
@@ -141,26 +151,35 @@ static void follow(GC_EventType event)
     }
 }
 
+/* The host may exit from its callback, which must then count as inside the collector. */
+static void tell_host(GC_EventType event)
+{
+    if (event == GC_EVENT_START)
+        set_phase(SAMPLE_IN_MARK);
+    events.host_callback(event);
+    if (event == GC_EVENT_START)
+        set_phase(0);
+}
+
+/* A recording may end at any moment, so every collection is followed to its end. */
 static void on_event(GC_EventType event)
 {
     int saved = errno;
     uintptr_t outer_work = own_work_begin(stack_pointer());
     bool was_locked = collector_note_lock(true);
-    if (event == GC_EVENT_START)
+    if (event == GC_EVENT_START && agent_is_running())
         loader_hold_unloading();
     else if (event == GC_EVENT_PRE_START_WORLD || event == GC_EVENT_END)
         loader_allow_unloading();
-    if (agent_is_running()) {
-        if (event == GC_EVENT_MARK_END)
-            plugins_settle_types();
-        heap_on_event(event);
-        follow(event);
-    }
+    if (event == GC_EVENT_MARK_END && agent_is_running())
+        plugins_settle_types();
+    heap_on_event(event);
+    follow(event);
     collector_note_lock(was_locked);
     own_work_end(outer_work);
     errno = saved;
     if (events.host_callback)
-        events.host_callback(event);
+        tell_host(event);
 }
 
 void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
@@ -186,7 +205,7 @@ void events_attach(void)
     if (installed != on_event)
         events.host_callback = installed;
     events.current = (struct collection_payload){0};
-    events.pause_start_ns = 0;
+    events.announced_ns = events.pause_start_ns = 0;
     events.is_attached = true;
     collector.set_on_collection_event(on_event);
     got_add_hooks(hooks, COUNT_OF(hooks));

@@ -85,6 +85,9 @@ static void begin_unloading(void)
     for (bool may_wait = own_unloads++ == 0; may_wait && unloading_is_held; unloads++) {
         unloads--;
         may_wait = pause_before(deadline_ns);
+        /* A collection that was abandoned never lets go, and must not cost every call this wait. */
+        if (!may_wait)
+            loader_allow_unloading();
     }
 }
 
