@@ -8,6 +8,10 @@
 #include "analysis/model/measures.h"
 #include "base/common.h"
 
+enum {
+    FREE_LIST_BYTES = 16 << 10
+};
+
 static bool parse_limit(struct growth_rule *rule, const char *text)
 {
     size_t digits = strspn(text, "0123456789.");
@@ -117,6 +121,9 @@ enum verdict comparison_judge(const struct comparison *comparison, const struct 
 {
     const struct total *totals = comparison->totals;
     double limit = totals[BEFORE].value + totals[BEFORE].value * rule->fraction + rule->amount;
+    /* A snapshot includes the collector's free lists, whose lengths differ from run to run. */
+    if (comparison->is_counted && rule->kind == MEASURE_LIVE)
+        limit += FREE_LIST_BYTES;
     double over = totals[AFTER].value - limit;
     double noise = comparison_noise(comparison, rule->fraction);
     if (over > noise)

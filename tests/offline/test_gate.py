@@ -60,6 +60,12 @@ def test_snapshots_make_live_data_exact():
     assert "cannot tell" in gate("live+5%", new="early.msgpack", status=0)
 
 
+def test_free_lists_do_not_fail_a_small_heap():
+    write_snapshot("old.msgpack", 30000)
+    write_snapshot("new.msgpack", 38000)
+    assert "passed" in gate("live+5%", status=0)
+
+
 def write_slowing(path, early, late):
     """The header says 1000 Hz, and the rate has slowed to 100 by the time that `late` runs."""
     with Profile(path) as profile:
