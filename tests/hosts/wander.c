@@ -47,7 +47,7 @@ int main(void)
     static const char *const names[STEP_KINDS] = {"left", "right", "stretch"};
     GC_INIT();
     for (int round = 0; round < CHAINS; round++) {
-        /* Now and then deeper than the unwinder remembers. */
+        /* Now and then deeper than a thread's first buffers. */
         length = round % 500 < 5 ? DEEPEST : 9 + (int)(nrand48(seed) % 4);
         chain[nrand48(seed) % length] = (int)(nrand48(seed) % STEP_KINDS);
         for (int depth = 0; depth < length; depth++)

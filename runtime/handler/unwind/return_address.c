@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "arch/arch.h"
+#include "arch/code.h"
 #include "runtime/handler/memory.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind/decoder.h"
@@ -22,10 +23,20 @@ bool unwind_is_return_address(uintptr_t word)
 
 /* libc has tables for all that it calls directly, so such an address is left over from an earlier
  * call. Its frames would lead to the root all the same. */
-bool unwind_is_stale_call_in_libc(uintptr_t return_address)
+static bool is_direct_call_in_libc(uintptr_t return_address)
 {
     struct code_module module;
     return module_map_find(return_address, &module) &&
            libunwind.fiber_return - module.start < module.end - module.start &&
            direct_call_target((const uint8_t *)return_address - DIRECT_CALL_LENGTH, return_address);
+}
+
+enum reach unwind_call_reaches(uintptr_t return_address, uintptr_t pc)
+{
+    struct fixed_call call = fixed_call_before((const uint8_t *)return_address, return_address);
+    if (call.is_through_slot && call.target % sizeof pc == 0 && memory_is_readable(call.target))
+        return paths_reach(*(const uintptr_t *)call.target, pc);
+    if (!call.length || call.is_through_slot)
+        return REACH_MAYBE;
+    return is_direct_call_in_libc(return_address) ? REACH_NEVER : paths_reach(call.target, pc);
 }

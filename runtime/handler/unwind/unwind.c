@@ -5,6 +5,7 @@
 
 #include "runtime/handler/modules.h"
 #include "runtime/handler/probe.h"
+#include "runtime/handler/unwind/paths.h"
 #include "runtime/handler/unwind/return_address.h"
 
 enum {
@@ -35,28 +36,37 @@ void unwind_forget_rules(void)
     cache_epoch += UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t key,
-                                                        struct cached_rule *ways)
+static inline struct cached_rule *ways_for(uintptr_t address)
+{
+    return cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
+}
+
+static void remember(uintptr_t address, uint64_t key, uint64_t bits)
+{
+    struct cached_rule *ways = ways_for(address);
+    ways[1].check = ways[0].check;
+    ways[1].rule = ways[0].rule;
+    ways[0].check = key ^ bits;
+    ways[0].rule = bits;
+}
+
+static uint64_t bits_of(struct rule rule)
+{
+    uint64_t bits;
+    memcpy(&bits, &rule, sizeof bits);
+    return bits;
+}
+
+static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t key)
 {
     struct dl_find_object object;
     if (_dl_find_object((void *)address, &object) != 0)
         return (struct rule){.kind = RULE_UNKNOWN};
     struct rule rule = decoder_derive_rule(address);
     rule.is_hidden = module_map_is_hidden(address);
-    if (rule.kind != RULE_UNKNOWN) {
-        uint64_t bits;
-        memcpy(&bits, &rule, sizeof bits);
-        ways[1].check = ways[0].check;
-        ways[1].rule = ways[0].rule;
-        ways[0].check = key ^ bits;
-        ways[0].rule = bits;
-    }
+    if (rule.kind != RULE_UNKNOWN)
+        remember(address, key, bits_of(rule));
     return rule;
-}
-
-static inline struct cached_rule *ways_for(uintptr_t address)
-{
-    return cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
 }
 
 /* The rule's bits, or 0 when it is not cached. */
@@ -81,12 +91,33 @@ static struct rule find_rule(uintptr_t address)
 {
     uint64_t key = address ^ cache_epoch;
     uint64_t bits = look_up(address, key);
-    return bits ? rule_of(bits) : learn_rule(address, key, ways_for(address));
+    return bits ? rule_of(bits) : learn_rule(address, key);
 }
 
 struct rule unwind_rule_for(uintptr_t address)
 {
     return find_rule(address);
+}
+
+/* What is learnt of code without tables is kept among the rules, under scrambled addresses. */
+static struct rule find_likely_rule(uintptr_t pc)
+{
+    uint64_t address = mix_bits(pc), key = address ^ cache_epoch;
+    uint64_t bits = look_up(address, key);
+    if (!bits)
+        remember(address, key, bits = bits_of(paths_derive_rule(pc)));
+    return rule_of(bits);
+}
+
+static enum reach find_reach(uintptr_t word, uintptr_t pc)
+{
+    if (!unwind_is_return_address(word))
+        return REACH_NEVER;
+    uint64_t address = mix_bits(mix_bits(pc) + word), key = address ^ cache_epoch;
+    uint64_t reach = look_up(address, key);
+    if (!reach)
+        remember(address, key, reach = unwind_call_reaches(word, pc));
+    return (enum reach)reach;
 }
 
 struct walk {
@@ -115,28 +146,41 @@ static void remember_guess(struct walk *walk)
         *good_guess_for(walk->bounds, guess.sp) = guess;
 }
 
-/* Code without unwind tables: take the nearest word that looks like a return address. A fiber's top
- * is unknown, so there only the word at sp is tried. */
+/* The nearest return address whose call surely led to this frame, or else the nearest whose call
+ * may have; 0 for none. A fiber's top is unknown, so there only the word at sp is tried. */
+static uintptr_t find_return_slot(struct walk *walk, uintptr_t from)
+{
+    uintptr_t word, pc = walk->at.pc;
+    struct good_guess known = *good_guess_for(walk->bounds, walk->at.sp);
+    if (from == known.sp && from == walk->at.sp && known.slot >= from &&
+        stack_read(&walk->window, known.slot, &word) && word == known.return_address &&
+        find_reach(word, pc) != REACH_NEVER)
+        return known.slot;
+    struct dl_find_object object;
+    enum reach best = _dl_find_object((void *)pc, &object) == 0 ? REACH_SURELY : REACH_MAYBE;
+    uintptr_t end = walk->at.sp + (walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1) * sizeof word;
+    uintptr_t nearest = 0;
+    for (; from < end && stack_read(&walk->window, from, &word); from += sizeof word) {
+        enum reach reach = find_reach(word, pc);
+        if (reach >= best)
+            return from;
+        if (reach == REACH_MAYBE && !nearest)
+            nearest = from;
+    }
+    return nearest;
+}
+
 static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
 {
-    uintptr_t words = walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1;
-    uintptr_t end = walk->at.sp + words * sizeof(uintptr_t);
-    uintptr_t word;
-    struct good_guess known = *good_guess_for(walk->bounds, walk->at.sp);
-    bool is_known = from == known.sp && from == walk->at.sp && known.slot >= from &&
-                    stack_read(&walk->window, known.slot, &word) && word == known.return_address;
-    for (from = is_known ? known.slot : from; from < end && stack_read(&walk->window, from, &word);
-         from += sizeof word) {
-        if (!is_known && (!unwind_is_return_address(word) || unwind_is_stale_call_in_libc(word)))
-            continue;
-        walk->guessed_at = walk->at;
-        walk->guess_resume = from + sizeof word;
-        walk->guessed_depth = stack->depth;
-        walk->at = (struct registers){.pc = word, .sp = from + sizeof word, .bp = walk->at.bp};
-        stack->flags |= SAMPLE_RECOVERED;
-        return true;
-    }
-    return false;
+    uintptr_t word, slot = find_return_slot(walk, from);
+    if (!slot || !stack_read(&walk->window, slot, &word))
+        return false;
+    walk->guessed_at = walk->at;
+    walk->guess_resume = slot + sizeof word;
+    walk->guessed_depth = stack->depth;
+    walk->at = (struct registers){.pc = word, .sp = slot + sizeof word, .bp = walk->at.bp};
+    stack->flags |= SAMPLE_RECOVERED;
+    return true;
 }
 
 static bool guess_again(struct walk *walk, struct stack *stack)
@@ -164,6 +208,20 @@ static inline bool step_by_rule(struct walk *walk, struct rule rule)
         return false;
     *at = (struct registers){.pc = pc, .sp = sp, .bp = bp};
     return true;
+}
+
+/* A path may run on past a call that never returns, so the caller is checked. */
+static bool step_by_code(struct walk *walk, struct stack *stack)
+{
+    struct registers callee = walk->at;
+    struct rule rule = find_likely_rule(callee.pc);
+    if (is_ordinary(rule) && step_by_rule(walk, rule) &&
+        find_reach(walk->at.pc, callee.pc) != REACH_NEVER) {
+        stack->flags |= SAMPLE_RECOVERED;
+        return true;
+    }
+    walk->at = callee;
+    return false;
 }
 
 static bool step_over_signal(struct walk *walk)
@@ -207,6 +265,8 @@ static bool step_otherwise(struct walk *walk, struct rule rule, struct stack *st
     if (rule.kind == RULE_UNKNOWN && step_by_probes(walk))
         return true;
     if (rule.kind == RULE_COMPLEX && step_by_decoder(walk, stack->depth))
+        return true;
+    if (rule.kind == RULE_NO_TABLE && step_by_code(walk, stack))
         return true;
     /* After a guess, an address in no module means that the guess was wrong. */
     if (rule.kind == RULE_UNKNOWN && walk->guess_resume && guess_again(walk, stack))
