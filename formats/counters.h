@@ -10,6 +10,7 @@
     X(COUNTER_LOST_BYTES, "lost_bytes")                                                            \
     X(COUNTER_LOST_NOTES, "lost_notes")                                                            \
     X(COUNTER_PROCESS_CPU_NS, "process_cpu_ns")                                                    \
+    X(COUNTER_CLOCKED_CPU_NS, "clocked_cpu_ns")                                                    \
     X(COUNTER_MONITOR_CPU_NS, "monitor_cpu_ns")                                                    \
     X(COUNTER_SNAPSHOT_CPU_NS, "snapshot_cpu_ns")                                                  \
     X(COUNTER_PERF_DENIED, "perf_denied")                                                          \

@@ -8,15 +8,28 @@
 #define FIELD(name) #name, offsetof(struct settings, name)
 
 const struct setting_field setting_fields[] = {
-    {FIELD(hz)},           {FIELD(alloc_interval)}, {FIELD(max_depth)}, {FIELD(max_samples)},
-    {FIELD(duration_ns)},  {FIELD(ring_bytes)},     {FIELD(seed)},      {FIELD(unwinder)},
-    {FIELD(some_threads)}, {FIELD(wall)},           {FIELD(heap)},      {FIELD(collect_at_exit)},
-    {FIELD(calls)},        {FIELD(keep_arguments)}, {NULL, 0},
+    {FIELD(hz)},
+    {FIELD(slows_down)},
+    {FIELD(alloc_interval)},
+    {FIELD(max_depth)},
+    {FIELD(max_samples)},
+    {FIELD(duration_ns)},
+    {FIELD(ring_bytes)},
+    {FIELD(seed)},
+    {FIELD(unwinder)},
+    {FIELD(some_threads)},
+    {FIELD(wall)},
+    {FIELD(heap)},
+    {FIELD(collect_at_exit)},
+    {FIELD(calls)},
+    {FIELD(keep_arguments)},
+    {NULL, 0},
 };
 
 struct settings settings_default(void)
 {
     return (struct settings){.hz = DEFAULT_HZ,
+                             .slows_down = true,
                              .alloc_interval = DEFAULT_ALLOC_INTERVAL,
                              .max_depth = DEFAULT_MAX_DEPTH,
                              .ring_bytes = RING_DEFAULT_BYTES};

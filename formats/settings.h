@@ -34,6 +34,7 @@ enum unwinder {
 
 struct settings {
     uint64_t hz;
+    uint64_t slows_down; /* `hz` is only the rate at first */
     uint64_t alloc_interval;
     uint64_t max_depth;
     uint64_t max_samples;

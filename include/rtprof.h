@@ -73,7 +73,7 @@ enum rtprof_calls {
 struct rtprof_options {
     size_t size;          /* sizeof(struct rtprof_options) */
     int loop;             /* rtprof_run: how often to call; 1 */
-    int hz;               /* samples per CPU second, or RTPROF_OFF; 997 */
+    int hz;               /* samples per CPU second, or RTPROF_OFF; 997, later 100 */
     long alloc_interval;  /* mean bytes between allocation samples, or RTPROF_OFF; 512 KiB */
     FILE *stream;         /* rtprof_run: where the table goes; as RTPROF_REPORT says, or stdout */
     const char *output;   /* the file, or "" to keep none; RTPROF_OUTPUT or samples.msgpack */

@@ -56,6 +56,7 @@ struct settings options_settings(const struct rtprof_options *options)
 {
     struct settings settings = settings_default();
     settings.hz = chosen(options->hz, settings.hz);
+    settings.slows_down = !options->hz;
     settings.alloc_interval = chosen(options->alloc_interval, settings.alloc_interval);
     settings.max_depth = chosen(options->max_depth, settings.max_depth);
     settings.max_samples = options->max_samples;

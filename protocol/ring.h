@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "formats/counters.h"
+#include "protocol/clock_mailbox.h"
 
 #define RING_NAME_PREFIX "rtprof-ring:"
 
@@ -31,11 +32,14 @@ struct ring_header {
     _Alignas(64) _Atomic uint64_t head;
     _Atomic uint64_t tail; /* beside the head, so that the consumer can move both in one step */
     _Atomic uint64_t counters[COUNTER_COUNT];
-    _Atomic uint32_t doorbell; /* a futex; rises whenever another eighth of the ring is in use */
+    _Atomic uint32_t doorbell; /* a futex; rises when the recorder must not wait to look */
+    _Alignas(64) struct clock_mailbox clocks;
     /* The recorder writes the rest. */
     _Alignas(64) _Atomic uint32_t wants_no_more; /* a limit on time or samples was reached */
     _Atomic uint32_t snapshots_wanted;
 };
+
+_Static_assert(sizeof(struct ring_header) <= RING_HEADER_BYTES, "the header fits its page");
 
 /* Each side keeps its own copy of this, since the other can write to the header. */
 struct ring {
@@ -58,6 +62,8 @@ static inline _Atomic uint64_t *ring_word_at(const struct ring *ring, uint64_t p
     char *data = (char *)ring->header + RING_HEADER_BYTES;
     return (_Atomic uint64_t *)(data + (position & (ring->capacity - 8)));
 }
+
+void ring_doorbell(const struct ring *ring);
 
 size_t ring_parts_size(const struct ring_part *parts, size_t part_count);
 void ring_parts_copy(void *target, const struct ring_part *parts, size_t part_count);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "recorder/clocks/wishes.h"
 #include "recorder/code/registered_code.h"
 #include "recorder/features/calls.h"
 #include "recorder/features/gc_warnings.h"
@@ -18,11 +19,9 @@
 #include "recorder/image/totals.h"
 
 static const struct recorder_extension *const extension_table[RECORDER_EXTENSIONS] = {
-    [RECORDS_HEAP] = &heap_recorder,
-    [RECORDS_PLUGINS] = &plugin_recorder,
-    [RECORDS_CALLS] = &calls_recorder,
-    [RECORDS_LINES] = &lines_recorder,
-    [RECORDS_GC_WARNINGS] = &gc_warning_recorder,
+    [RECORDS_CLOCKS] = &clock_recorder,   [RECORDS_HEAP] = &heap_recorder,
+    [RECORDS_PLUGINS] = &plugin_recorder, [RECORDS_CALLS] = &calls_recorder,
+    [RECORDS_LINES] = &lines_recorder,    [RECORDS_GC_WARNINGS] = &gc_warning_recorder,
 };
 
 void recorder_init(struct recorder *recorder, const struct settings *settings, const char *command)

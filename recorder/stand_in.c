@@ -7,6 +7,7 @@
 
 #include "base/common.h"
 #include "base/signal_mask.h"
+#include "recorder/clocks/wishes.h"
 #include "recorder/image/backlog.h"
 
 /* futex_waitv, which came with Linux 5.16 and is missing from older headers. */
@@ -31,7 +32,7 @@ static struct doorbell doorbell_at(const _Atomic uint32_t *word)
 
 /* Each bell is read before its ring, so that a later call is not missed. Returns how many bells
  * there are, which may be more than fit. */
-static size_t relieve_rings(struct stand_in *stand_in, struct doorbell bells[MAX_FUTEXES])
+static size_t look_at_rings(struct stand_in *stand_in, struct doorbell bells[MAX_FUTEXES])
 {
     struct recorder *recorder = stand_in->recorder;
     size_t count = 0;
@@ -41,6 +42,7 @@ static size_t relieve_rings(struct stand_in *stand_in, struct doorbell bells[MAX
         if (count < MAX_FUTEXES)
             bells[count] = doorbell_at(&(*image)->reader.ring.header->doorbell);
         count++;
+        clock_wishes_serve(*image);
         backlog_relieve_ring(*image);
     }
     pthread_mutex_unlock(&recorder->rings_lock);
@@ -51,7 +53,7 @@ static void *run(void *stand_in)
 {
     for (;;) {
         struct doorbell bells[MAX_FUTEXES];
-        size_t count = relieve_rings(stand_in, bells);
+        size_t count = look_at_rings(stand_in, bells);
         /* The kernel refuses too many before it reads any. EFAULT is a ring that has just gone. */
         if (syscall(WAIT_FOR_FUTEXES, bells, count, 0, NULL, 0) < 0 && errno != EAGAIN &&
             errno != EFAULT) {

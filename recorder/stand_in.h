@@ -1,6 +1,6 @@
-/* A second thread that does nothing but move messages from filling rings to their backlogs, while
- * the first is asleep, reads debug information or waits for the disk. It sleeps until a process
- * rings its ring's doorbell. */
+/* A second thread for what cannot wait while the first is asleep, reads debug information or waits
+ * for the disk: it moves messages from filling rings to their backlogs, and grants perf events. It
+ * sleeps until a process rings its ring's doorbell. */
 #ifndef RECORDER_STAND_IN_H
 #define RECORDER_STAND_IN_H
 

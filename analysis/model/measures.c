@@ -40,10 +40,24 @@ struct short_text measure_format_change(enum measure_kind kind, double change)
     return result;
 }
 
+/* At a low rate much runs after each thread's last sample. The API counts the exact time, and its
+ * samples share that out. */
+static double cpu_stretch_factor(const struct profile *profile)
+{
+    const double least_shown_ns = 5e6;
+    double sampled_ns = profile->measures[MEASURE_CPU].total;
+    double clocked_ns = (double)profile_counter(profile, COUNTER_CLOCKED_CPU_NS);
+    bool has_every_sample = !profile->is_filtered && !profile->ending.reached_limit &&
+                            !profile->ending.lost_records && !profile->settings.some_threads;
+    return has_every_sample && sampled_ns > 0 && clocked_ns > sampled_ns + least_shown_ns
+               ? clocked_ns / sampled_ns
+               : 1;
+}
+
 double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind)
 {
     if (kind != MEASURE_COLLECTIONS)
-        return 1e-9;
+        return kind == MEASURE_CPU ? 1e-9 * cpu_stretch_factor(profile) : 1e-9;
     return profile_cpu_ns(profile) * 1e-9 / (double)max_u64(profile->collections.count, 1);
 }
 

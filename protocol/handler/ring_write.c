@@ -24,12 +24,17 @@ void ring_parts_copy(void *target, const struct ring_part *parts, size_t part_co
             memcpy(at, parts[i].bytes, parts[i].size);
 }
 
-static void ring_doorbell_if_filling(const struct ring *ring, uint64_t used, uint64_t added)
+void ring_doorbell(const struct ring *ring)
 {
-    if ((used ^ (used + added)) < ring->capacity / 8)
-        return;
     atomic_fetch_add(&ring->header->doorbell, 1);
     syscall(SYS_futex, &ring->header->doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+/* Whenever another eighth of the ring is in use. */
+static void ring_doorbell_if_filling(const struct ring *ring, uint64_t used, uint64_t added)
+{
+    if ((used ^ (used + added)) >= ring->capacity / 8)
+        ring_doorbell(ring);
 }
 
 /* A message never wraps: padding fills the end of the ring instead. */

@@ -13,6 +13,7 @@ struct image;
 struct recorder_extension;
 
 enum recorder_extension_slot {
+    RECORDS_CLOCKS,
     RECORDS_HEAP,
     RECORDS_PLUGINS,
     RECORDS_CALLS,

@@ -103,7 +103,8 @@ static bool give_up_if_too_large(struct recording *recording, uint64_t word)
 {
     const struct ring *ring = &recording->ring;
     if (RING_WORD_SIZE(word) + 2 * sizeof word <= ring->capacity / 2 ||
-        (RING_WORD_SIZE(word) + 2 * sizeof word <= ring->capacity && ring->header->head != ring->header->tail))
+        (RING_WORD_SIZE(word) + 2 * sizeof word <= ring->capacity &&
+         ring->header->head != ring->header->tail))
         return false;
     return send_warning(recording, "A module's path, a name or a set of labels is missing, since "
                                    "it does not fit the ring; raise --ring-size.");
@@ -115,14 +116,16 @@ static bool send_entry(struct recording *recording, uint32_t offset, uint64_t wo
     const struct ring_part parts[] = {{&head, sizeof head},
                                       {log_start + offset + 8, RING_WORD_SIZE(word)}};
     return head.type == MESSAGE_PADDING ||
- ring_write(&recording->ring, RING_ESSENTIAL, MESSAGE_DEFINITION, parts, COUNT_OF(parts)) ||
- give_up_if_too_large(recording, word);
+           ring_write(&recording->ring, RING_ESSENTIAL, MESSAGE_DEFINITION, parts,
+                      COUNT_OF(parts)) ||
+           give_up_if_too_large(recording, word);
 }
 
 bool definitions_send(struct recording *recording)
 {
     if (is_full && !recording->knows_log_is_full)
-        recording->knows_log_is_full = send_warning(recording, "The table of modules, names and labels is full; later ones have no names.");
+        recording->knows_log_is_full = send_warning(
+            recording, "The table of modules, names and labels is full; later ones have no names.");
     bool all_sent = true;
     for (uint32_t offset = recording->definitions_sent, end = log_end; offset < end;) {
         uint64_t word = atomic_load(word_at(offset));

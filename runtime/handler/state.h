@@ -31,11 +31,12 @@ enum recording_slot {
 
 struct recording {
     enum recording_slot slot;
-    uint32_t serial; /* differs for each ring that the process has had; 0 when closed */
+    _Atomic uint32_t serial; /* differs for each ring that the process has had; 0 when closed */
     struct settings settings;
     char recorder[CHANNEL_NAME_SIZE];
     struct ring ring;
     bool is_running;                   /* between resume and pause */
+    bool is_starting;                  /* the threads that it meets were there before it */
     bool mutes_starter;                /* the thread that resumes it is not sampled at first */
     _Atomic uint32_t writers;          /* threads that are using the ring */
     _Atomic uint32_t definitions_sent; /* an offset into the log of definitions */

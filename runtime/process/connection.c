@@ -59,8 +59,8 @@ bool connection_open(struct recording *recording, struct error *error)
 
 void connection_close(struct recording *recording)
 {
+    recording->serial = 0;
     /* A thread that is still inside keeps the mapping alive: better a leak than a fault. */
     if (recording->ring.header && recording->writers == 0)
         munmap(recording->ring.header, RING_HEADER_BYTES + recording->ring.capacity);
-    recording->serial = 0;
 }

@@ -93,8 +93,13 @@ static void notify(size_t index, union sigval value)
 
 /* The value is the host's and may be used at any later time, so each of its functions gets a
  * stand-in of its own, for good. */
-#define EACH_NOTIFIER(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define DEFINE_NOTIFIER(index) static void notify_##index(union sigval value) { notify(index, value); }
+#define EACH_NOTIFIER(X)                                                                           \
+    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define DEFINE_NOTIFIER(index)                                                                     \
+    static void notify_##index(union sigval value)                                                 \
+    {                                                                                              \
+        notify(index, value);                                                                      \
+    }
 #define LIST_NOTIFIER(index) notify_##index,
 
 EACH_NOTIFIER(DEFINE_NOTIFIER)
@@ -106,7 +111,8 @@ static struct sigevent *with_notifier(const struct sigevent *event, struct sigev
 {
     for (size_t i = 0; event && event->sigev_notify == SIGEV_THREAD && i < MAX_NOTIFICATIONS; i++) {
         notification *found = NULL;
-        if (atomic_compare_exchange_strong(&notifications[i], &found, event->sigev_notify_function) ||
+        if (atomic_compare_exchange_strong(&notifications[i], &found,
+                                           event->sigev_notify_function) ||
             found == event->sigev_notify_function) {
             *copy = *event;
             copy->sigev_notify_function = notifiers[i];
@@ -128,17 +134,19 @@ static int hooked_mq_notify(mqd_t queue, const struct sigevent *event)
     return mq_notify(queue, with_notifier(event, &copy));
 }
 
-static int hooked_getaddrinfo_a(int mode, struct gaicb *requests[], int count, struct sigevent *event)
+static int hooked_getaddrinfo_a(int mode, struct gaicb *requests[], int count,
+                                struct sigevent *event)
 {
     struct sigevent copy;
-    return getaddrinfo_a(mode, requests, count, mode == GAI_NOWAIT ? with_notifier(event, &copy) : event);
+    return getaddrinfo_a(mode, requests, count,
+                         mode == GAI_NOWAIT ? with_notifier(event, &copy) : event);
 }
 
 static void attach(void)
 {
     static const struct hook hooks[] = {
         HOOK(pthread_create, hooked_pthread_create), HOOK(thrd_create, hooked_thrd_create),
-        HOOK(timer_create, hooked_timer_create), HOOK(mq_notify, hooked_mq_notify),
+        HOOK(timer_create, hooked_timer_create),     HOOK(mq_notify, hooked_mq_notify),
         HOOK(getaddrinfo_a, hooked_getaddrinfo_a),
     };
     if (!launches)

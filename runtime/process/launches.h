@@ -1,4 +1,5 @@
-/* Hooks the ways in which libc starts a thread for the host, so that each is sampled from its start. */
+/* Hooks the ways in which libc starts a thread for the host, so that each is sampled from its
+ * start. */
 #ifndef RUNTIME_PROCESS_LAUNCHES_H
 #define RUNTIME_PROCESS_LAUNCHES_H
 

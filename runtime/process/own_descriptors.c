@@ -39,7 +39,8 @@ static int run_errand(void *argument)
 /* Not pthread_create, which allocates and takes locks. */
 bool own_descriptors_call(void (*function)(void *), void *argument)
 {
-    const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK;
+    const int flags =
+        CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK;
     struct errand errand = {function, argument, false};
     char *stack = agent_map(STACK_BYTES);
     if (!stack)

@@ -9,8 +9,8 @@
 
 #include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
-#include "runtime/process/handler/signal_stack.h"
 #include "runtime/lock.h"
+#include "runtime/process/handler/signal_stack.h"
 
 static _Atomic bool is_installed;
 static bool must_stay;

@@ -45,7 +45,8 @@ static void list_other_tasks(void *argument)
             const struct dirent64 *entry = (const void *)(entries + at);
             struct task *task = &list->items[list->count];
             task->tid = (pid_t)strtol(entry->d_name, NULL, 10);
-            list->count += task->tid > 0 && task->tid != self && task_read_name(task->tid, task->name);
+            list->count +=
+                task->tid > 0 && task->tid != self && task_read_name(task->tid, task->name);
             at += entry->d_reclen;
         }
     }

@@ -237,9 +237,11 @@ void threads_start(struct recording *recording)
     if (thread_self && recording->mutes_starter)
         thread_self->in[recording->slot].is_muted = true;
     recording->mutes_starter = false;
+    recording->is_starting = true;
     threads_scan();
     EACH_THREAD(thread)
         start_in(recording, thread);
+    recording->is_starting = false;
 }
 
 void threads_stop(struct recording *recording)
@@ -259,8 +261,7 @@ void threads_forget_parent(void)
 
 static void attach(void)
 {
-    static const struct hook hooks[] = {
-                                        HOOK(pthread_setname_np, hooked_pthread_setname_np)};
+    static const struct hook hooks[] = {HOOK(pthread_setname_np, hooked_pthread_setname_np)};
     if (!has_end_key)
         has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
     got_add_hooks(hooks, COUNT_OF(hooks));

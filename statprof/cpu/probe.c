@@ -5,12 +5,17 @@
 #include <unistd.h>
 
 #include "runtime/handler/send.h"
-#include "runtime/handler/thread.h"
 #include "runtime/handler/wait.h"
 #include "runtime/process/signals.h"
+#include "statprof/cpu/handler/perf_wishes.h"
 #include "statprof/cpu/handler/tick.h"
 
-static uint64_t orphaned_ns[RECORDING_SLOTS];
+enum {
+    POOL_LIMIT_IN_TICKS = 32
+};
+
+/* Of ended threads that blocked our signal, too little to send yet. */
+static uint64_t unsampled_ns[RECORDING_SLOTS];
 
 static uint64_t kernel_tick_ns(void)
 {
@@ -19,21 +24,25 @@ static uint64_t kernel_tick_ns(void)
     return max_u64((uint64_t)resolution.tv_nsec, NS_PER_MS);
 }
 
-/* The raw calls, because libc's timer_create allocates in some versions. */
-static bool start_timer(struct thread_clock *clock, pid_t tid, enum recording_slot slot)
+/* The raw call, because libc's timer_create allocates in some versions. */
+static bool create_timer(struct thread_clock *clock, pid_t tid, enum recording_slot slot)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = CLOCK_SIGNAL,
                              .sigev_value.sival_int = CLOCK_TIMER_TAG + (int)slot,
                              ._sigev_un._tid = tid};
-    if (syscall(SYS_timer_create, thread_clock_id(tid, THREAD_CPU), &event, &clock->timer) != 0)
-        return false;
-    struct itimerspec schedule = {
-        .it_interval = timespec_of(clock->period_ns),
-        .it_value = timespec_of(max_u64(excess(clock->period_ns, clock->remainder_ns), 1))};
-    clock->claim = CLAIM_OPEN;
-    syscall(SYS_timer_settime, clock->timer, 0, &schedule, NULL);
-    return true;
+    return syscall(SYS_timer_create, thread_clock_id(tid, THREAD_CPU), &event, &clock->timer) == 0;
+}
+
+/* A drawn clock gives each tick of its first period the same chance. Another goes on from where
+ * it was paused. */
+static uint64_t first_delay_ns(const struct thread_clock *clock, const struct recording *recording)
+{
+    uint64_t period_ns = clock_wanted_period_ns(recording);
+    uint64_t tick_ns = process_clocks[recording->slot].kernel_tick_ns;
+    if (clock->is_drawn)
+        return mix_bits(monotonic_ns()) % period_ns / tick_ns * tick_ns;
+    return excess(period_ns, clock->remainder_ns);
 }
 
 static void thread_start(struct recording *recording, struct thread *thread)
@@ -41,39 +50,41 @@ static void thread_start(struct recording *recording, struct thread *thread)
     struct thread_clock *clock = clock_of(thread, recording->slot);
     if (!recording->settings.hz || clock->claim != CLAIM_CLOSED)
         return;
-    if (clock->recording_serial != recording->serial) {
-        clock->recording_serial = recording->serial;
-        clock->remainder_ns = orphaned_ns[recording->slot];
-        orphaned_ns[recording->slot] = 0;
+    bool was_paused = clock->recording_serial == recording->serial;
+    clock->remainder_ns = was_paused ? clock->remainder_ns : 0;
+    clock->recording_serial = recording->serial;
+    clock->is_drawn = recording->slot == RECORDING_OUTER || !recording->is_starting;
+    clock->ticks = 0;
+    clock->has_wished = false;
+    clock->balance_ns = 0;
+    clock->last = clock_read(thread->tid, false);
+    clock->start_cpu_ns = clock->last.cpu_ns;
+    if (thread->is_gc_marker)
+        return;
+    if (!create_timer(clock, thread->tid, recording->slot)) {
+        if (clock->last.cpu_ns)
+            agent_warn("A thread got no CPU timer, so its time is not sampled; raise `ulimit -i`.");
+        return;
     }
-    clock->period_ns = NS_PER_SECOND / recording->settings.hz;
-    clock->tick_ns = max_u64(clock->period_ns, kernel_tick_ns());
-    clock->wants_perf = clock->period_ns < clock->tick_ns;
-    clock->slow_samples = 0;
-    clock->cpu_ns = clock_ns(thread_clock_id(thread->tid, THREAD_CPU));
-    clock->user_ns = clock_ns(thread_clock_id(thread->tid, THREAD_TICKS_USER));
-    if (!thread->is_gc_marker && !start_timer(clock, thread->tid, recording->slot) && clock->cpu_ns)
-        agent_warn("A thread got no CPU timer, so its time is not sampled; raise `ulimit -i`.");
+    clock->claim = CLAIM_TAKEN;
+    clock_schedule(clock, recording, first_delay_ns(clock, recording));
+    clock->claim = CLAIM_OPEN;
 }
 
-static uint64_t unaccounted_ns(const struct thread_clock *clock, pid_t tid)
+static uint64_t cpu_ns_of(const struct thread *thread)
 {
-    if (!clock->perf_page)
-        return excess(clock_ns(thread_clock_id(tid, THREAD_CPU)), clock->cpu_ns);
-    uint64_t missed_ns = excess(clock_ns(thread_clock_id(tid, THREAD_TICKS_TOTAL)),
-                                clock->user_ns + clock->system_ns + clock->perf_ns);
-    /* The event cannot be read, but on average it is halfway through a period. */
-    return missed_ns + clock->period_ns / 2;
+    return clock_ns(thread_clock_id(thread->tid, THREAD_CPU));
 }
 
 static void account_gc_marker(struct recording *recording, struct thread *thread)
 {
     struct thread_clock *clock = clock_of(thread, recording->slot);
-    uint64_t elapsed_ns = unaccounted_ns(clock, thread->tid);
-    if (!recording->settings.hz || !thread->in[recording->slot].is_started ||
-        elapsed_ns < clock->period_ns)
+    if (!recording->settings.hz || !thread->in[recording->slot].is_started)
         return;
-    clock->cpu_ns += elapsed_ns;
+    uint64_t elapsed_ns = excess(cpu_ns_of(thread), clock->last.cpu_ns);
+    if (elapsed_ns < clock_wanted_period_ns(recording))
+        return;
+    clock->last.cpu_ns += elapsed_ns;
     clock_record_marker(recording, thread, MARKER_GC_MARKER, elapsed_ns);
 }
 
@@ -87,38 +98,73 @@ static void account_gc_markers(void)
     }
 }
 
+/* With this, a table can make up for what ran after the last sample at a low rate. */
+static void count_clocked_time(struct recording *recording, const struct thread *thread)
+{
+    uint64_t start_ns = clock_of(thread, recording->slot)->start_cpu_ns;
+    if (recording->slot != RECORDING_API || !recording->settings.hz || !recording_enter(recording))
+        return;
+    recording_count(recording, COUNTER_CLOCKED_CPU_NS, excess(cpu_ns_of(thread), start_ns));
+    recording_leave(recording);
+}
+
 static void thread_stop(struct recording *recording, struct thread *thread)
 {
     struct thread_clock *clock = clock_of(thread, recording->slot);
+    count_clocked_time(recording, thread);
     if (thread->is_gc_marker)
         account_gc_marker(recording, thread);
     if (!claim_wait(&clock->claim))
         return;
-    uint64_t elapsed_ns = unaccounted_ns(clock, thread->tid);
-    clock_release(clock);
-    if (elapsed_ns > clock_longest_gap_ns(clock))
-        clock_record_marker(recording, thread, MARKER_UNSAMPLED_THREAD, elapsed_ns);
+    uint64_t tail_ns = excess(cpu_ns_of(thread), clock->last.cpu_ns + clock->perf.given_ns);
+    clock_release(recording, clock);
+    if (tail_ns > clock_longest_gap_ns(clock))
+        clock_record_marker(recording, thread, MARKER_UNSAMPLED_THREAD, tail_ns);
     else
-        clock->remainder_ns += elapsed_ns;
+        clock->balance_ns += (int64_t)tail_ns;
+    /* Beyond this it is the drift of a long run, which no later sample should pay for. */
+    int64_t most_ns = (int64_t)clock_longest_gap_ns(clock);
+    clock->balance_ns = clock->balance_ns > most_ns    ? most_ns
+                        : clock->balance_ns < -most_ns ? -most_ns
+                                                       : clock->balance_ns;
+    if (clock->balance_ns > 0) {
+        clock->remainder_ns += (uint64_t)clock->balance_ns;
+        clock->balance_ns = 0;
+    }
 }
 
-/* An ending thread's remainder goes to the next new one, so that short threads add up. */
-static void pass_on_remainder(struct recording *recording, struct thread *thread)
+static bool blocks_our_signal(const struct thread *thread)
 {
-    struct thread_clock *clock = clock_of(thread, recording->slot);
-    if (!recording->is_running || clock->recording_serial != recording->serial)
+    sigset_t blocked;
+    return thread->tid == gettid() && pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 &&
+           sigismember(&blocked, CLOCK_SIGNAL) == 1;
+}
+
+/* What an ending thread's samples are short by, or over, goes to those that begin later. */
+static void pass_on_balance(struct recording *recording, struct thread *thread)
+{
+    const struct thread_clock *clock = clock_of(thread, recording->slot);
+    _Atomic int64_t *pool_ns = &process_clocks[recording->slot].pool_ns;
+    uint64_t *lost_ns = &unsampled_ns[recording->slot];
+    if (!recording->is_running || clock->recording_serial != recording->serial || !clock->tick_ns)
         return;
-    /* Threads that block our signal would pass their time on for ever. */
-    if (clock->remainder_ns > clock_longest_gap_ns(clock))
-        clock_record_marker(recording, thread, MARKER_UNSAMPLED_THREAD, clock->remainder_ns);
+    if (!clock->ticks && blocks_our_signal(thread))
+        *lost_ns += clock->remainder_ns;
     else
-        orphaned_ns[recording->slot] += clock->remainder_ns;
+        *pool_ns += (int64_t)clock->remainder_ns + clock->balance_ns;
+    /* So many in a row have missed the ticks that it is no longer chance. */
+    if (*pool_ns > POOL_LIMIT_IN_TICKS * (int64_t)clock->tick_ns)
+        *lost_ns += (uint64_t)atomic_exchange(pool_ns, 0);
+    if (*lost_ns >= clock->tick_ns) {
+        clock_record_marker(recording, thread, MARKER_UNSAMPLED_THREAD, *lost_ns);
+        *lost_ns = 0;
+    }
 }
 
 static void thread_end(struct thread *thread)
 {
     EACH_RECORDING(recording)
-        pass_on_remainder(recording, thread);
+        pass_on_balance(recording, thread);
 }
 
 /* Timers and perf events are not inherited. */
@@ -130,13 +176,29 @@ static void forked(void)
 
 static void start(struct recording *recording)
 {
-    orphaned_ns[recording->slot] = 0;
-    if (recording->settings.hz)
-        signal_claim((struct signal_owner){clock_sent_signal, clock_handle_signal});
+    static uint32_t serials[RECORDING_SLOTS];
+    if (!recording->settings.hz)
+        return;
+    if (serials[recording->slot] != recording->serial) {
+        serials[recording->slot] = recording->serial;
+        process_clocks[recording->slot] =
+            (struct process_clock){.kernel_tick_ns = kernel_tick_ns()};
+        unsampled_ns[recording->slot] = 0;
+    }
+    signal_claim((struct signal_owner){clock_sent_signal, clock_handle_signal});
+}
+
+/* The host is about to get the signal back, so the events must have stopped. */
+static void stop(struct recording *recording)
+{
+    if (recording->slot == RECORDING_API && !agent.is_exiting && recording->serial &&
+        !perf_wishes_await(recording))
+        signal_keep_for_good();
 }
 
 const struct probe clock_probe = {.slot = &clock_slot,
                                   .start = start,
+                                  .stop = stop,
                                   .thread_start = thread_start,
                                   .thread_stop = thread_stop,
                                   .thread_end = thread_end,

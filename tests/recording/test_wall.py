@@ -1,7 +1,7 @@
 """Wall time, against the clocks of the profiled threads themselves."""
 import pytest
 
-from harness import HOSTS, RT_RECORD, about, facts, folded, needs, record, report_json, run, under
+from harness import HOSTS, about, facts, folded, needs, record, report_json, run, under
 
 BUILDS = [("-fomit-frame-pointer",), ("-fno-omit-frame-pointer",), ("-O0",)]
 
@@ -58,8 +58,7 @@ def test_a_forked_child_has_its_own_monitor(hosts):
 
 
 def test_the_monitor_takes_none_of_the_hosts_descriptors(hosts):
-    # Without perf events, since opening one does take a descriptor for a moment.
-    run(hosts.build("deny_perf.c"), RT_RECORD, "--wall", hosts.build("wall.c"), "descriptors")
+    record("--wall", hosts.build("wall.c"), "descriptors")
     assert under(folded("wall"), "keep_blocking") > 0.1e9
 
 

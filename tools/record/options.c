@@ -65,14 +65,22 @@ static bool parse_plugin(const struct option_row *row, const char *value, void *
     return ARRAY_PUSH((text_list *)field, path) || FAIL_NO_MEMORY(error);
 }
 
+static bool parse_rate(const struct option_row *row, const char *value, void *field,
+                       struct error *error)
+{
+    struct settings *settings = field;
+    settings->slows_down = false;
+    return parse_count_option(row, value, &settings->hz, error);
+}
+
 static const struct option_row rows[] = {
     {"output", 'o', "FILE", parse_text_option, FIELD(output), 0, 0,
      "where the profile goes (profile.msgpack)"},
     {"quiet", 'q', NULL, parse_flag_option, FIELD(quiet), 0, 0, "no summary at the end"},
     {"keep-arguments", 0, NULL, parse_switch_option, FIELD(settings.keep_arguments), 0, 0,
      "store whole command lines, with any secrets in them"},
-    {"hz", 0, "N", parse_count_option, FIELD(settings.hz), 0, MAX_HZ,
-     "samples per CPU second and thread (997); 0 is off"},
+    {"hz", 0, "N", parse_rate, FIELD(settings), 0, MAX_HZ,
+     "samples per CPU second (997, later 100); 0 is off"},
     {"alloc-interval", 0, "SIZE", parse_size_option, FIELD(settings.alloc_interval), 0, 0,
      "bytes between samples (512K); 1 is all, 0 is off"},
     {"wall", 0, NULL, parse_switch_option, FIELD(settings.wall), 0, 0,

@@ -6,8 +6,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Ignored by default and never queued, so one that is pending across exec or stop is harmless. */
-#define CLOCK_SIGNAL SIGURG
+#include "protocol/clock_mailbox.h"
 
 /* Whoever makes the kernel send that signal. `handle` runs with every signal blocked, on a
  * thread that has its state. */

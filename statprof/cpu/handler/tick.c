@@ -1,17 +1,17 @@
 #include "statprof/cpu/handler/tick.h"
 
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/handler/sample.h"
 #include "runtime/handler/wait.h"
-#include "runtime/process/handler/signal_stack.h"
-#include "statprof/cpu/handler/perf_event.h"
+#include "statprof/cpu/handler/perf_wishes.h"
 
 enum {
     TICKS_PER_NAME_CHECK = 16,
-    SLOW_SAMPLES_TOLERATED = 16
+    SLOW_SAMPLES_TOLERATED = 16,
+    SILENT_PERIODS = 16,
+    POOL_SHARES = 8,
 };
 
 struct tick {
@@ -56,195 +56,194 @@ static void record(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
     sample_record(tick->recording, &sample);
 }
 
-uint64_t clock_longest_gap_ns(const struct thread_clock *clock)
+/* Keeps sampling below half of the thread's time. A few slow samples are just a cold cache. */
+static void back_off_if_slow(const struct tick *tick, uint64_t spent_ns)
 {
-    return 2 * clock->tick_ns + 10 * NS_PER_MS;
-}
-
-static void stop_perf(struct thread_clock *clock)
-{
-    if (clock->perf_page)
-        munmap(clock->perf_page, PAGE_BYTES);
-    clock->perf_page = NULL;
-}
-
-/* The next tick starts a slower event. Until then the timer alone accounts for the time. */
-static void back_off(const struct tick *tick, uint64_t sample_cost_ns)
-{
-    struct thread_clock *clock = tick->clock;
-    stop_perf(clock);
-    clock->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    clock->period_ns = min_u64(4 * sample_cost_ns, clock->tick_ns);
-    clock->wants_perf = clock->period_ns < clock->tick_ns;
-    clock->slow_samples = 0;
+    struct perf_clock *perf = &tick->clock->perf;
+    perf->slow_samples = spent_ns > perf->stride * perf->period_ns / 2 ? perf->slow_samples + 1 : 0;
+    if (perf->slow_samples < SLOW_SAMPLES_TOLERATED)
+        return;
+    perf->stride = (uint32_t)(4 * spent_ns / perf->period_ns);
+    perf->slow_samples = 0;
     recording_count(tick->recording, COUNTER_BACK_OFFS, 1);
 }
 
-/* Keeps sampling below half of the thread's time. A few slow samples are just a cold cache. */
-static void record_or_back_off(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
+static uint64_t perf_weight_ns(const struct thread_clock *clock)
 {
-    struct thread_clock *clock = tick->clock;
-    uint64_t start_ns = monotonic_ns();
-    record(tick, weight_ns, flags);
-    uint64_t spent_ns = monotonic_ns() - start_ns;
-    clock->slow_samples = spent_ns > clock->period_ns / 2 ? clock->slow_samples + 1 : 0;
-    if (clock->slow_samples >= SLOW_SAMPLES_TOLERATED)
-        back_off(tick, spent_ns);
+    return min_u64(clock->period_ns, clock->perf.period_ns);
+}
+
+/* Signals that fall due during a slow sample merge into one. */
+static uint64_t periods_since(const struct perf_clock *perf, uint64_t start_ns)
+{
+    return excess((clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / perf->period_ns, 1);
 }
 
 static void on_perf_signal(const struct tick *tick)
 {
-    struct thread_clock *clock = tick->clock;
-    if (!clock->perf_page)
+    struct perf_clock *perf = &tick->clock->perf;
+    if (!perf->wish)
         return;
-    clock->perf_ns += clock->perf_period_ns;
-    record_or_back_off(tick, clock->period_ns, 0);
+    perf->covered_ns += perf->period_ns;
+    perf->silent_ns = 0;
+    /* The last tick has stood for this first period already. */
+    if (!perf->is_live) {
+        perf->is_live = true;
+        return;
+    }
+    if (++perf->skipped < perf->stride)
+        return;
+    uint64_t weight_ns = perf->skipped * perf_weight_ns(tick->clock);
+    uint64_t start_ns = monotonic_ns();
+    uint64_t start_cpu_ns = perf->stride > 1 ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+    perf->given_ns += weight_ns;
+    record(tick, weight_ns, 0);
+    perf->skipped = start_cpu_ns ? (uint32_t)periods_since(perf, start_cpu_ns) : 0;
+    perf->covered_ns += perf->skipped * perf->period_ns;
+    back_off_if_slow(tick, monotonic_ns() - start_ns);
+}
+
+/* What has run since the last tick. */
+struct stretch {
+    uint64_t ran_ns;
+    uint64_t user_ns, system_ns;
+    uint64_t missed_ns; /* user time in which no signal of ours arrived */
+};
+
+/* Ticks tell user time from system time, but on a shared processor it is chance how many fall on a
+ * thread. A small difference is left, since a weight of one period takes no room in the file. */
+static void scale_ticks(const struct thread_clock *clock, struct stretch *stretch)
+{
+    uint64_t ticked_ns = stretch->user_ns + stretch->system_ns;
+    uint64_t error_ns = max_u64(stretch->ran_ns, ticked_ns) - min_u64(stretch->ran_ns, ticked_ns);
+    if (!ticked_ns || error_ns <= clock->tick_ns / 16)
+        return;
+    stretch->user_ns =
+        (uint64_t)((double)stretch->ran_ns * (double)stretch->user_ns / (double)ticked_ns);
+    stretch->system_ns = stretch->system_ns ? excess(stretch->ran_ns, stretch->user_ns) : 0;
+}
+
+static struct stretch stretch_until(const struct thread_clock *clock, struct clock_readings now)
+{
+    struct stretch stretch = {.ran_ns = excess(now.cpu_ns, clock->last.cpu_ns),
+                              .user_ns = excess(now.user_ns, clock->last.user_ns),
+                              .system_ns = excess(now.system_ns, clock->last.system_ns)};
+    stretch.missed_ns = excess(stretch.user_ns, clock->perf.covered_ns);
+    scale_ticks(clock, &stretch);
+    return stretch;
 }
 
 /* The part of some user time that perf's samples do not stand for. */
 static uint64_t share_of_ticks(const struct thread_clock *clock, uint64_t user_ns)
 {
-    uint64_t share_ns = user_ns - user_ns * clock->period_ns / clock->perf_period_ns;
+    uint64_t share_ns = user_ns - user_ns * perf_weight_ns(clock) / clock->perf.period_ns;
     /* But for rounding it is usually one period, which takes no room in the file. */
     bool is_one_period = share_ns + 4 - clock->period_ns <= 8;
     return is_one_period ? clock->period_ns : share_ns;
 }
 
-static void read_tick_counts(struct thread_clock *clock, pid_t tid)
+/* A first sample weighs one period, however long the thread has run, since only that is fair to
+ * every part of a short thread. A part of the pool keeps the total of many such threads true. */
+static uint64_t draw_first_weight(const struct tick *tick)
 {
-    clock->user_ns = clock_ns(thread_clock_id(tid, THREAD_TICKS_USER));
-    uint64_t total_ns = clock_ns(thread_clock_id(tid, THREAD_TICKS_TOTAL));
-    clock->system_ns = max_u64(clock->system_ns, excess(total_ns, clock->user_ns));
-    clock->perf_ns = 0;
-    clock->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    _Atomic int64_t *pool_ns = &process_clocks[tick->recording->slot].pool_ns;
+    int64_t period_ns = (int64_t)tick->clock->tick_ns;
+    int64_t share_ns = *pool_ns / POOL_SHARES;
+    share_ns = share_ns < -period_ns / 2 ? -period_ns / 2 : share_ns;
+    *pool_ns -= share_ns;
+    tick->clock->balance_ns += share_ns;
+    return (uint64_t)(period_ns + share_ns);
 }
 
-/* Ticks tell user time from system time, but on a shared processor it is chance how many fall on a
- * thread. A small difference is left, since a weight of one period takes no room in the file. */
-static void scale_ticks(const struct thread_clock *clock, uint64_t ran_ns, uint64_t *user_ns,
-                        uint64_t *system_ns)
+static uint64_t weight_of_tick(const struct tick *tick, const struct stretch *stretch)
 {
-    uint64_t ticked_ns = *user_ns + *system_ns;
-    uint64_t error_ns = max_u64(ran_ns, ticked_ns) - min_u64(ran_ns, ticked_ns);
-    if (!ticked_ns || error_ns <= clock->tick_ns / 16)
+    const struct thread_clock *clock = tick->clock;
+    if (clock->perf.is_live)
+        return stretch->system_ns + share_of_ticks(clock, stretch->user_ns);
+    /* On a shared processor the ticks may have missed the thread for longer than a period. */
+    bool is_first = clock->is_drawn && !clock->ticks && stretch->ran_ns <= clock->tick_ns;
+    return is_first ? draw_first_weight(tick) : stretch->ran_ns;
+}
+
+/* A tick that fell in the kernel is delivered on the way out, so this stack made the system
+ * call. One long call also makes a long gap, but without user time. */
+static void record_stretch(const struct tick *tick, const struct stretch *stretch)
+{
+    struct thread_clock *clock = tick->clock;
+    uint64_t unsampled_ns = excess(stretch->ran_ns, clock->perf.given_ns);
+    if (stretch->missed_ns > clock_longest_gap_ns(clock)) {
+        clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD, unsampled_ns);
         return;
-    *user_ns = (uint64_t)((double)ran_ns * (double)*user_ns / (double)ticked_ns);
-    *system_ns = *system_ns ? excess(ran_ns, *user_ns) : 0;
-}
-
-/* A tick that fell in the kernel is delivered on the way out, so this stack made the
- * system call. */
-static void on_tick_beside_perf(const struct tick *tick)
-{
-    struct thread_clock *clock = tick->clock;
-    uint64_t user_ns = clock->user_ns;
-    uint64_t perf_ns = clock->perf_ns;
-    uint64_t system_ns = clock->system_ns;
-    uint64_t cpu_ns = clock->cpu_ns;
-    read_tick_counts(clock, tick->thread->tid);
-    user_ns = excess(clock->user_ns, user_ns);
-    uint64_t missed_ns = excess(user_ns, perf_ns);
-    system_ns = clock->system_ns - system_ns;
-    scale_ticks(clock, excess(clock->cpu_ns, cpu_ns), &user_ns, &system_ns);
-    if (missed_ns > clock_longest_gap_ns(clock))
-        clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD,
-                            missed_ns + system_ns);
-    else if (system_ns || user_ns)
-        record_or_back_off(tick, system_ns + share_of_ticks(clock, user_ns),
-                           system_ns ? SAMPLE_SYSTEM : 0);
-}
-
-/* A signal is lost when it is due while another clock's is being delivered. Periods that are
- * nearly equal, or multiples, would stay in that step for long; a slightly shorter one does not. */
-static uint64_t period_out_of_step(uint64_t period_ns, uint64_t other_ns)
-{
-    uint64_t shorter_ns = min_u64(period_ns, other_ns);
-    uint64_t longer_ns = max_u64(period_ns, other_ns);
-    uint64_t drift_ns = min_u64(longer_ns % shorter_ns, shorter_ns - longer_ns % shorter_ns);
-    if (drift_ns >= shorter_ns / 20)
-        return period_ns;
-    return period_ns - period_ns * shorter_ns / longer_ns / 10;
-}
-
-static void start_perf(const struct tick *tick)
-{
-    const struct thread_clock *other = clock_of(tick->thread, !tick->recording->slot);
-    struct thread_clock *clock = tick->clock;
-    clock->wants_perf = false;
-    /* Signals are the main cost, so perf adds only what the ticks lack of the rate. */
-    uint64_t period_ns = clock->period_ns * clock->tick_ns / (clock->tick_ns - clock->period_ns);
-    clock->perf_period_ns =
-        period_out_of_step(period_ns, other->perf_page ? other->perf_period_ns : clock->tick_ns);
-    clock->period_ns = min_u64(clock->period_ns, clock->perf_period_ns);
-    if (perf_event_start(tick->clock, other->has_had_perf ? other->perf_fd : -1))
-        read_tick_counts(tick->clock, tick->thread->tid);
-    else
-        recording_count(tick->recording, COUNTER_PERF_DENIED, 1);
-}
-
-static void on_tick_alone(const struct tick *tick)
-{
-    struct thread_clock *clock = tick->clock;
-    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t elapsed_ns = excess(cpu_ns, clock->cpu_ns);
-    uint64_t user_ns = clock->user_ns;
-    if (cpu_ns < clock->rest_until_ns)
-        return;
-    clock->cpu_ns = cpu_ns;
-    clock->user_ns = clock_ns(thread_clock_id(tick->thread->tid, THREAD_TICKS_USER));
-    /* One long system call also makes a long gap, but without user time. */
-    if (excess(clock->user_ns, user_ns) > clock_longest_gap_ns(clock)) {
-        clock_record_marker(tick->recording, tick->thread, MARKER_UNSAMPLED_THREAD, elapsed_ns);
-    } else {
-        record(tick, elapsed_ns + clock->remainder_ns, 0);
-        clock->remainder_ns = 0;
     }
-    /* A sample that takes longer than a tick must still leave the thread half of its time. */
-    clock->rest_until_ns = 2 * clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-    if (clock->wants_perf)
-        start_perf(tick);
+    uint64_t weight_ns = weight_of_tick(tick, stretch);
+    clock->balance_ns += (int64_t)(stretch->ran_ns - clock->perf.given_ns - weight_ns);
+    weight_ns += clock->remainder_ns;
+    clock->remainder_ns = 0;
+    if (weight_ns)
+        record(tick, weight_ns, clock->perf.is_live && stretch->system_ns ? SAMPLE_SYSTEM : 0);
 }
 
-void clock_release(struct thread_clock *clock)
+/* The recorder may have died, and its events with it. */
+static void check_perf_is_live(struct perf_clock *perf, const struct stretch *stretch)
+{
+    perf->silent_ns += perf->covered_ns ? 0 : stretch->user_ns;
+    if (perf->silent_ns > SILENT_PERIODS * perf->period_ns)
+        perf->is_live = false;
+    perf->covered_ns = perf->given_ns = 0;
+}
+
+static void follow_rate(const struct tick *tick)
+{
+    struct thread_clock *clock = tick->clock;
+    uint64_t period_ns = clock_wanted_period_ns(tick->recording);
+    if (period_ns != clock->period_ns) {
+        perf_wish_withdraw(tick->recording, clock);
+        clock_schedule(clock, tick->recording, period_ns - min_u64(period_ns, clock->tick_ns));
+    }
+    /* An event is not worth its price to a thread that is about to end. */
+    bool may_end_soon =
+        clock->is_drawn && clock->last.cpu_ns - clock->start_cpu_ns < 2 * clock->tick_ns;
+    if (clock->period_ns < clock->tick_ns && !clock->has_wished && !may_end_soon) {
+        clock->has_wished = true;
+        perf_wish_make(tick->recording, tick->thread);
+        clock->last.system_ns = clock_read(tick->thread->tid, true).system_ns;
+    }
+}
+
+static void on_tick(const struct tick *tick)
+{
+    struct thread_clock *clock = tick->clock;
+    uint64_t start_ns = monotonic_ns();
+    struct clock_readings now = clock_read(tick->thread->tid, clock->perf.wish != NULL);
+    if (now.cpu_ns < clock->rest_until_ns)
+        return;
+    if (clock->ticks % TICKS_PER_NAME_CHECK == 0)
+        thread_send_name(tick->recording, tick->thread);
+    struct stretch stretch = stretch_until(clock, now);
+    record_stretch(tick, &stretch);
+    check_perf_is_live(&clock->perf, &stretch);
+    process_clocks[tick->recording->slot].cpu_ns += stretch.ran_ns;
+    clock->last = now;
+    clock->ticks++;
+    follow_rate(tick);
+    /* A sample that takes longer than a tick must still leave the thread half of its time. */
+    if (monotonic_ns() - start_ns > clock->tick_ns / 4)
+        clock->rest_until_ns = 2 * clock_ns(CLOCK_THREAD_CPUTIME_ID) - now.cpu_ns;
+}
+
+void clock_release(struct recording *recording, struct thread_clock *clock)
 {
     syscall(SYS_timer_delete, clock->timer);
-    stop_perf(clock);
+    perf_wish_withdraw(recording, clock);
     clock->claim = CLAIM_CLOSED;
-}
-
-static void on_signal(const struct tick *tick, bool from_timer)
-{
-    struct thread_clock *clock = tick->clock;
-    if (!claim_try(&clock->claim))
-        return;
-    if (!recording_enter(tick->recording)) {
-        clock_release(clock);
-        return;
-    }
-    if (from_timer && clock->ticks++ % TICKS_PER_NAME_CHECK == 0)
-        thread_send_name(tick->recording, tick->thread);
-    if (!from_timer)
-        on_perf_signal(tick);
-    else if (clock->perf_page)
-        on_tick_beside_perf(tick);
-    else
-        on_tick_alone(tick);
-    recording_leave(tick->recording);
-    clock->claim = CLAIM_OPEN;
 }
 
 /* The slot of the recording whose clock sent the signal, or -1. */
 static int sender_of(const siginfo_t *info)
 {
-    for (int slot = 0; slot < RECORDING_SLOTS; slot++) {
-        const struct thread_clock *clock = thread_self ? clock_of(thread_self, slot) : NULL;
-        if (info->si_code == SI_TIMER && info->si_value.sival_int == CLOCK_TIMER_TAG + slot)
-            return slot;
-        if (info->si_code == POLL_IN && clock && clock->has_had_perf &&
-            clock->perf_fd == info->si_fd)
-            return slot;
-    }
-    return -1;
+    unsigned slot = (unsigned)info->si_value.sival_int - CLOCK_TIMER_TAG;
+    return info->si_code == SI_TIMER && slot < RECORDING_SLOTS ? (int)slot
+                                                               : perf_signal_sender(info);
 }
 
 bool clock_sent_signal(const siginfo_t *info)
@@ -255,9 +254,17 @@ bool clock_sent_signal(const siginfo_t *info)
 void clock_handle_signal(const siginfo_t *info, ucontext_t *context)
 {
     int slot = sender_of(info);
-    struct thread *thread = thread_find_self();
-    if (thread && clock_of(thread, slot)->claim == CLAIM_OPEN) {
-        on_signal(&(struct tick){&agent.recordings[slot], thread, clock_of(thread, slot), context},
-                  info->si_code == SI_TIMER);
+    if (slot < 0 || !claim_try(&clock_of(thread_self, slot)->claim))
+        return;
+    struct tick tick = {&agent.recordings[slot], thread_self, clock_of(thread_self, slot), context};
+    if (!recording_enter(tick.recording)) {
+        clock_release(tick.recording, tick.clock);
+        return;
     }
+    if (info->si_code == SI_TIMER)
+        on_tick(&tick);
+    else
+        on_perf_signal(&tick);
+    recording_leave(tick.recording);
+    tick.clock->claim = CLAIM_OPEN;
 }

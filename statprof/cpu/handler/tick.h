@@ -9,10 +9,9 @@
 bool clock_sent_signal(const siginfo_t *info);
 void clock_handle_signal(const siginfo_t *info, ucontext_t *context);
 
-void clock_release(struct thread_clock *clock);
+/* Stops a clock that the caller has taken. */
+void clock_release(struct recording *recording, struct thread_clock *clock);
 void clock_record_marker(struct recording *recording, struct thread *thread,
                          enum frame_marker marker, uint64_t weight_ns);
-/* A longer gap between two ticks means that the thread was blocking our signal. */
-uint64_t clock_longest_gap_ns(const struct thread_clock *clock);
 
 #endif
