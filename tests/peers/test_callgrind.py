@@ -44,7 +44,9 @@ def test_callgrind_of_exact_counts(hosts):
     report("-o", "out.callgrind")
     runs = sum(line["executions"] for line in report_json("lines")["lines"])
     assert annotate()["PROGRAM"]["Line_runs"] == runs
-    assert re.search(r"=> .*:classify \(200x\)", run("callgrind_annotate", "out.callgrind").stdout)
+    # By default it annotates only the files in which the few CPU samples happened to fall.
+    listing = run("callgrind_annotate", "--sort=Line_runs", "out.callgrind").stdout
+    assert re.search(r"=> .*:classify \(200x\)", listing)
     run(hosts.build("line_runtime.c", api=True))
     report("-o", "out.callgrind", "twice.msgpack")
     assert annotate("--sort=Instructions")["PROGRAM"]["Instructions"] == 2 * 3008

@@ -119,13 +119,19 @@ def test_other_collectors_say_what_was_guessed(hosts, shapes, collector):
     assert any("the snapshot" in warning for warning in report_json("why")["warnings"])
 
 
+def objects_in_list(why):
+    """A stale word, such as the loader's pointer to its unmapped cache, may share the tail."""
+    return sum(holder["retained_objects"] for holder in why["holders"]
+               if holder["text"] == "global kept" or holder["text"].endswith("(shared)"))
+
+
 def test_snapshots_from_the_api(life):
     run(life, "ask")
     why = report_json("why", "samples.msgpack")
-    assert why["snapshots"] == 2 and why["holders"][0]["retained_objects"] == 200000
+    assert why["snapshots"] == 2 and objects_in_list(why) == 200000
     before = f"{why['snapshot']['seconds'] - 1e-5:.6f}"
     earlier = report_json("why", "--to", before, "samples.msgpack")
-    assert earlier["holders"][0]["retained_objects"] == 100000
+    assert objects_in_list(earlier) == 100000
 
 
 def test_a_running_server_is_asked(life):

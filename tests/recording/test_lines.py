@@ -28,7 +28,7 @@ def assert_runs_as_worked_out(source, *arguments):
 
 @pytest.mark.parametrize("option, ending, status", [("--calls=lines", "return", 0),
                                                     ("--calls", "exec", 0),
-                                                    ("--calls=lines", "kill", 137)])
+                                                    ("--calls=lines", "kill", -9)])
 def test_a_loop_nest_with_threads_and_a_child(hosts, option, ending, status):
     record(option, hosts.build("loop_nest.c", *COVERAGE, api=True), ending, status=status)
     assert_runs_as_worked_out("loop_nest.c")
