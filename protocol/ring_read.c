@@ -115,8 +115,10 @@ uint64_t ring_drain(struct ring_reader *reader, bool producers_are_gone, message
             continue;
         }
         struct message message = {RING_WORD_TYPE(word), NULL, RING_WORD_SIZE(word)};
-        if (is_unfinished || (message.type != MESSAGE_PADDING && !copy_body(reader, &message)))
+        if (is_unfinished)
             reader->damaged++;
+        else if (message.type != MESSAGE_PADDING && !copy_body(reader, &message))
+            reader->lacked_memory = true;
         release(reader, message.size + 8);
         /* Producers read the tail at every write, so it moves in large steps. */
         if (reader->tail - published >= reader->ring.capacity / 16)

@@ -11,6 +11,7 @@ struct ring_reader {
     uint64_t tail;
     uint64_t stuck_since_ns; /* when the message at the tail was first found unfinished */
     uint64_t damaged;        /* messages given up: half written, or scribbled on */
+    bool lacked_memory;      /* to copy some message out, which is lost */
     ARRAY(char) copy;
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "recorder/file/catalog.h"
 
 /* Of all the backlogs together. Past it the rings fill up, and the processes count what they drop.
  */
@@ -26,7 +27,7 @@ static void copy_message(void *argument, const struct message *message)
     message_batch *batch = copying->batch;
     size_t end = batch->count + WORD_BYTES + message->size + WORD_BYTES;
     if (!ARRAY_RESERVE(batch, end)) {
-        copying->reader->damaged++;
+        copying->reader->lacked_memory = true;
         return;
     }
     uint64_t word = RING_WORD(message->type, message->size);
@@ -79,7 +80,10 @@ uint64_t backlog_drain(struct image *image, bool has_ended, message_handler *han
     image->backlog = (message_batches){0};
     copy_ring(image, has_ended, latest);
     image->is_damaged |= image->reader.damaged != 0;
+    bool lacked_memory = image->reader.lacked_memory;
+    image->reader.lacked_memory = false;
     pthread_mutex_unlock(&recorder->rings_lock);
+    catalog_check(&recorder->catalog, !lacked_memory);
 
     uint64_t drained = latest->count;
     ARRAY_EACH(batch, &earlier) {

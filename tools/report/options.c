@@ -1,6 +1,7 @@
 #include "tools/report/options.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -143,11 +144,12 @@ static bool take_operand(struct report_options *options, const char *word, struc
 /* A profile begins with a byte that is no ASCII character. */
 static bool is_text_file(const char *path)
 {
-    FILE *file = fopen(path, "re");
-    int first = file ? getc(file) : EOF;
-    if (file)
-        fclose(file);
-    return first != EOF && isascii(first);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    unsigned char first;
+    bool is_text = fd >= 0 && read(fd, &first, 1) == 1 && isascii(first);
+    if (fd >= 0)
+        close(fd);
+    return is_text;
 }
 
 /* A pattern may happen to name a program, or for `lines` a source file. */
