@@ -88,7 +88,10 @@ static void note_obstacle(struct session *session, const char *text)
 static void abandon(struct session *session, bool is_awaited)
 {
     output_file_abandon(&session->output);
-    if (!is_awaited && !session->has_told_obstacle)
+    if (session->recorder.processes_missed)
+        messages_tell("nothing was recorded: the recorder could not take the program's ring; raise "
+                      "`ulimit -n` or `ulimit -v`");
+    else if (!is_awaited && !session->has_told_obstacle)
         fprintf(stderr,
                 "rt-record: %s was not profiled: it did not load the agent; check that it uses "
                 "glibc and starts\n",
