@@ -116,6 +116,8 @@ struct module_message {
     uint32_t is_program;
     uint32_t build_id_size;
     uint8_t build_id[32];
+    /* See module_marks.h. The stamp is 0 when there is a build id, or no file. */
+    uint64_t headers_size, headers_hash, file_stamp;
     /* then the path */
 };
 

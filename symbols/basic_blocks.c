@@ -3,8 +3,8 @@
 #include <gelf.h>
 
 #include "arch/code.h"
-#include "symbols/source_lines.h"
 #include "symbols/symbol_table.h"
+#include "symbols/units.h"
 
 /* The bytes of one segment. */
 struct code {
@@ -94,17 +94,16 @@ static bool begins_statement(Dwarf_Lines *rows, size_t index)
 static size_t find_rows(struct symbols *symbols, uint64_t address, Dwarf_Lines **rows)
 {
     size_t count = 0;
-    Dwarf_Die *unit = source_lines_unit_at(symbols, address);
-    return unit && dwarf_getsrclines(unit, rows, &count) == 0 ? count : 0;
+    struct unit *unit = unit_at(symbols, address - symbols->dwarf_bias);
+    return unit && dwarf_getsrclines(&unit->skeleton, rows, &count) == 0 ? count : 0;
 }
 
-size_t block_statements(struct symbols *symbols, uint64_t return_address, uint64_t *addresses,
-                        size_t most)
+static size_t find_statements(struct symbols *symbols, uint64_t return_address, uint64_t *addresses,
+                              size_t most)
 {
     struct code code;
     Dwarf_Lines *rows = NULL;
     uint64_t inside = return_address - 1;
-    symbols_load(symbols);
     size_t row_count = find_rows(symbols, inside, &rows);
     if (!row_count || !find_code(symbols, inside, &code))
         return 0;
@@ -122,4 +121,23 @@ size_t block_statements(struct symbols *symbols, uint64_t return_address, uint64
             addresses[count++] = address;
     }
     return count;
+}
+
+struct block_query {
+    uint64_t return_address, *addresses;
+    size_t most, count;
+};
+
+static void read_block(struct symbols *symbols, void *argument)
+{
+    struct block_query *query = argument;
+    query->count = find_statements(symbols, query->return_address, query->addresses, query->most);
+}
+
+size_t block_statements(struct symbols *symbols, uint64_t return_address, uint64_t *addresses,
+                        size_t most)
+{
+    struct block_query query = {.return_address = return_address, .most = most};
+    query.addresses = addresses;
+    return symbols_read(symbols, read_block, &query) ? query.count : 0;
 }

@@ -9,11 +9,19 @@
 #include "base/text.h"
 #include "formats/schema.h"
 
+struct position {
+    const char *file; /* NULL when unknown */
+    uint32_t line, column;
+};
+
 struct image_function {
     Dwarf_Addr start, end;
     const char *name;  /* NULL for an anonymous one */
     Dwarf_Lines *rows; /* of its unit */
     size_t row_count;
+    struct position position;
+    bool is_top_level; /* the image's first; it takes the position of some form */
+    bool shares_line;  /* with an anonymous one that comes before it */
 };
 
 struct code_image {
@@ -65,16 +73,40 @@ size_t code_image_finish(struct code_image *image, const char *library_files)
     return image->library_files ? image->size : 0;
 }
 
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address;
+}
+
+/* Not dwarf_getsrc_die, which finds nothing after the last row of Guile's tables. */
+static struct position position_at(const struct image_function *function, Dwarf_Addr address)
+{
+    size_t index;
+    int line, column = 0;
+    PARTITION_POINT(index, function->row_count, row_address(function->rows, index) <= address);
+    Dwarf_Line *row = index ? dwarf_onesrcline(function->rows, index - 1) : NULL;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return (struct position){0};
+    dwarf_linecol(row, &column);
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    bool has_file = file && *path_basename(file) && strcmp(file, "???") != 0;
+    return (struct position){has_file ? file : NULL, (uint32_t)line, (uint32_t)column};
+}
+
 static int add_function(Dwarf_Die *entry, void *argument)
 {
     struct code_image *image = argument;
-    struct image_function function = {.name = dwarf_diename(entry)};
+    struct image_function function = {.name = dwarf_diename(entry),
+                                      .is_top_level = !image->functions.count};
     Dwarf_Die unit;
     bool has_code = dwarf_lowpc(entry, &function.start) == 0 &&
                     dwarf_highpc(entry, &function.end) == 0 &&
                     dwarf_diecu(entry, &unit, NULL, NULL);
     if (has_code && dwarf_getsrclines(&unit, &function.rows, &function.row_count) != 0)
         function.row_count = 0;
+    function.position = position_at(&function, function.start);
     return !has_code || ARRAY_PUSH(&image->functions, function) ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -82,6 +114,29 @@ static int by_start(const void *a, const void *b)
 {
     return COMPARE(((const struct image_function *)a)->start,
                    ((const struct image_function *)b)->start);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const struct image_function *first = left, *second = right;
+    const struct position *a = &first->position, *b = &second->position;
+    int order = COMPARE((uintptr_t)a->file, (uintptr_t)b->file);
+    order = order ? order : COMPARE(a->line, b->line);
+    order = order ? order : COMPARE(first->is_top_level, second->is_top_level);
+    return order ? order : COMPARE(a->column, b->column);
+}
+
+static void find_shared_lines(struct code_image *image)
+{
+    struct position first = {0};
+    ARRAY_SORT(&image->functions, by_position);
+    ARRAY_EACH(function, &image->functions) {
+        if (function->name)
+            continue;
+        if (function->position.file != first.file || function->position.line != first.line)
+            first = function->position;
+        function->shares_line = function->position.column != first.column;
+    }
 }
 
 static void read_functions(struct code_image *image)
@@ -94,30 +149,8 @@ static void read_functions(struct code_image *image)
     Dwarf_Die root;
     while (image->dwarf && dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0)
         dwarf_getfuncs(&root, add_function, image, 0);
+    find_shared_lines(image);
     ARRAY_SORT(&image->functions, by_start);
-}
-
-static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
-{
-    Dwarf_Addr address = 0;
-    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
-    return address;
-}
-
-/* Not dwarf_getsrc_die, which finds nothing after the last row of Guile's tables. */
-static const char *find_line(const struct image_function *function, Dwarf_Addr address,
-                             uint32_t *line)
-{
-    Dwarf_Lines *rows = function->rows;
-    size_t index;
-    int number;
-    PARTITION_POINT(index, function->row_count, row_address(rows, index) <= address);
-    Dwarf_Line *row = index ? dwarf_onesrcline(rows, index - 1) : NULL;
-    if (!row || dwarf_lineno(row, &number) != 0)
-        return NULL;
-    *line = (uint32_t)number;
-    const char *file = dwarf_linesrc(row, NULL, NULL);
-    return file && *path_basename(file) && strcmp(file, "???") != 0 ? file : NULL;
 }
 
 static bool is_library_file(const char *file, const char *beginnings)
@@ -132,17 +165,18 @@ static bool is_library_file(const char *file, const char *beginnings)
 }
 
 /* The position is part of the name, since some formats show nothing else. */
-static void name_anonymous(struct source_line *line, struct anonymous_name *name)
+static const char *name_anonymous(const struct image_function *function,
+                                  struct anonymous_name *name)
 {
-    if (line->function_file) {
-        snprintf(name->text, sizeof name->text, ANONYMOUS_PREFIX "%s:%u",
-                 path_basename(line->function_file), line->function_line);
-        line->function = name->text;
-        return;
-    }
-    snprintf(name->text, sizeof name->text, ANONYMOUS_PREFIX "line-%u", line->function_line);
-    line->function = line->function_line ? name->text : "lambda";
-    line->roles |= ROLE_LIBRARY;
+    const struct position *at = &function->position;
+    if (!at->file && !at->line)
+        return "lambda";
+    char column[16] = "";
+    if (function->shares_line)
+        snprintf(column, sizeof column, ":%u", at->column);
+    snprintf(name->text, sizeof name->text, ANONYMOUS_PREFIX "%s%s%u%s",
+             at->file ? path_basename(at->file) : "line", at->file ? ":" : "-", at->line, column);
+    return name->text;
 }
 
 bool code_image_find(struct code_image *image, uint64_t offset, struct source_line *line,
@@ -155,12 +189,15 @@ bool code_image_find(struct code_image *image, uint64_t offset, struct source_li
     if (!index || offset >= image->functions.items[index - 1].end)
         return false;
     const struct image_function *function = &image->functions.items[index - 1];
-    *line = (struct source_line){.function = function->name, .roles = ROLE_LANGUAGE};
-    line->function_file = find_line(function, function->start, &line->function_line);
-    line->file = find_line(function, offset, &line->line);
-    if (is_library_file(line->function_file, image->library_files))
-        line->roles |= ROLE_LIBRARY;
-    if (!line->function)
-        name_anonymous(line, anonymous);
+    struct position start = function->position, here = position_at(function, offset);
+    bool is_library =
+        start.file ? is_library_file(start.file, image->library_files) : !function->name;
+    *line = (struct source_line){.function = function->name ? function->name
+                                                            : name_anonymous(function, anonymous),
+                                 .function_file = start.file,
+                                 .function_line = start.line,
+                                 .roles = ROLE_LANGUAGE | (is_library ? ROLE_LIBRARY : 0),
+                                 .file = here.file,
+                                 .line = here.line};
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,6 +73,34 @@ enum debug_content debug_content_of(int fd)
     }
     elf_end(elf);
     return content;
+}
+
+Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    Elf_Scn *section = NULL;
+    while ((section = elf_nextscn(elf, section))) {
+        const char *own =
+            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (own && strcmp(own, name) == 0)
+            break;
+    }
+    return section;
+}
+
+bool debug_is_zstd(int fd)
+{
+    enum {
+        COMPRESS_ZSTD = 2 /* in <elf.h> from glibc 2.37 */
+    };
+    Elf *elf = read_elf(fd);
+    GElf_Shdr header;
+    uint32_t type = 0;
+    if (section_named(elf, ".debug_info", &header) && (header.sh_flags & SHF_COMPRESSED))
+        (void)!pread(fd, &type, sizeof type, (off_t)header.sh_offset);
+    elf_end(elf);
+    return type == COMPRESS_ZSTD;
 }
 
 int debug_file_by_build_id(const char *directory, const char *build_id)

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#define STUB_SUFFIX "@plt"
+
 enum {
     MAX_INLINE_DEPTH = 64
 };
@@ -11,6 +13,8 @@ enum {
 /* One function at one address. Text may be NULL when it is unknown. */
 struct source_line {
     const char *function;
+    const char *parameters; /* of a C++ function, such as "(int) const" */
+    const char *unit;       /* of a static function without a file: what it was compiled from */
     const char *function_file;
     uint32_t function_line;
     uint32_t roles;            /* enum function_role */

@@ -3,96 +3,38 @@
 #include <dwarf.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/symbol_table.h"
+#include "symbols/units.h"
 
 enum {
-    MAX_SCOPE_NESTING = 128
+    MAX_BLOCK_NESTING = 256,
+    MAX_QUALIFIERS = 32,
 };
 
-struct scopes {
-    Dwarf_Die functions[MAX_INLINE_DEPTH]; /* outermost first */
-    size_t count;
-};
-
-static int compare_ranges(const void *a, const void *b)
+/* One file has one path, however each unit has reached it. */
+static const char *learn_path(struct symbols *symbols, struct unit *unit, const char *file)
 {
-    return COMPARE(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
+    const char *directory = die_text(&unit->skeleton, DW_AT_comp_dir);
+    bool is_relative = file[0] != '/' && directory && directory[0] == '/';
+    char path[2 * PATH_MAX], direct[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s%s", is_relative ? directory : "", is_relative ? "/" : "",
+             file);
+    bool is_roundabout = path[0] == '/' && (strstr(path, "/./") || strstr(path, "/../"));
+    const char *kept =
+        intern_copy(&symbols->text, is_roundabout && realpath(path, direct) ? direct : path);
+    if (kept)
+        map_put(&symbols->full_paths, (uintptr_t)file, (uintptr_t)kept);
+    return kept;
 }
 
-/* Not dwarf_addrdie, which needs a section that clang does not write. */
-void source_lines_load(struct symbols *symbols)
+static const char *full_path(struct symbols *symbols, struct unit *unit, const char *file)
 {
-    Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);
-    Dwarf_CU *unit = NULL;
-    struct unit_range range;
-    while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0) {
-        Dwarf_Addr base;
-        for (ptrdiff_t at = 0;
-             (at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0;)
-            if (range.start && !ARRAY_PUSH(&symbols->units, range))
-                break;
-    }
-    ARRAY_SORT(&symbols->units, compare_ranges);
-}
-
-Dwarf_Die *source_lines_unit_at(struct symbols *symbols, uint64_t address)
-{
-    size_t after;
-    address -= symbols->dwarf_bias;
-    PARTITION_POINT(after, symbols->units.count, symbols->units.items[after].start <= address);
-    struct unit_range *range = after ? &symbols->units.items[after - 1] : NULL;
-    return range && address < range->end ? &range->unit : NULL;
-}
-
-static bool is_container(int tag)
-{
-    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
-           tag == DW_TAG_structure_type;
-}
-
-static bool find_scopes(Dwarf_Die *parent, Dwarf_Addr address, struct scopes *scopes, int nesting)
-{
-    Dwarf_Die child;
-    if (nesting > MAX_SCOPE_NESTING || dwarf_child(parent, &child) != 0)
-        return false;
-    do {
-        int tag = dwarf_tag(&child);
-        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if (is_container(tag) && find_scopes(&child, address, scopes, nesting + 1))
-            return true;
-        if (!(is_function || tag == DW_TAG_lexical_block) || dwarf_haspc(&child, address) != 1)
-            continue;
-        if (is_function && scopes->count < MAX_INLINE_DEPTH)
-            scopes->functions[scopes->count++] = child;
-        find_scopes(&child, address, scopes, nesting + 1);
-        return true;
-    } while (dwarf_siblingof(&child, &child) == 0);
-    return false;
-}
-
-static const char *text_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
-    return (uint32_t)value;
-}
-
-static const char *full_path(struct symbols *symbols, Dwarf_Die *unit, const char *file)
-{
-    const char *directory = text_attribute(unit, DW_AT_comp_dir);
-    if (!file || file[0] == '/' || !directory || directory[0] != '/')
-        return file;
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", directory, file);
-    return intern_copy(&symbols->text, path);
+    const char *known = (const char *)map_get(&symbols->full_paths, (uintptr_t)file);
+    return known || !file ? known : learn_path(symbols, unit, file);
 }
 
 /* Not dwarf_decl_file, which takes DWARF 5's file 0 for none. */
@@ -100,48 +42,148 @@ static const char *file_attribute(struct symbols *symbols, Dwarf_Die *die, unsig
 {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
-    Dwarf_Die unit;
-    Dwarf_Half version;
+    Dwarf_Half version = 0;
     Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0)
         return NULL;
-    return full_path(symbols, &unit, dwarf_filesrc(files, index, NULL, NULL));
+    struct unit *unit = unit_of(symbols, attribute.cu);
+    dwarf_cu_info(attribute.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+    if (!unit || (index == 0 && version < 5) ||
+        dwarf_getsrcfiles(&unit->skeleton, &files, NULL) != 0)
+        return NULL;
+    return full_path(symbols, unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
-static void describe_function(struct symbols *symbols, Dwarf_Die *die, struct source_line *line)
+static const char *mangled_name(Dwarf_Die *die)
 {
-    const char *linkage_name = text_attribute(die, DW_AT_linkage_name);
-    bool is_mangled = linkage_name && linkage_name[0] == '_' && linkage_name[1] != '_';
-    line->function =
-        is_mangled ? readable_name(symbols, linkage_name) : text_attribute(die, DW_AT_name);
-    line->function_file = file_attribute(symbols, die, DW_AT_decl_file);
-    line->function_line = number_attribute(die, DW_AT_decl_line);
+    const char *name = die_text(die, DW_AT_linkage_name);
+    return name && name[0] == '_' && name[1] != '_' ? name : NULL;
+}
+
+static Dwarf_Die *declaring_scope(struct symbols *symbols, Dwarf_Die *die)
+{
+    Dwarf_Die origin = die_follow(die, DW_AT_abstract_origin);
+    Dwarf_Die declaration = die_follow(&origin, DW_AT_specification);
+    return scope_of(symbols, &declaration);
+}
+
+static const char *qualifier(Dwarf_Die *scope, const char *inner_name)
+{
+    const char *name = die_text(scope, DW_AT_name);
+    if (name)
+        return name;
+    if (dwarf_tag(scope) == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    return starts_with(inner_name, "operator()") ? "{lambda}" : "{unnamed type}";
+}
+
+static const char *qualified_name(struct symbols *symbols, Dwarf_Die *die, const char *name)
+{
+    char *whole = strdup(name);
+    for (int i = 0; whole && i < MAX_QUALIFIERS && (die = declaring_scope(symbols, die)); i++) {
+        char *inner = whole;
+        if (asprintf(&whole, "%s::%s", qualifier(die, inner), inner) < 0)
+            whole = NULL;
+        free(inner);
+    }
+    const char *kept = whole ? intern_copy(&symbols->text, whole) : NULL;
+    free(whole);
+    return kept;
+}
+
+/* gcc gives no mangled name to a C++ function that is private to its unit, as lambdas are. If it
+ * also has code of its own, it must have that code's name wherever it is inlined. */
+static void name_function(struct symbols *symbols, const struct unit *unit, Dwarf_Die *origin,
+                          struct source_line *line)
+{
+    const char *mangled = mangled_name(origin);
+    uint64_t entry = mangled ? 0 : map_get(&symbols->entries_by_origin, (uintptr_t)origin->addr);
+    const struct symbol *own =
+        entry ? function_symbol_at(symbols, entry + symbols->dwarf_bias) : NULL;
+    const char *name = die_text(origin, DW_AT_name);
+    if (mangled || own)
+        name_from_symbol(symbols, mangled ? mangled : own->name, line);
+    else if (name)
+        line->function = unit->is_cxx ? qualified_name(symbols, origin, name)
+                                      : intern_copy(&symbols->text, name);
+}
+
+static struct source_line describe_function(struct symbols *symbols, const struct unit *unit,
+                                            Dwarf_Die *die)
+{
+    Dwarf_Die origin = die_follow(die, DW_AT_abstract_origin);
+    uint64_t known = map_get(&symbols->descriptions_by_origin, (uintptr_t)origin.addr);
+    if (known)
+        return symbols->descriptions.items[known - 1];
+    struct source_line line = {0};
+    name_function(symbols, unit, &origin, &line);
+    /* gcc gives a lambda's position only to its class. */
+    bool lacks_position = unit->is_cxx && !die_number(&origin, DW_AT_decl_line);
+    Dwarf_Die *placed = lacks_position ? declaring_scope(symbols, &origin) : NULL;
+    placed = placed && dwarf_tag(placed) != DW_TAG_namespace ? placed : &origin;
+    line.function_file = file_attribute(symbols, placed, DW_AT_decl_file);
+    line.function_line = die_number(placed, DW_AT_decl_line);
+    if (ARRAY_PUSH(&symbols->descriptions, line))
+        map_put(&symbols->descriptions_by_origin, (uintptr_t)origin.addr,
+                symbols->descriptions.count);
+    return line;
+}
+
+/* Moves `die` to its child that holds the address, if it has one. */
+static bool descend(const struct unit *unit, Dwarf_Die *die, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int status = dwarf_child(die, &child); status == 0;
+         status = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            die_has_address(unit, &child, address)) {
+            *die = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Outermost first. */
+static size_t find_functions(struct symbols *symbols, struct unit *unit, uint64_t address,
+                             Dwarf_Die functions[MAX_INLINE_DEPTH])
+{
+    const Dwarf_Die *outermost = unit_function_at(symbols, unit, address);
+    if (!outermost)
+        return 0;
+    Dwarf_Die die = functions[0] = *outermost;
+    size_t count = 1;
+    for (int i = 0;
+         i < MAX_BLOCK_NESTING && count < MAX_INLINE_DEPTH && descend(unit, &die, address); i++)
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            functions[count++] = die;
+    return count;
 }
 
 size_t source_lines_find(struct symbols *symbols, uint64_t address,
                          struct source_line lines[MAX_INLINE_DEPTH])
 {
-    Dwarf_Die *unit = source_lines_unit_at(symbols, address);
+    address -= symbols->dwarf_bias;
+    struct unit *unit = unit_at(symbols, address);
     if (!unit)
         return 0;
-    address -= symbols->dwarf_bias;
-    struct scopes scopes = {.count = 0};
-    find_scopes(unit, address, &scopes, 0);
+    Dwarf_Die functions[MAX_INLINE_DEPTH];
+    size_t count = find_functions(symbols, unit, address, functions);
 
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->skeleton, address);
     int number = 0;
     dwarf_lineno(row, &number);
-    struct source_line line = {.file = full_path(symbols, unit, dwarf_linesrc(row, NULL, NULL)),
+    struct source_line here = {.file = full_path(symbols, unit, dwarf_linesrc(row, NULL, NULL)),
                                .line = (uint32_t)number};
-    lines[0] = line;
-    for (size_t i = 0; i < scopes.count; i++) {
-        Dwarf_Die *function = &scopes.functions[scopes.count - 1 - i];
-        describe_function(symbols, function, &line);
-        lines[i] = line;
-        line.file = file_attribute(symbols, function, DW_AT_call_file);
-        line.line = number_attribute(function, DW_AT_call_line);
+    lines[0] = here;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Die *function = &functions[count - 1 - i];
+        lines[i] = describe_function(symbols, unit, function);
+        lines[i].file = here.file;
+        lines[i].line = here.line;
+        here.file = file_attribute(symbols, function, DW_AT_call_file);
+        here.line = die_number(function, DW_AT_call_line);
     }
-    return scopes.count ? scopes.count : 1;
+    return count ? count : 1;
 }

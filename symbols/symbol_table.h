@@ -6,10 +6,11 @@
 #include "symbols/state.h"
 
 void symbol_table_load(struct symbols *symbols);
-const struct symbol *symbol_find(const symbol_list *list, uint64_t address);
+const struct symbol *function_symbol_at(const struct symbols *symbols, uint64_t address);
+const struct symbol *variable_symbol_at(struct symbols *symbols, uint64_t address);
+/* NULL when the address is in no section of code. */
+Elf_Scn *code_section_at(const struct symbols *symbols, uint64_t address, GElf_Shdr *header);
 /* The start of the function around `address` by the unwind tables, or `address` itself. */
 uint64_t function_start(const struct symbols *symbols, uint64_t address);
-/* Demangled, and without the compiler's suffixes and the symbol's version. */
-const char *readable_name(struct symbols *symbols, const char *name);
 
 #endif

@@ -1,17 +1,22 @@
 #include "symbols/symbols.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/common.h"
 #include "base/text.h"
 #include "formats/schema.h"
 #include "symbols/debug_directory.h"
 #include "symbols/debug_files.h"
+#include "symbols/demangle.h"
 #include "symbols/source_lines.h"
+#include "symbols/stubs.h"
 #include "symbols/symbol_table.h"
+#include "symbols/units.h"
 
 struct symbols *symbols_open(int fd, const char *path, const char *debug_directory)
 {
@@ -20,7 +25,8 @@ struct symbols *symbols_open(int fd, const char *path, const char *debug_directo
         close(fd);
         return NULL;
     }
-    symbols->fd = fd;
+    mapped_file_watch(&symbols->file, fd);
+    symbols->debug_file.fd = -1;
     symbols->path = intern_copy(&symbols->text, path);
     symbols->debug_directory = debug_directory;
     if (symbols->path)
@@ -29,16 +35,28 @@ struct symbols *symbols_open(int fd, const char *path, const char *debug_directo
     return NULL;
 }
 
+static void end_session(void *argument)
+{
+    struct symbols *symbols = argument;
+    units_free(symbols);
+    dwfl_end(symbols->session);
+}
+
 void symbols_close(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    if (symbols->fd >= 0 && !symbols->module)
-        close(symbols->fd);
-    dwfl_end(symbols->session);
+    if (symbols->file.fd >= 0 && !symbols->module)
+        close(symbols->file.fd);
+    if (symbols->debug_file.fd >= 0)
+        close(symbols->debug_file.fd);
+    survive_truncation(end_session, symbols);
     ARRAY_FREE(&symbols->functions);
     ARRAY_FREE(&symbols->variables);
-    ARRAY_FREE(&symbols->units);
+    ARRAY_FREE(&symbols->descriptions);
+    map_free(&symbols->readable_names);
+    map_free(&symbols->full_paths);
+    map_free(&symbols->descriptions_by_origin);
     intern_table_free(&symbols->text);
     free(symbols);
 }
@@ -67,12 +85,15 @@ static int find_debug_file(Dwfl_Module *module, void **owner, const char *name, 
                            const char *file, const char *link, GElf_Word checksum, char **found)
 {
     (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
-    const struct symbols *symbols = *owner;
+    struct symbols *symbols = *owner;
     Dwarf_Addr dwarf_bias;
     dwfl_module_info(module, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
-    bool has_dwarf = dwarf_bias != (Dwarf_Addr)-1;
-    return has_dwarf ? find_shared_dwarf(symbols)
-                     : debug_file_installed(symbols->fd, symbols->path);
+    if (dwarf_bias != (Dwarf_Addr)-1)
+        return find_shared_dwarf(symbols);
+    int fd = debug_file_installed(symbols->file.fd, symbols->path);
+    if (fd >= 0 && symbols->debug_file.fd < 0)
+        mapped_file_watch(&symbols->debug_file, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    return fd;
 }
 
 /* Unpacking the separate DWARF of libc alone takes ten times as long as the rest of a short
@@ -80,22 +101,20 @@ static int find_debug_file(Dwfl_Module *module, void **owner, const char *name, 
 static bool wants_lines(const struct symbols *symbols)
 {
     return !(starts_with(symbols->path, "/usr/lib") || starts_with(symbols->path, "/lib")) ||
-           debug_content_of(symbols->fd) == DEBUG_DWARF;
+           debug_content_of(symbols->file.fd) == DEBUG_DWARF;
 }
 
-void symbols_load(struct symbols *symbols)
+static void load(struct symbols *symbols)
 {
-    if (symbols->is_loaded)
-        return;
     symbols->is_loaded = true;
     symbols->callbacks = (Dwfl_Callbacks){.find_elf = dwfl_build_id_find_elf,
                                           .find_debuginfo = find_debug_file,
                                           .section_address = dwfl_offline_section_address};
-    symbols->session = symbols->fd >= 0 ? dwfl_begin(&symbols->callbacks) : NULL;
+    symbols->session = dwfl_begin(&symbols->callbacks);
     if (!symbols->session)
         return;
     symbols->module =
-        dwfl_report_elf(symbols->session, symbols->path, symbols->path, symbols->fd, 0, true);
+        dwfl_report_elf(symbols->session, symbols->path, symbols->path, symbols->file.fd, 0, true);
     dwfl_report_end(symbols->session, NULL, NULL);
     if (!symbols->module)
         return;
@@ -104,43 +123,118 @@ void symbols_load(struct symbols *symbols)
     *owner = symbols;
     symbol_table_load(symbols);
     if (wants_lines(symbols))
-        source_lines_load(symbols);
+        units_load(symbols);
 }
 
-static void name_by_address(struct symbols *symbols, uint64_t address, struct source_line *line)
+bool symbols_are_lost(struct symbols *symbols)
+{
+    symbols->is_spoilt = symbols->is_spoilt || mapped_file_has_changed(&symbols->file) ||
+                         mapped_file_has_changed(&symbols->debug_file);
+    return symbols->is_spoilt || symbols->file.fd < 0;
+}
+
+const char *symbols_take_problem(struct symbols *symbols)
+{
+    if (symbols->has_told_problem || !*symbols->problem.message)
+        return NULL;
+    symbols->has_told_problem = true;
+    return symbols->problem.message;
+}
+
+struct reading {
+    struct symbols *symbols;
+    void (*read)(struct symbols *symbols, void *argument);
+    void *argument;
+};
+
+static void load_and_read(void *argument)
+{
+    const struct reading *reading = argument;
+    if (!reading->symbols->is_loaded)
+        load(reading->symbols);
+    if (reading->symbols->module)
+        reading->read(reading->symbols, reading->argument);
+}
+
+bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols, void *argument),
+                  void *argument)
+{
+    if (!symbols_are_lost(symbols) &&
+        !survive_truncation(load_and_read, &(struct reading){symbols, read, argument}))
+        symbols->is_spoilt = true;
+    if (!symbols_are_lost(symbols))
+        return symbols->module != NULL;
+    if (symbols->is_spoilt)
+        NOTE_PROBLEM(
+            symbols,
+            "%s or its debug file was overwritten while it was being named, so "
+            "some of its code shows as addresses; replace files by renaming, as install does.",
+            symbols->path);
+    return false;
+}
+
+static void name_by_address(struct symbols *symbols, uint64_t start, struct source_line *line)
 {
     char name[NAME_MAX + 32];
-    line->function_address = function_start(symbols, address);
-    snprintf(name, sizeof name, "%s+0x%" PRIx64, path_basename(symbols->path),
-             line->function_address);
+    snprintf(name, sizeof name, "%s+0x%" PRIx64, path_basename(symbols->path), start);
     line->function = intern_copy(&symbols->text, name);
+    line->function_address = start;
     line->roles = ROLE_UNNAMED;
+}
+
+struct code_query {
+    uint64_t address;
+    struct source_line *lines;
+    size_t count;
+};
+
+static void read_code(struct symbols *symbols, void *argument)
+{
+    struct code_query *query = argument;
+    query->lines[0] = (struct source_line){0};
+    query->count = max_u64(source_lines_find(symbols, query->address, query->lines), 1);
+    struct source_line *outermost = &query->lines[query->count - 1];
+    /* The symbol's name is the better one: it is qualified, and the alias that callers use. */
+    const struct symbol *symbol = function_symbol_at(symbols, query->address);
+    if (symbol) {
+        name_from_symbol(symbols, symbol->name, outermost);
+        outermost->function_address = symbol->start;
+        if (!outermost->function_file)
+            outermost->unit = interned_text(&symbols->text, symbol->unit);
+    } else if (!outermost->function && !name_stub(symbols, query->address, outermost)) {
+        name_by_address(symbols, function_start(symbols, query->address), outermost);
+    }
 }
 
 size_t symbols_find_code(struct symbols *symbols, uint64_t address,
                          struct source_line lines[MAX_INLINE_DEPTH])
 {
-    symbols_load(symbols);
+    struct code_query query = {address, lines, 0};
+    if (symbols_read(symbols, read_code, &query))
+        return query.count;
     lines[0] = (struct source_line){0};
-    size_t count = source_lines_find(symbols, address, lines);
-    struct source_line *outermost = &lines[count ? count - 1 : 0];
-    /* The symbol's name is the better one: it is qualified, and the alias that callers use. */
-    const struct symbol *symbol = symbol_find(&symbols->functions, address);
-    if (symbol) {
-        outermost->function = readable_name(symbols, symbol->name);
-        outermost->function_address = symbol->start;
-    } else if (!outermost->function) {
-        name_by_address(symbols, address, outermost);
-    }
-    return count ? count : 1;
+    name_by_address(symbols, address, &lines[0]);
+    return 1;
+}
+
+struct variable_query {
+    uint64_t address, start;
+    const char *name;
+};
+
+static void read_variable(struct symbols *symbols, void *argument)
+{
+    struct variable_query *query = argument;
+    const struct symbol *symbol = variable_symbol_at(symbols, query->address);
+    query->name = symbol ? variable_name(symbols, symbol->name) : NULL;
+    query->start = symbol ? symbol->start : 0;
 }
 
 const char *symbols_find_variable(struct symbols *symbols, uint64_t address, uint64_t *offset)
 {
-    symbols_load(symbols);
-    const struct symbol *symbol = symbol_find(&symbols->variables, address);
-    if (!symbol)
+    struct variable_query query = {.address = address};
+    if (!symbols_read(symbols, read_variable, &query) || !query.name)
         return NULL;
-    *offset = address - symbol->start;
-    return readable_name(symbols, symbol->name);
+    *offset = address - query.start;
+    return query.name;
 }

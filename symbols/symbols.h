@@ -17,9 +17,6 @@ struct symbols;
  * may be NULL, and is for DWARF that several files share. NULL when memory ran out. */
 struct symbols *symbols_open(int fd, const char *path, const char *debug_directory);
 void symbols_close(struct symbols *symbols);
-/* Reads the file, unless that has been done. Lookups do so themselves. */
-void symbols_load(struct symbols *symbols);
-
 /* Fills `lines`, innermost first, and returns how many: at least one. Code without a symbol is
  * named by the module and the start of its function. The text lives until symbols_close. */
 size_t symbols_find_code(struct symbols *symbols, uint64_t address,
@@ -27,5 +24,15 @@ size_t symbols_find_code(struct symbols *symbols, uint64_t address,
 
 /* The variable that holds `address`, or NULL. */
 const char *symbols_find_variable(struct symbols *symbols, uint64_t address, uint64_t *offset);
+
+/* Whether its file is missing, or has been overwritten since it was opened. */
+bool symbols_are_lost(struct symbols *symbols);
+/* A sentence on why names or lines are missing, once; otherwise NULL. */
+const char *symbols_take_problem(struct symbols *symbols);
+
+/* Every lookup goes through this. False when the file could not be read, or changed meanwhile: then
+ * whatever `read` found must be dropped. */
+bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols, void *argument),
+                  void *argument);
 
 #endif

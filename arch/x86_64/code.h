@@ -12,6 +12,7 @@
 enum {
     LONGEST_FIXED_CALL = 6,
     PRESERVED_REGISTERS = 6,
+    USUAL_STUB_BYTES = 16,
 };
 
 /* A call whose instruction tells where it goes, or which slot holds that address. */
@@ -33,6 +34,23 @@ static inline struct fixed_call fixed_call_before(const uint8_t *end, uint64_t r
     int32_t distance;
     memcpy(&distance, end - sizeof distance, sizeof distance);
     return (struct fixed_call){LONGEST_FIXED_CALL, return_address + (uint64_t)distance, true};
+}
+
+/* The slot that a linker's stub jumps through, or 0. `code` is a copy of the stub at `address`. */
+static inline uint64_t stub_slot(const uint8_t *code, size_t size, uint64_t address)
+{
+    for (size_t at = 0, length; at < size; at += length) {
+        length = instruction_decode(code + at, size - at).length;
+        if (!length)
+            break;
+        const uint8_t *end = code + at + length;
+        if (length >= 6 && end[-6] == 0xff && end[-5] == 0x25) { /* jmp *slot(%rip) */
+            int32_t distance;
+            memcpy(&distance, end - sizeof distance, sizeof distance);
+            return address + at + length + (uint64_t)distance;
+        }
+    }
+    return 0;
 }
 
 static inline uintptr_t interrupted_address(const ucontext_t *context)

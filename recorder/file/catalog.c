@@ -9,7 +9,7 @@ struct module_key {
 };
 
 struct function_key {
-    uint32_t name, file, line, module;
+    uint32_t name, parameters, unit, file, line, module;
     uint64_t address, roles;
 };
 
@@ -50,6 +50,8 @@ uint32_t catalog_place(struct catalog *catalog, uint32_t module, uint64_t addres
         const struct source_line *line = &lines[i];
         struct function_key function = {
             .name = catalog_text(catalog, line->function ? line->function : "[unknown]"),
+            .parameters = catalog_text(catalog, line->parameters),
+            .unit = catalog_text(catalog, line->unit),
             .file = catalog_text(catalog, line->function_file),
             .line = line->function_line,
             .module = module,
@@ -80,6 +82,8 @@ struct source_line catalog_function_at(const struct catalog *catalog, uint32_t p
     const struct function_key *function =
         key_of(&catalog->functions, key->lines[key->line_count - 1].function);
     return (struct source_line){.function = interned_text(&catalog->text, function->name),
+                                .parameters = interned_text(&catalog->text, function->parameters),
+                                .unit = interned_text(&catalog->text, function->unit),
                                 .function_file = interned_text(&catalog->text, function->file),
                                 .function_line = function->line,
                                 .function_address = function->address,
@@ -130,10 +134,15 @@ static uint32_t write_function(struct catalog *catalog, uint32_t function)
     if (!is_new(catalog, RECORD_FUNCTION, function, &id))
         return id;
     const struct function_key *key = key_of(&catalog->functions, function);
-    uint64_t fields[] = {
-        id,        catalog_write_text(catalog, key->name), catalog_write_text(catalog, key->file),
-        key->line, write_module(catalog, key->module),     key->address,
-        key->roles};
+    uint64_t fields[] = {id,
+                         catalog_write_text(catalog, key->name),
+                         catalog_write_text(catalog, key->file),
+                         key->line,
+                         write_module(catalog, key->module),
+                         key->address,
+                         key->roles,
+                         catalog_write_text(catalog, key->parameters),
+                         catalog_write_text(catalog, key->unit)};
     write_numbers(catalog->writer, RECORD_FUNCTION, fields, COUNT_OF(fields));
     return id;
 }

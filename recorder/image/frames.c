@@ -2,7 +2,6 @@
 
 #include "base/common.h"
 #include "protocol/plugin_messages.h"
-#include "recorder/file/warnings.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/mappings.h"
 #include "symbols/languages/rules.h"
@@ -45,12 +44,10 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     uint32_t place = (uint32_t)map_get(&file->places, key);
     if (place)
         return place;
-    if (file->is_missing)
-        recorder_warn(recorder, "%s was deleted or rebuilt while it ran, so its code has no names.",
-                      file->path);
     struct naming_timer timer = start_naming(file);
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
+    object_file_warn(recorder, file);
     for (size_t i = 0; i < count; i++)
         lines[i].roles |= file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
     struct rule_text texts[MAX_INLINE_DEPTH];

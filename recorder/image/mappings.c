@@ -1,62 +1,14 @@
 #include "recorder/image/mappings.h"
 
-#include <elf.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/common.h"
 #include "base/text.h"
+#include "recorder/file/warnings.h"
+#include "recorder/image/module_file.h"
 #include "symbols/languages/rules.h"
 
 enum {
     MAX_IDLE_FILES = 128
 };
-
-/* The kernel maps the same vDSO into every process, so our own copy will do. */
-static int open_vdso(void)
-{
-    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-    int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-    if (fd >= 0)
-        (void)!write(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-    return fd;
-}
-
-static int keep_if_matching(int fd, const char *build_id)
-{
-    char found[BUILD_ID_TEXT_SIZE] = "";
-    struct stat status;
-    if (fd < 0)
-        return -1;
-    bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    if (is_file && *build_id)
-        build_id_of_file(fd, found);
-    if (is_file && strcmp(found, build_id) == 0)
-        return fd;
-    close(fd);
-    return -1;
-}
-
-static int open_module(pid_t pid, const char *path, const char *build_id, bool is_program)
-{
-    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
-    if (starts_with(path, "linux-vdso."))
-        return keep_if_matching(open_vdso(), build_id);
-    int fd = keep_if_matching(open(path, flags), build_id);
-    char other[4200];
-    if (fd >= 0)
-        return fd;
-    /* A deleted program, or a process with a root of its own. */
-    if (is_program)
-        snprintf(other, sizeof other, "/proc/%d/exe", pid);
-    else
-        snprintf(other, sizeof other, "/proc/%d/root/%s", pid, path);
-    return keep_if_matching(open(other, flags), build_id);
-}
 
 static uint32_t roles_of(const char *path)
 {
@@ -67,23 +19,35 @@ static uint32_t roles_of(const char *path)
     return is_system ? ROLE_LIBRARY : 0;
 }
 
-/* Without a build id, a rebuilt file shows only in its inode and its time. */
-static uint64_t identity_of(uint32_t module, const char *path, const char *build_id)
+/* What could not be read of an earlier load may be there for this one. */
+static bool open_symbols(struct object_file *file, pid_t pid, const struct module_message *message)
 {
-    struct stat status;
-    if (*build_id || stat(path, &status) != 0)
-        return module;
-    uint64_t changed =
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
-    return mix_bits(status.st_ino ^ mix_bits(changed)) << 32 | module;
+    if (file->symbols && !file->is_partial && !symbols_are_lost(file->symbols))
+        return true;
+    /* Nobody can write to a running program, and packages replace their files by renaming. */
+    bool may_be_overwritten = !message->is_program && !(file->roles & ROLE_LIBRARY);
+    struct module_file opened = module_file_open(pid, message, file->path, may_be_overwritten);
+    if (opened.fd < 0 && file->symbols)
+        return true;
+    if (file->symbols || file->is_missing || file->is_partial)
+        map_free(&file->places);
+    symbols_close(file->symbols);
+    file->is_missing = opened.fd < 0;
+    file->is_partial = opened.is_partial;
+    file->symbols = symbols_open(opened.fd, file->path, NULL);
+    return file->symbols != NULL;
 }
 
-static struct object_file *find_file(struct image *image, const char *path, const char *build_id,
-                                     bool is_program)
+static struct object_file *find_file(struct image *image, const struct module_message *message,
+                                     const char *path)
 {
     struct recorder *recorder = image->recorder;
-    uint32_t module = catalog_module(&recorder->catalog, path, build_id, is_program);
-    uint64_t identity = identity_of(module, path, build_id);
+    char build_id[BUILD_ID_TEXT_SIZE];
+    build_id_format(message->build_id, min_u64(message->build_id_size, sizeof message->build_id),
+                    build_id);
+    uint32_t module = catalog_module(&recorder->catalog, path, build_id, message->is_program != 0);
+    uint64_t identity =
+        *build_id ? module : mix_bits(message->headers_hash ^ message->file_stamp) << 32 | module;
     struct object_file *file = (struct object_file *)map_get(&recorder->object_files, identity);
     if (!file) {
         file = calloc(1, sizeof *file);
@@ -96,24 +60,16 @@ static struct object_file *find_file(struct image *image, const char *path, cons
         file->runtimes = runtimes_of_module(path);
         file->path = interned_text(&recorder->catalog.text, catalog_text(&recorder->catalog, path));
     }
-    if (!file->symbols) {
-        int fd = open_module(image->pid, path, build_id, is_program);
-        file->is_missing = fd < 0;
-        file->symbols = symbols_open(fd, path, NULL);
-    }
-    return file->symbols ? file : NULL;
+    return open_symbols(file, image->pid, message) ? file : NULL;
 }
 
 void image_map_module(struct image *image, const struct module_message *module, const char *path)
 {
-    char build_id[BUILD_ID_TEXT_SIZE];
-    build_id_format(module->build_id, min_u64(module->build_id_size, sizeof module->build_id),
-                    build_id);
     const struct mapping *stale = image_mapping_at(image, module->start);
     if (stale)
         image_unmap_module(image, stale->start);
     struct mapping mapping = {module->start, module->end, module->bias,
-                              find_file(image, path, build_id, module->is_program != 0)};
+                              find_file(image, module, path)};
     if (catalog_check(&image->recorder->catalog,
                       mapping.file && ARRAY_PUSH(&image->mappings, mapping)))
         mapping.file->users++;
@@ -142,6 +98,17 @@ const struct mapping *image_mapping_at(const struct image *image, uint64_t addre
         if (address >= mapping->start && address < mapping->end)
             return mapping;
     return NULL;
+}
+
+void object_file_warn(struct recorder *recorder, struct object_file *file)
+{
+    const char *problem = symbols_take_problem(file->symbols);
+    if (problem)
+        recorder_warn(recorder, "%s", problem);
+    if (file->is_missing || file->is_partial)
+        recorder_warn(recorder, "%s was deleted or rebuilt while it ran, so %s.", file->path,
+                      file->is_missing ? "its code has no names"
+                                       : "only the functions that it exports have names");
 }
 
 void object_files_free(struct recorder *recorder)

@@ -1,5 +1,5 @@
 /* Which file is mapped where in each image. A file is opened as soon as it is heard of, since it
- * may be deleted soon, and is used only if its build id is the one that the process has loaded. */
+ * may be deleted soon. */
 #ifndef RECORDER_IMAGE_MAPPINGS_H
 #define RECORDER_IMAGE_MAPPINGS_H
 
@@ -12,7 +12,7 @@ struct object_file {
     uint32_t runtimes; /* that it is, for the rules of naming */
     const char *path;
     struct symbols *symbols;
-    bool is_missing; /* and not yet warned about */
+    bool is_missing, is_partial; /* see module_file.h */
     struct map places;
     unsigned users;
 };
@@ -25,6 +25,8 @@ struct mapping {
 void image_map_module(struct image *image, const struct module_message *module, const char *path);
 void image_unmap_module(struct image *image, uint64_t start);
 const struct mapping *image_mapping_at(const struct image *image, uint64_t address);
+/* Says why some of its names or lines are missing, if they are. Call it after a lookup. */
+void object_file_warn(struct recorder *recorder, struct object_file *file);
 void object_files_free(struct recorder *recorder);
 
 #endif

@@ -4,11 +4,14 @@
 #include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "protocol/module_marks.h"
 #include "runtime/handler/definitions.h"
 #include "runtime/handler/memory.h"
+#include "runtime/handler/module_stamp.h"
 
 enum {
     MAX_MODULES = 4096,
@@ -75,11 +78,17 @@ static const ElfW(Ehdr) * find_elf_header(const struct dl_find_object *object)
     return NULL;
 }
 
-static void read_segments(const struct dl_find_object *object, struct code_module *module,
-                          struct module_message *message)
+/* Returns where the first mapping ends. */
+static uintptr_t read_segments(const struct dl_find_object *object, struct code_module *module,
+                               struct module_message *message)
 {
     const ElfW(Ehdr) *header = find_elf_header(object);
-    for (int i = 0; header && i < header->e_phnum; i++) {
+    uintptr_t first_end = 0;
+    if (!header)
+        return 0;
+    message->headers_size = header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr));
+    message->headers_hash = hash_of_headers(header, message->headers_size);
+    for (int i = 0; i < header->e_phnum; i++) {
         const ElfW(Phdr) *segment =
             (const ElfW(Phdr) *)((const char *)header + header->e_phoff) + i;
         uintptr_t start = message->bias + segment->p_vaddr;
@@ -87,6 +96,7 @@ static void read_segments(const struct dl_find_object *object, struct code_modul
             read_build_id((const char *)start, segment->p_memsz, message);
         if (segment->p_type != PT_LOAD)
             continue;
+        first_end = first_end ? first_end : round_up(start + segment->p_filesz, PAGE_BYTES);
         module->start = min_u64(module->start, start);
         module->end = max_u64(module->end, start + segment->p_memsz);
         if ((uintptr_t)module->eh_frame_header - start < segment->p_memsz)
@@ -96,25 +106,34 @@ static void read_segments(const struct dl_find_object *object, struct code_modul
             module->code_end = start + segment->p_memsz;
         }
     }
+    return first_end;
 }
 
 /* The host may change directory or delete its program later, so paths are resolved now. */
 static void define(const struct dl_find_object *object, struct code_module *module)
 {
+    /* Not /proc/self, which loses this link when the first thread ends. */
+    static const char own_program[] = "/proc/thread-self/exe";
     const char *name = object->dlfo_link_map->l_name;
     struct module_message message = {.bias = object->dlfo_link_map->l_addr, .is_program = !*name};
     *module = (struct code_module){.start = (uintptr_t)object->dlfo_map_start,
                                    .end = (uintptr_t)object->dlfo_map_end,
                                    .eh_frame_header = object->dlfo_eh_frame};
-    read_segments(object, module, &message);
+    uintptr_t first_end = read_segments(object, module, &message);
     message.start = module->start;
     message.end = module->end;
+
+    /* Under `ld.so PROGRAM` the kernel has run the loader, which puts the program's path here. */
+    if (!*name && !getauxval(AT_BASE))
+        name = (const char *)getauxval(AT_EXECFN);
+    if (!message.build_id_size)
+        message.file_stamp =
+            *name ? module_stamp(name, module->start, first_end) : module_stamp(own_program, 0, 0);
 
     char prefix[PATH_MAX / 4];
     long length = 0;
     if (!*name) {
-        /* Not /proc/self, which loses this link when the first thread ends. */
-        length = readlink("/proc/thread-self/exe", prefix, sizeof prefix);
+        length = readlink(own_program, prefix, sizeof prefix);
     } else if (*name != '/' && strchr(name, '/')) {
         length = syscall(SYS_getcwd, prefix, sizeof prefix);
         if (length > 0)

@@ -64,7 +64,8 @@ static void rename_line(const char *module_path, struct source_line *line, struc
             .file = module_path,
             .function_address = line->function_address,
             .roles = line->roles | ROLE_LANGUAGE};
-    } else if (is_libecl(module_path) && (is_plumbing(name) || (line->roles & ROLE_UNNAMED))) {
+    } else if (is_libecl(module_path) && (is_plumbing(name) || ends_with(name, STUB_SUFFIX) ||
+                                          (line->roles & ROLE_UNNAMED))) {
         line->roles |= ROLE_PLUMBING;
     } else if (is_libecl(module_path) && (starts_with(name, "cl_") || starts_with(name, "si_"))) {
         line->function = lisp_name(room, name[0] == 's' ? "si:" : "", name + strlen("cl_"));
