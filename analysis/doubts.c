@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/model/symbol_advice.h"
 #include "analysis/parts.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -149,11 +150,10 @@ static bool doubt_symbols(struct profile *profile)
     }
     double share = cpu->total > 0 ? by_module[worst] / cpu->total : 0;
     free(by_module);
+    const char *path = profile->modules.items[worst].path;
     return share < 0.1 ||
-           profile_warn(profile,
-                        "%.0f%% of the time is in code of %s that has no symbols; "
-                        "install its debug symbols, or see --debug-dir.",
-                        100 * share, path_basename(profile->modules.items[worst].path));
+           profile_warn(profile, "%.0f%% of the time is in code of %s that has no symbols; %s.",
+                        100 * share, path_basename(path), symbol_advice(path).text);
 }
 
 bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)

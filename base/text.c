@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SHORTEST_QUALIFIER = 4
+};
+
 static bool is_continuation(char byte)
 {
     return ((unsigned char)byte & 0xc0) == 0x80;
@@ -61,13 +65,20 @@ size_t text_width(const char *text)
     return width;
 }
 
-void text_print_fitted(FILE *out, const char *text, size_t width)
+/* The last "::" of the first name in the text, or NULL. */
+static const char *method_of(const char *text)
 {
-    size_t natural = text_width(text);
-    if (natural <= width) {
-        fprintf(out, "%s%*s", text, (int)(width - natural), "");
-        return;
+    const char *method = NULL;
+    for (int depth = 0; *text && (depth || *text != ' '); text++) {
+        depth += (*text == '<' || *text == '(') - (depth && (*text == '>' || *text == ')'));
+        if (!depth && starts_with(text, "::"))
+            method = text;
     }
+    return method;
+}
+
+static void print_cut(FILE *out, const char *text, size_t width)
+{
     for (size_t printed = 1; printed < width; printed++) {
         do
             fputc(*text++, out);
@@ -75,6 +86,26 @@ void text_print_fitted(FILE *out, const char *text, size_t width)
     }
     if (width)
         fputc('~', out);
+}
+
+void text_print_fitted(FILE *out, const char *text, size_t width)
+{
+    size_t natural = text_width(text);
+    if (natural <= width) {
+        fprintf(out, "%s%*s", text, (int)(width - natural), "");
+        return;
+    }
+    const char *method = method_of(text);
+    size_t rest = method ? text_width(method) : 0, qualifiers = natural - rest;
+    if (!method || qualifiers <= SHORTEST_QUALIFIER || width <= 2 * (size_t)SHORTEST_QUALIFIER) {
+        print_cut(out, text, width);
+    } else if (rest + SHORTEST_QUALIFIER <= width) {
+        print_cut(out, text, width - rest);
+        fputs(method, out);
+    } else {
+        print_cut(out, text, SHORTEST_QUALIFIER);
+        print_cut(out, method, width - SHORTEST_QUALIFIER);
+    }
 }
 
 const char *path_basename(const char *path)

@@ -16,7 +16,8 @@ char *text_clean(const char *bytes, size_t size);
 /* In characters. */
 size_t text_width(const char *text);
 
-/* Writes clean text padded to `width` characters, or cut to it with a closing "~". */
+/* Writes clean text padded to `width` characters, or cut to it with a "~". A qualified name
+ * loses the end of its qualifiers first, so that the method stays. */
 void text_print_fitted(FILE *out, const char *text, size_t width);
 
 const char *path_basename(const char *path);

@@ -154,7 +154,8 @@ const struct rtprof_totals *rtprof_profile_totals(const struct rtprof_profile *p
 int rtprof_fold(const struct rtprof_profile *profile,
                 int (*visit)(const struct rtprof_function *function, void *state), void *state);
 
-/* By name, or by "file:line:name" as in the table. Among namesakes, the first in the table. */
+/* By name, or by "file:line:name" as in the table. Namesakes are shown apart, as in
+ * "helper@a.c"; the name that they share finds the first in the table. */
 int rtprof_find_function(const struct rtprof_profile *profile, const char *name,
                          const struct rtprof_function **function);
 

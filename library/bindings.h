@@ -15,7 +15,8 @@ EXPORTED int rtprof_binding_run(void *(*function)(void *), void *argument, uint6
  * runtime that overwrites the C stack to reinstate a continuation must call this first. */
 EXPORTED void rtprof_binding_leave_run(void);
 
-/* Like rtprof_profile_open(NULL, ...), but an active profile is read as far as it has come. */
+/* Like rtprof_profile_open(NULL, ...), but an active profile is read as far as it has come. And
+ * namesakes keep their one name, since a language tells them apart by file and line. */
 EXPORTED int rtprof_binding_open_so_far(enum rtprof_measure measure,
                                         struct rtprof_profile **profile);
 

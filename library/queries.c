@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/doubts.h"
+#include "analysis/model/names.h"
 #include "analysis/profile_load.h"
 #include "analysis/queries/flat_table.h"
 #include "library/bindings.h"
@@ -90,7 +91,8 @@ static int open_profile(const char *path, int (*open_latest)(int *fd), enum rtpr
     struct rtprof_profile *opened = calloc(1, sizeof *opened);
     int status = opened ? load(&opened->profile, path, open_latest) : API_NO_MEMORY();
     if (status == RTPROF_OK &&
-        !(profile_judge_code(&opened->profile, &(struct selection){0}) &&
+        !(profile_name_functions(&opened->profile, NULL) &&
+          profile_judge_code(&opened->profile, &(struct selection){0}) &&
           profile_sum_sites(&opened->profile) && profile_add_doubts(&opened->profile, ALL_DOUBTS) &&
           summarise(opened, (enum measure_kind)measure)))
         status = API_NO_MEMORY();
@@ -108,7 +110,14 @@ int rtprof_profile_open(const char *path, enum rtprof_measure measure,
 
 int rtprof_binding_open_so_far(enum rtprof_measure measure, struct rtprof_profile **profile)
 {
-    return open_profile(NULL, session_open_file_so_far, measure, profile);
+    int status = open_profile(NULL, session_open_file_so_far, measure, profile);
+    if (status != RTPROF_OK)
+        return status;
+    struct rtprof_profile *opened = *profile;
+    ARRAY_EACH(cost, &opened->costs)
+        opened->functions[cost->function].name =
+            opened->profile.functions.items[cost->function].short_name;
+    return RTPROF_OK;
 }
 
 void rtprof_profile_close(struct rtprof_profile *profile)
@@ -138,18 +147,40 @@ int rtprof_fold(const struct rtprof_profile *profile,
     return RTPROF_OK;
 }
 
+static bool is_shown_as(const struct function *function, const char *name)
+{
+    return strcmp(function->name, name) == 0 || strcmp(function_title(function).text, name) == 0;
+}
+
+/* As it would be shown if it had no namesakes, or as it was recorded. */
+static bool is_known_as(const struct function *function, const char *name)
+{
+    struct function alone = *function, recorded = *function;
+    alone.name = function->short_name;
+    recorded.name = function->full_name;
+    alone.short_file = recorded.short_file = NULL;
+    return is_shown_as(&alone, name) || is_shown_as(&recorded, name);
+}
+
+static const struct rtprof_function *
+find_function(const struct rtprof_profile *profile, const char *name,
+              bool (*has_name)(const struct function *, const char *))
+{
+    ARRAY_EACH(cost, &profile->costs)
+        if (has_name(&profile->profile.functions.items[cost->function], name))
+            return &profile->functions[cost->function];
+    return NULL;
+}
+
 int rtprof_find_function(const struct rtprof_profile *profile, const char *name,
                          const struct rtprof_function **function)
 {
     if (!profile || !name || !function)
         return refuse_argument();
-    ARRAY_EACH(cost, &profile->costs) {
-        const struct function *entry = &profile->profile.functions.items[cost->function];
-        *function = &profile->functions[cost->function];
-        if (strcmp(entry->name, name) == 0 || strcmp(function_title(entry).text, name) == 0)
-            return RTPROF_OK;
-    }
-    *function = NULL;
+    *function = find_function(profile, name, is_shown_as);
+    *function = *function ? *function : find_function(profile, name, is_known_as);
+    if (*function)
+        return RTPROF_OK;
     return API_FAIL(RTPROF_ERROR_NOT_FOUND, "the profile has no function named '%s'", name);
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/heap/paths.h"
 
 #include "analysis/heap/heap_load.h"
+#include "analysis/model/names.h"
 
 enum {
     /* A list whose links have up to this many objects is recognised as one. */
@@ -131,7 +132,7 @@ static bool *match_stacks(const struct profile *profile, const struct pattern *p
         matches[id] = matches[stack->parent];
         for (uint32_t i = 0; !matches[id] && i < location->line_count; i++) {
             uint32_t function = profile->lines.items[location->first_line + i].function;
-            matches[id] = pattern_matches(pattern, function_name(profile, function));
+            matches[id] = function_matches(&profile->functions.items[function], pattern);
         }
     }
     return matches;

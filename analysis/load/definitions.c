@@ -33,8 +33,22 @@ static bool load_function(struct loader *loader, struct record *record)
         .module = loader->modules.items[record_id(record, 4, loader->modules.count)],
         .address = record_uint(record, 5),
         .roles = (uint32_t)record_uint(record, 6)};
+    if (record->field_count > 8) {
+        function.parameters = loaded_string(loader, record, 7);
+        function.unit = loaded_string(loader, record, 8);
+    }
     uint32_t id = profile_add_function(loader->profile, &function);
     return id && ARRAY_PUSH(&loader->functions, id);
+}
+
+/* An earlier load of the same files gave the same ids, unless one has changed since. */
+static const struct function *as_shown(const struct loader *loader, uint32_t id)
+{
+    const struct profile *named = loader->selection->named;
+    const struct function *function = &loader->profile->functions.items[id];
+    bool is_known = named && id < named->functions.count &&
+                    strcmp(named->functions.items[id].full_name, function->full_name) == 0;
+    return is_known ? &named->functions.items[id] : function;
 }
 
 static uint8_t match_location(const struct loader *loader, const struct location *location)
@@ -43,7 +57,7 @@ static uint8_t match_location(const struct loader *loader, const struct location
     unsigned matches = 0;
     for (uint32_t i = 0; i < location->line_count; i++) {
         uint32_t function = profile->lines.items[location->first_line + i].function;
-        matches |= selection_match_function(loader->selection, function_name(profile, function));
+        matches |= selection_match_function(loader->selection, as_shown(loader, function));
     }
     return (uint8_t)matches;
 }

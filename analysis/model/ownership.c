@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/model/names.h"
 #include "base/common.h"
 #include "base/text.h"
 
@@ -33,7 +34,7 @@ static bool matches_path(const struct pattern *pattern, const char *path)
 static bool matches(const struct pattern *pattern, const struct profile *profile,
                     const struct function *function)
 {
-    return pattern_matches(pattern, function->name) || matches_path(pattern, function->file) ||
+    return function_matches(function, pattern) || matches_path(pattern, function->file) ||
            matches_path(pattern, profile->modules.items[function->module].path);
 }
 

@@ -10,8 +10,14 @@ bool profile_init(struct profile *profile, struct error *error)
 {
     *profile = (struct profile){.ending.is_complete = true};
     const char *none = profile->command = interned_text(&profile->text, 0);
+    struct function nothing = {.name = none,
+                               .file = none,
+                               .full_name = none,
+                               .parameters = none,
+                               .unit = none,
+                               .short_name = none};
     bool ok = ARRAY_PUSH(&profile->modules, (struct module){none, none, false}) &&
-              ARRAY_PUSH(&profile->functions, (struct function){.name = none, .file = none}) &&
+              ARRAY_PUSH(&profile->functions, nothing) &&
               ARRAY_PUSH(&profile->lines, (struct line){.file = none}) &&
               ARRAY_PUSH(&profile->locations, (struct location){.line_count = 1}) &&
               ARRAY_PUSH(&profile->stacks, (struct stack_node){0}) &&
@@ -75,17 +81,71 @@ uint32_t profile_add_module(struct profile *profile, const struct module *module
     return id != profile->modules.count || ARRAY_PUSH(&profile->modules, *module) ? id : 0;
 }
 
-/* A function is the same wherever it is inlined, and in every build of its module. A language's is
- * the same whether it was sampled in a module or counted by name. It may be plumbing in one stack
- * and not in another, and then has two entries. */
+/* The parts of a function's identity that a key leaves out. */
+enum {
+    ANY_LINE = 1,
+    ANY_PARAMETERS = 2,
+    ANY_ROLE = 4,
+};
+
+struct function_key {
+    uint64_t words[8];
+};
+
+/* A language's function is the same whether it was sampled in a module or counted by name. */
+static struct function_key key_of(const struct profile *profile, const struct function *function,
+                                  unsigned left_out)
+{
+    uint32_t module = function->roles & ROLE_LANGUAGE ? 0 : function->module;
+    return (struct function_key){{map_pair(left_out, RECORD_FUNCTION), (uintptr_t)function->name,
+                                  (uintptr_t)function->file, (uintptr_t)function->unit,
+                                  (uintptr_t)profile->modules.items[module].path,
+                                  left_out & ANY_LINE ? 0 : function->line,
+                                  left_out & ANY_PARAMETERS ? 0 : (uintptr_t)function->parameters,
+                                  left_out & ANY_ROLE ? 0 : function->roles & ROLE_PLUMBING}};
+}
+
+/* The first function that is like this one in all else, or 0. */
+static uint32_t first_like(const struct profile *profile, const struct function *function,
+                           unsigned left_out)
+{
+    struct function_key key = key_of(profile, function, left_out);
+    return (uint32_t)map_get(&profile->ids_by_key, intern_find(&profile->keys, &key, sizeof key));
+}
+
+/* A function is the same wherever it is inlined, though its parameters may be unknown there, and in
+ * every build of its module, though it may have moved. */
+static void recognise(const struct profile *profile, struct function *function)
+{
+    const struct function *all = profile->functions.items;
+    uint32_t moved = first_like(profile, function, ANY_LINE | ANY_ROLE);
+    if (moved && all[moved].module != function->module && !(function->roles & ROLE_LANGUAGE) &&
+        !strstr(function->name, "{lambda"))
+        function->line = all[moved].line;
+    uint32_t copy = first_like(profile, function, ANY_PARAMETERS | ANY_ROLE);
+    if (copy && function->line && (!*function->parameters || !*all[copy].parameters))
+        function->parameters = all[copy].parameters;
+}
+
 uint32_t profile_add_function(struct profile *profile, const struct function *function)
 {
-    const char *path =
-        profile->modules.items[function->roles & ROLE_LANGUAGE ? 0 : function->module].path;
-    uint64_t key[] = {RECORD_FUNCTION, (uintptr_t)function->name, (uintptr_t)function->file,
-                      function->line,  (uintptr_t)path,           function->roles & ROLE_PLUMBING};
-    uint32_t id = id_for_key(profile, key, sizeof key, profile->functions.count);
-    return id != profile->functions.count || ARRAY_PUSH(&profile->functions, *function) ? id : 0;
+    static const unsigned keys[] = {0, ANY_ROLE, ANY_LINE | ANY_ROLE, ANY_PARAMETERS | ANY_ROLE};
+    const char *none = interned_text(&profile->text, 0);
+    struct function added = *function;
+    added.full_name = added.short_name = added.name;
+    added.parameters = added.parameters ? added.parameters : none;
+    added.unit = added.unit ? added.unit : none;
+    recognise(profile, &added);
+    uint32_t id = first_like(profile, &added, 0);
+    if (id)
+        return id;
+    added.twin = first_like(profile, &added, ANY_ROLE);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct function_key key = key_of(profile, &added, keys[i]);
+        if (!id_for_key(profile, key.words, sizeof key, profile->functions.count))
+            return 0;
+    }
+    return ARRAY_PUSH(&profile->functions, added) ? (uint32_t)profile->functions.count - 1 : 0;
 }
 
 uint32_t profile_add_context(struct profile *profile, struct context context)
@@ -105,7 +165,8 @@ uint32_t profile_add_marker(struct profile *profile, const char *name)
     const char *none = interned_text(&profile->text, 0);
     struct function function = {
         .name = profile_text(profile, name, strlen(name)), .file = none, .roles = ROLE_MARKER};
-    struct line line = {function.name ? profile_add_function(profile, &function) : 0, 0, none};
+    struct line line = {.function = function.name ? profile_add_function(profile, &function) : 0,
+                        .file = none};
     struct location location = {.first_line = (uint32_t)profile->lines.count, .line_count = 1};
     if (!line.function || !ARRAY_PUSH(&profile->lines, line) ||
         !ARRAY_PUSH(&profile->locations, location))

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/intern.h"
+#include "base/text.h"
 #include "formats/counters.h"
 #include "formats/schema.h"
 #include "formats/settings.h"
@@ -33,18 +34,24 @@ enum wrapping {
 };
 
 struct function {
-    const char *name, *file;
+    const char *name; /* as it is shown: short, and unlike any other's; see names.h */
+    const char *file;
+    const char *full_name, *parameters, *unit; /* as they were recorded */
+    const char *short_name;                    /* without what sets it apart from namesakes */
+    const char *short_file;                    /* see short_file_of */
+    uint32_t twin; /* the earlier entry for the same code, which is plumbing in only one of them */
     uint32_t line, module;
     uint32_t roles; /* enum function_role */
     uint64_t address;
-    uint64_t calls; /* when the profile has_calls */
+    uint64_t calls;  /* when the profile has_calls */
+    bool needs_name; /* it is code, in some location, and no twin */
     bool is_hidden;
     enum wrapping wrapping;
 };
 
 struct line {
     uint32_t function, number;
-    const char *file;
+    const char *file, *short_file;
 };
 
 /* Its lines are innermost first, and there is at least one. */
@@ -207,6 +214,9 @@ uint64_t profile_longest_pause_ns(const struct profile *profile);
 double profile_cpu_ns(const struct profile *profile);
 /* The CPU samples whose context has `flag`. */
 uint64_t profile_flagged_samples(const struct profile *profile, enum context_flag flag);
+
+/* Of a function or a line: the base name, and as many folders as set it apart from other files. */
+#define short_file_of(item) ((item)->short_file ? (item)->short_file : path_basename((item)->file))
 
 static inline const char *function_name(const struct profile *profile, uint32_t function)
 {

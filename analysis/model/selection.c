@@ -3,14 +3,29 @@
 #include <stdio.h>
 #include <string.h>
 
-unsigned selection_match_function(const struct selection *selection, const char *name)
+#include "analysis/model/names.h"
+
+unsigned selection_match_function(const struct selection *selection,
+                                  const struct function *function)
 {
     unsigned matches = 0;
-    if (selection->focus.text && pattern_matches(&selection->focus, name))
+    if (selection->focus.text && function_matches(function, &selection->focus))
         matches |= MATCHES_FOCUS;
-    if (selection->ignore.text && pattern_matches(&selection->ignore, name))
+    if (selection->ignore.text && function_matches(function, &selection->ignore))
         matches |= MATCHES_IGNORE;
     return matches;
+}
+
+bool selection_needs_names(const struct selection *selection, const struct profile *profile)
+{
+    ARRAY_EACH(function, &profile->functions) {
+        struct function recorded = *function;
+        recorded.name = recorded.short_name = function->full_name;
+        if (selection_match_function(selection, function) !=
+            selection_match_function(selection, &recorded))
+            return true;
+    }
+    return false;
 }
 
 bool selection_has_stack(const struct selection *selection, unsigned matches)

@@ -14,6 +14,7 @@ struct selection {
     pattern_list own, hide;         /* match a function, its source or its module */
     ARRAY(struct label) labels;     /* all must be there; "cpu" is the processor */
     uint64_t from_ns, to_ns;        /* since the start of each file; to_ns 0 is the end */
+    const struct profile *named;    /* see selection_needs_names */
     bool at_peak;
     bool keep_cpu;
     bool keep_events;
@@ -29,7 +30,11 @@ enum stack_match {
 };
 
 /* A set of enum stack_match. A stack's is the union of its functions'. */
-unsigned selection_match_function(const struct selection *selection, const char *name);
+unsigned selection_match_function(const struct selection *selection,
+                                  const struct function *function);
+/* Whether the names that functions got after loading match otherwise than those that were recorded.
+ * Then the files must be loaded again, with `named` set. */
+bool selection_needs_names(const struct selection *selection, const struct profile *profile);
 bool selection_has_stack(const struct selection *selection, unsigned matches);
 bool selection_has_process(const struct selection *selection, const struct profile *profile,
                            uint32_t process);

@@ -11,8 +11,9 @@ static const struct function *function_of(const struct profile *profile, const s
 
 bool function_is_startup(const struct function *function)
 {
-    return strcmp(function->name, "_start") == 0 || starts_with(function->name, "__libc_start_") ||
-           (!*function->file && strcmp(function->name, "main") == 0);
+    return strcmp(function->short_name, "_start") == 0 ||
+           starts_with(function->short_name, "__libc_start_") ||
+           (!*function->file && strcmp(function->short_name, "main") == 0);
 }
 
 static bool can_take_blame(const struct function *function)

@@ -111,7 +111,7 @@ static enum wrapping judge(const struct function *function, struct traffic traff
 {
     if (!traffic.ways)
         return WRAPS_NOTHING;
-    if (traffic.callers > traffic.ways || is_named_as_allocator(function->name))
+    if (traffic.callers > traffic.ways || is_named_as_allocator(function->short_name))
         return WRAPS_ALLOCATOR;
     return traffic.ways == 1 ? WRAPS_IF_CALLER_DOES : WRAPS_NOTHING;
 }

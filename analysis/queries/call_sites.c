@@ -30,7 +30,7 @@ static struct call_site *site_at(struct builder *builder, const struct line *lin
 static struct line first_line_of(const struct profile *profile, uint32_t function)
 {
     const struct function *entry = &profile->functions.items[function];
-    return (struct line){function, entry->line, entry->file};
+    return (struct line){function, entry->line, entry->file, entry->short_file};
 }
 
 static void add_exact_costs(struct call_site *site, const struct call_pair *pair, double sign)
@@ -56,7 +56,7 @@ static bool add_pair(struct builder *builder, const struct call_pair *pair)
         return false;
     if (!pair->caller)
         return true;
-    struct line line = pair->line ? (struct line){pair->caller, pair->line, pair->file}
+    struct line line = pair->line ? (struct line){pair->caller, pair->line, pair->file, NULL}
                                   : first_line_of(builder->profile, pair->caller);
     struct call_site *site = add_own_share(builder, pair->caller, pair, -1)
                                  ? site_at(builder, &line, pair->callee)

@@ -8,7 +8,7 @@ struct merger {
     struct map stacks_by_step;
 };
 
-/* The first function of a name lends it its source position. 0 when memory ran out. */
+/* The newer function lends the two its source position. 0 when memory ran out. */
 static uint32_t location_named(struct merger *merger, const struct function *function)
 {
     struct profile *merged = merger->merged;
@@ -25,6 +25,7 @@ static uint32_t location_named(struct merger *merger, const struct function *fun
     struct function *copy =
         &merged->functions.items[location_outermost(merged, location)->function];
     copy->file = file;
+    copy->short_file = file + (short_file_of(function) - function->file);
     copy->line = function->line;
     return location;
 }

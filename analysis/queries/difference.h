@@ -1,5 +1,5 @@
-/* One measure of two profiles, side by side. Functions are matched by name alone, since a rebuild
- * moves their addresses, lines and even files. */
+/* One measure of two profiles, side by side. Functions are matched by name alone, so the two must
+ * have been named together (analysis/model/names.h). */
 #ifndef ANALYSIS_QUERIES_DIFFERENCE_H
 #define ANALYSIS_QUERIES_DIFFERENCE_H
 

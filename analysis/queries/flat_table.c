@@ -12,8 +12,7 @@ struct phrase function_title(const struct function *function)
 {
     if (!*function->file || !function->line)
         return phrase_of("%s", function->name);
-    return phrase_of("%s:%" PRIu32 ":%s", path_basename(function->file), function->line,
-                     function->name);
+    return phrase_of("%s:%" PRIu32 ":%s", short_file_of(function), function->line, function->name);
 }
 
 static void print_name(FILE *out, const struct table_request *request, int column, const char *name)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/counts/line_counts.h"
+#include "analysis/model/names.h"
 
 struct builder {
     line_costs *costs;
@@ -15,11 +16,13 @@ struct builder {
     bool failed;
 };
 
-static bool matches(struct builder *builder, const char *name)
+/* Of a file, or of the function that has this name. */
+static bool matches(struct builder *builder, const char *name, const struct function *function)
 {
     uint64_t verdict = map_get(&builder->verdicts, (uintptr_t)name);
     if (!verdict) {
-        verdict = 1 + pattern_matches(builder->pattern, name);
+        verdict = 1 + (function ? function_matches(function, builder->pattern)
+                                : pattern_matches(builder->pattern, name));
         builder->failed |= !map_put(&builder->verdicts, (uintptr_t)name, verdict);
     }
     return verdict == 2;
@@ -28,9 +31,9 @@ static bool matches(struct builder *builder, const char *name)
 /* NULL for a line that is not wanted, and after a failure. */
 static struct line_cost *cost_of(struct builder *builder, const struct line *line)
 {
-    const char *function = function_name(builder->profile, line->function);
+    const struct function *function = &builder->profile->functions.items[line->function];
     if (!*line->file || !line->number ||
-        !(matches(builder, function) || matches(builder, line->file)))
+        !(matches(builder, function->name, function) || matches(builder, line->file, NULL)))
         return NULL;
     uint64_t key[] = {(uintptr_t)line->file, line->number};
     struct line_cost cost = {

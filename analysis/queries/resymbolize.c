@@ -74,13 +74,15 @@ static bool add_line(struct profile *profile, const struct source_line *source, 
 {
     struct function function = {
         .name = text_of(profile, source->function ? source->function : "[unknown]"),
+        .parameters = text_of(profile, source->parameters),
+        .unit = text_of(profile, source->unit),
         .file = text_of(profile, source->function_file),
         .line = source->function_line,
         .module = module,
         .roles = source->roles,
         .address = source->function_address};
     struct line line = {.number = source->line, .file = text_of(profile, source->file)};
-    if (function.name && function.file && line.file)
+    if (function.name && function.parameters && function.unit && function.file && line.file)
         line.function = profile_add_function(profile, &function);
     return line.function && ARRAY_PUSH(&profile->lines, line);
 }
@@ -104,7 +106,7 @@ static bool replace_lines(struct profile *profile, uint32_t id, struct source_li
     struct location *location = &profile->locations.items[id];
     uint32_t first_line = (uint32_t)profile->lines.count;
     for (size_t i = 0; i < count; i++)
-        lines[i].roles = roles_at(profile, id) & ~(uint32_t)ROLE_UNNAMED;
+        lines[i].roles |= roles_at(profile, id) & ~(uint32_t)ROLE_UNNAMED;
     struct rule_text texts[MAX_INLINE_DEPTH];
     apply_naming_rules(profile->modules.items[location->module].path, runtimes_of(profile), lines,
                        count, texts);
@@ -131,6 +133,9 @@ bool resymbolize_location(void *debug_directory, struct profile *profile, uint32
         return true;
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(symbols, location->address, lines);
+    const char *problem = symbols_take_problem(symbols);
+    if (problem && !profile_warn(profile, "%s", problem))
+        return false;
     struct source_line *outermost = &lines[count - 1];
     if ((outermost->roles & ROLE_UNNAMED) || !(outermost->file || (roles & ROLE_UNNAMED)))
         return true;

@@ -17,7 +17,7 @@ void table_add_site(struct table *table, const struct profile *profile, uint32_t
 
 struct phrase position_phrase(const struct line *line)
 {
-    return phrase_of(*line->file && line->number ? "%s:%" PRIu32 : "%s", path_basename(line->file),
+    return phrase_of(*line->file && line->number ? "%s:%" PRIu32 : "%s", short_file_of(line),
                      line->number);
 }
 

@@ -44,6 +44,21 @@ static void write_functions(const struct profile *profile, struct json *json)
     json_close_array(json);
 }
 
+/* Only those whose base name is not enough. */
+static void write_short_files(const struct profile *profile, struct json *json)
+{
+    json_open_array(json, "short_files");
+    ARRAY_EACH(function, &profile->functions) {
+        if (short_file_of(function) == path_basename(function->file))
+            continue;
+        json_open_array(json, NULL);
+        json_text(json, NULL, function->file);
+        json_text(json, NULL, short_file_of(function));
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
 static void write_threads(const struct profile *profile, struct json *json)
 {
     json_open_array(json, "threads");
@@ -129,6 +144,7 @@ static bool write_profile(const struct report *report, const char *key,
     bool ok = true;
     json_open_object(json, key);
     write_functions(profile, json);
+    write_short_files(profile, json);
     write_threads(profile, json);
     json_open_object(json, "measures");
     for (int kind = 0; ok && kind < MEASURE_COUNT; kind++)

@@ -3,6 +3,7 @@
 #include "reports/views/callers_view.h"
 
 #include "analysis/model/measures.h"
+#include "analysis/model/names.h"
 #include "analysis/queries/flat_table.h"
 #include "base/common.h"
 #include "reports/common/json_profile.h"
@@ -77,9 +78,9 @@ static void keep_matching(function_costs *costs, const struct report *report, bo
 {
     size_t kept = 0;
     ARRAY_EACH(cost, costs) {
-        const char *name = function_name(report->profile, cost->function);
+        const struct function *function = &report->profile->functions.items[cost->function];
         is_callee[cost->function] =
-            cost->total > 0 && pattern_matches(&report->options->callers, name);
+            cost->total > 0 && function_matches(function, &report->options->callers);
         if (is_callee[cost->function])
             costs->items[kept++] = *cost;
     }

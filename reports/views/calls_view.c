@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/counts/call_totals.h"
+#include "analysis/model/names.h"
 #include "analysis/model/selection.h"
 #include "base/common.h"
 #include "base/text.h"
@@ -25,19 +26,23 @@ static const struct {
     [COST_PEAK_BYTES] = {"peak rise", "peak_rise_bytes", false},
 };
 
-static const char *name_of(const struct report *report, uint32_t function)
+static struct function function_or_root(const struct report *report, uint32_t id)
 {
-    return function ? function_name(report->profile, function) : ROOT_CALL_NAME;
+    struct function function = report->profile->functions.items[id];
+    if (!id)
+        function.name = function.full_name = function.short_name = ROOT_CALL_NAME;
+    return function;
 }
 
 /* A pair is in focus, or ignored, when either of its functions is. */
 static bool pair_is_shown(const struct report *report, uint32_t caller, uint32_t callee)
 {
     const struct report_options *options = report->options;
-    unsigned matches = selection_match_function(&options->selection, name_of(report, caller)) |
-                       selection_match_function(&options->selection, name_of(report, callee));
+    struct function from = function_or_root(report, caller), to = function_or_root(report, callee);
+    unsigned matches = selection_match_function(&options->selection, &from) |
+                       selection_match_function(&options->selection, &to);
     return selection_has_stack(&options->selection, matches) &&
-           pattern_matches(&options->callers, name_of(report, callee));
+           function_matches(&to, &options->callers);
 }
 
 bool called_function_is_shown(const struct report *report, uint32_t function)
@@ -50,7 +55,7 @@ void table_add_called_function(struct table *table, const struct report *report,
     const struct function *function = &report->profile->functions.items[id];
     table_add(table, "%s", function->name);
     if (*function->file)
-        table_add(table, "%s:%u", path_basename(function->file), function->line);
+        table_add(table, "%s:%u", short_file_of(function), function->line);
     else
         table_add(table, "%s", "");
 }

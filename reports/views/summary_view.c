@@ -47,7 +47,7 @@ static struct short_text line_suffix(const struct line *line)
 
 static size_t file_width(const struct line *line)
 {
-    return min_u64(text_width(path_basename(line->file)), FILE_WIDTH);
+    return min_u64(text_width(short_file_of(line)), FILE_WIDTH);
 }
 
 static size_t rest_width(const struct site_cost *cost)
@@ -81,7 +81,7 @@ static void print_site(const struct report *report, const struct site_cost *cost
     print_names(report, cost, width);
     if (*own->file) {
         fputc(' ', report->out);
-        text_print_fitted(report->out, path_basename(own->file), file_width(own));
+        text_print_fitted(report->out, short_file_of(own), file_width(own));
     }
     fprintf(report->out, "%s%s\n", line_suffix(own).text,
             site_is_growing(cost) ? growing_mark : "");

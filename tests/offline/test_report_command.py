@@ -108,11 +108,12 @@ def test_filters_in_the_collector_view(two_jobs):
 
 @pytest.mark.parametrize("view", MEASURES)
 def test_files_merge(two_jobs, view):
+    stack = ["main", Frame("first", "first.c")]
     with Profile("other.msgpack", wall=1) as other:
-        other.cpu(["main", "first"], process=333)
-        other.wall(["main", "first"], process=333)
-        other.allocation(["main", "first"], 4096, process=333)
-        other.collection(["main", "first"], process=333)
+        other.cpu(stack, process=333)
+        other.wall(stack, process=333)
+        other.allocation(stack, 4096, process=333)
+        other.collection(stack, process=333)
     single = folded(view, "profile.msgpack")["main", "first"]
     assert folded(view, "profile.msgpack", "other.msgpack") == {
         ("main", "first"): 2 * single, ("main", "second"): single}

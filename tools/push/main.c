@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analysis/model/names.h"
 #include "analysis/profile_load.h"
 #include "base/common.h"
 #include "reports/exports/pprof.h"
@@ -127,6 +128,7 @@ static bool push_input(struct client *client, struct error *error)
     setpriority(PRIO_PROCESS, 0, NICENESS);
     bool ok = profile_init(&profile, error) &&
               profile_load_fd(&profile, STDIN_FILENO, "the interval", &everything, error) &&
+              (profile_name_functions(&profile, NULL) || FAIL_NO_MEMORY(error)) &&
               push_profile(client, &profile, error);
     profile_free(&profile);
     return ok;

@@ -1,10 +1,12 @@
 #include "tools/report/inputs.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/counts/calls.h"
 #include "analysis/doubts.h"
 #include "analysis/model/measures.h"
+#include "analysis/model/names.h"
 #include "analysis/model/wrappers.h"
 #include "analysis/profile_load.h"
 #include "analysis/queries/grouping.h"
@@ -17,9 +19,18 @@
 #include "tools/report/conflicts.h"
 #include "tools/report/progress.h"
 
-static bool load_file(struct profile *profile, const char *path,
+/* `named` is an earlier load of the same files, or NULL. */
+static bool load_file(struct profile *profile, const char *path, const struct profile *named,
                       const struct report_options *options, struct error *error)
 {
+    struct selection selection = options->selection;
+    struct stat status;
+    selection.named = named;
+    if (named && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return FAIL(error,
+                    "%s cannot be read twice, as --focus and --ignore need for a shortened name; "
+                    "save it to a file first",
+                    path);
     output_file_await(path);
     int fd = reader_open_file(path, error);
     if (fd < 0)
@@ -27,7 +38,7 @@ static bool load_file(struct profile *profile, const char *path,
     struct progress progress = {0};
     if (!options->follow)
         progress_start(&progress, "Reading the profile", fd);
-    bool ok = profile_load_fd(profile, fd, path, &options->selection, error);
+    bool ok = profile_load_fd(profile, fd, path, &selection, error);
     progress_stop(&progress);
     close(fd);
     return ok;
@@ -36,7 +47,7 @@ static bool load_file(struct profile *profile, const char *path,
 static bool names_a_function(const struct profile *profile, const struct pattern *pattern)
 {
     for (size_t id = 1; id < profile->functions.count; id++)
-        if (pattern_matches(pattern, function_name(profile, id)))
+        if (function_matches(&profile->functions.items[id], pattern))
             return true;
     return false;
 }
@@ -99,16 +110,42 @@ static enum doubt_scope scope_of_doubts(const struct report_options *options)
 }
 
 static bool load(struct profile *profile, const char *const *paths, size_t count,
-                 const struct report_options *options, struct error *error)
+                 const struct profile *named, const struct report_options *options,
+                 struct error *error)
 {
     if (!profile_init(profile, error))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!load_file(profile, paths[i], options, error))
+        if (!load_file(profile, paths[i], named, options, error))
             return false;
-    if (!resymbolize_finish(profile, options->debug_directory, error))
+    return resymbolize_finish(profile, options->debug_directory, error);
+}
+
+static bool load_and_name(struct inputs *inputs, const struct inputs *named,
+                          const struct report_options *options, struct error *error)
+{
+    *inputs = (struct inputs){0};
+    return load(&inputs->profile, options->files.items, options->files.count,
+                named ? &named->profile : NULL, options, error) &&
+           (!options->base ||
+            load(&inputs->base, &options->base, 1, named ? &named->base : NULL, options, error)) &&
+           (profile_name_functions(&inputs->profile, options->base ? &inputs->base : NULL) ||
+            FAIL_NO_MEMORY(error));
+}
+
+/* Samples are filtered as they are read, but a function's name depends on all the others. */
+static bool load_both(struct inputs *inputs, const struct report_options *options,
+                      struct error *error)
+{
+    if (!load_and_name(inputs, NULL, options, error))
         return false;
-    return profile_judge_code(profile, &options->selection) || FAIL_NO_MEMORY(error);
+    if (!selection_needs_names(&options->selection, &inputs->profile) &&
+        !selection_needs_names(&options->selection, &inputs->base))
+        return true;
+    struct inputs named = *inputs;
+    bool ok = load_and_name(inputs, &named, options, error);
+    inputs_free(&named);
+    return ok;
 }
 
 static bool finish(struct profile *profile, const struct report_options *options,
@@ -121,14 +158,12 @@ static bool finish(struct profile *profile, const struct report_options *options
     return !options->group_by || profile_group(profile, options->group_by, error);
 }
 
-static bool load_base(struct inputs *inputs, const struct report_options *options,
-                      struct error *error)
+static bool judge(struct inputs *inputs, const struct report_options *options, struct error *error)
 {
-    if (!load(&inputs->base, &options->base, 1, options, error))
-        return false;
-    if (!profiles_share_wrappers(&inputs->profile, &inputs->base))
-        return FAIL_NO_MEMORY(error);
-    return finish(&inputs->base, options, error);
+    bool ok = profile_judge_code(&inputs->profile, &options->selection) &&
+              (!options->base || (profile_judge_code(&inputs->base, &options->selection) &&
+                                  profiles_share_wrappers(&inputs->profile, &inputs->base)));
+    return ok || FAIL_NO_MEMORY(error);
 }
 
 static bool adopt_warnings_of_base(struct inputs *inputs, struct error *error)
@@ -152,10 +187,8 @@ static enum measure_kind choose_measure(const struct view *view, const struct pr
 bool inputs_load(struct inputs *inputs, struct report *report)
 {
     const struct report_options *options = report->options;
-    *inputs = (struct inputs){0};
-    if (!load(&inputs->profile, options->files.items, options->files.count, options,
-              report->error) ||
-        (options->base && !load_base(inputs, options, report->error)) ||
+    if (!load_both(inputs, options, report->error) || !judge(inputs, options, report->error) ||
+        (options->base && !finish(&inputs->base, options, report->error)) ||
         !finish(&inputs->profile, options, report->error) ||
         !adopt_warnings_of_base(inputs, report->error))
         return false;

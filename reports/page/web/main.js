@@ -24,6 +24,8 @@ function main() {
     followTheme();
     /** @type {StackData} */
     const stacks = readData("stacks");
+    for (const [path, shown] of stacks.after.short_files)
+        shortFiles.set(path, shown);
     const explorer = Object.keys(stacks.after.measures).length ? new Explorer(stacks) : null;
     /** @type {Finder} */
     const find = (name, measure) => explorer ? explorer.find(name, measure) : undefined;

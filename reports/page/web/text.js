@@ -111,9 +111,17 @@ function formatCount(count, noun) {
 }
 
 /**
+ * The files that share a base name, with the folders that set them apart.
+ * @type {Map<string, string>}
+ */
+const shortFiles = new Map();
+
+/**
  * "parser.c:85", or the module's name.
  * @param {NamedFunction} procedure
  */
 function formatPosition({file, line}) {
-    return file ? file.slice(file.lastIndexOf("/") + 1) + (line ? `:${line}` : "") : "";
+    if (!file)
+        return "";
+    return (shortFiles.get(file) || file.slice(file.lastIndexOf("/") + 1)) + (line ? `:${line}` : "");
 }

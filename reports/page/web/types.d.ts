@@ -11,6 +11,7 @@ interface StackData {
 
 interface ProfileData {
     functions: [name: string, file: string, line: number, origin: Origin][];
+    short_files: [path: string, shown: string][];
     threads: {name: string; tid: number}[];
     measures: Record<string, MeasureData>;
 }
