@@ -152,13 +152,22 @@ bool recording_open(struct recording *recording, const struct settings *settings
     return ok;
 }
 
+/* One that has reached its limit counts too: a thread's clock ends only at its next tick. */
+static bool hooks_are_needed(void)
+{
+    EACH_RECORDING(recording)
+        if (recording->is_running)
+            return true;
+    return false;
+}
+
 bool recording_resume(struct recording *recording, struct error *error)
 {
     if (!recording->serial)
         return FAIL(error, "this profile belongs to the parent process; reset it first");
     if (!lock_or_fail(error))
         return false;
-    bool is_first = !agent_is_running();
+    bool is_first = !hooks_are_needed();
     recording->is_running = true;
     agent.accepting[recording->slot] = true;
     if (is_first)
@@ -184,7 +193,7 @@ static void stop_probes(struct recording *recording)
 
 void recording_pause(struct recording *recording)
 {
-    if (!recording_accepts(recording))
+    if (!recording->is_running || agent.pid != getpid())
         return;
     bool locked = agent_lock();
     if (locked)
@@ -195,7 +204,7 @@ void recording_pause(struct recording *recording)
         continue;
     if (!locked)
         return;
-    if (!agent_is_running() && !agent.is_exiting) {
+    if (!hooks_are_needed() && !agent.is_exiting) {
         got_restore_all();
         CALL_PROBES(detach);
     }

@@ -6,7 +6,7 @@
 
 static inline bool meters_are_on(const struct thread *thread)
 {
-    return thread && thread->meters.is_on && agent.wanted_meters;
+    return thread && thread->meters.is_on && agent.wanted_meters && agent_counts_calls();
 }
 
 void meters_add_object(struct thread *thread, size_t size_bytes);

@@ -14,6 +14,19 @@ _Atomic uint32_t sampler_configuration;
 static _Atomic uint64_t interval_bytes;
 static uint64_t seed;
 
+static bool takes_samples(const struct recording *recording)
+{
+    return recording_accepts(recording) && recording->settings.alloc_interval;
+}
+
+static bool is_wanted(void)
+{
+    EACH_RECORDING(recording)
+        if (takes_samples(recording))
+            return true;
+    return false;
+}
+
 void sampler_configure(const struct recording *stopping)
 {
     static uint32_t changes;
@@ -21,7 +34,7 @@ void sampler_configure(const struct recording *stopping)
     uint64_t smallest = UINT64_MAX;
     uint64_t chosen_seed = 0;
     EACH_RECORDING(recording) {
-        if (recording == stopping || !recording->is_running || !recording->settings.alloc_interval)
+        if (recording == stopping || !takes_samples(recording))
             continue;
         smallest = min_u64(smallest, recording->settings.alloc_interval);
         chosen_seed = max_u64(chosen_seed, recording->settings.seed);
@@ -35,7 +48,7 @@ void sampler_configure(const struct recording *stopping)
 struct thread *sampler_prepare_thread(void)
 {
     uint32_t configuration = sampler_configuration;
-    struct thread *thread = configuration ? thread_current() : NULL;
+    struct thread *thread = configuration && is_wanted() ? thread_current() : NULL;
     if (!thread || sampler_of(thread)->configuration == configuration)
         return thread;
     struct allocation_sampler *sampler = sampler_of(thread);
@@ -61,7 +74,7 @@ static __attribute__((noinline)) void send_sample(struct thread *thread, void *o
     sample.object_type = plugins_object_type(thread, object, size_bytes);
     bool sent = false;
     EACH_RECORDING(recording)
-        if (recording_accepts(recording) && recording->settings.alloc_interval)
+        if (takes_samples(recording))
             sent |= sample_record_above(recording, &sample, frame);
     if (sent)
         live_set_add(object, sample.may_wait);

@@ -55,7 +55,7 @@ static uint32_t requests_made(struct recording *recording)
 
 static int demand_of(struct recording *recording)
 {
-    if (!recording_accepts(recording))
+    if (!recording_is_wanted(recording))
         return NOT_WANTED;
     if (errand.is_active && (errand.cause == SNAPSHOT_ON_REQUEST || recording->settings.heap))
         return errand.cause;
@@ -209,7 +209,8 @@ int heap_take_snapshot(struct error *error)
 {
     const char *obstacle = NULL;
     int outcome = NOT_TAKEN;
-    if (!agent_is_running())
+    if (!recording_is_wanted(&agent.recordings[RECORDING_OUTER]) &&
+        !recording_is_wanted(&agent.recordings[RECORDING_API]))
         obstacle = "nothing is recording; call rtprof_start first, or run under rt-record";
     else if (!may_collect())
         obstacle = "the collector does not know this thread; call GC_INIT, and register the thread";
@@ -226,8 +227,8 @@ int heap_take_snapshot(struct error *error)
 
 static void collect_at_exit(void)
 {
-    const struct recording *outer = &agent.recordings[RECORDING_OUTER];
-    if (!recording_accepts(outer) || !outer->settings.collect_at_exit || !collector.is_found ||
+    struct recording *outer = &agent.recordings[RECORDING_OUTER];
+    if (!recording_is_wanted(outer) || !outer->settings.collect_at_exit || !collector.is_found ||
         !collector.is_init_called())
         return;
     const char *obstacle = exit_obstacle();

@@ -30,10 +30,22 @@ bool recording_enter(struct recording *recording)
     if (!recording_accepts(recording))
         return false;
     atomic_fetch_add(&recording->writers, 1);
-    if (atomic_load(&agent.accepting[recording->slot]) && !recording->ring.header->wants_no_more)
-        return true;
+    if (atomic_load(&agent.accepting[recording->slot])) {
+        if (!recording->ring.header->wants_no_more)
+            return true;
+        /* Whoever learns of a limit first ends the work of every probe. */
+        agent.accepting[recording->slot] = false;
+    }
     recording_leave(recording);
     return false;
+}
+
+bool recording_is_wanted(struct recording *recording)
+{
+    if (!recording_enter(recording))
+        return false;
+    recording_leave(recording);
+    return true;
 }
 
 void recording_leave(struct recording *recording)

@@ -74,10 +74,22 @@ extern struct agent agent;
 
 /* Everything below is signal-safe. */
 
+/* Also false once some thread has found that the recorder wants no more. */
 static inline bool recording_accepts(const struct recording *recording)
 {
     return agent.accepting &&
            atomic_load_explicit(&agent.accepting[recording->slot], memory_order_relaxed);
+}
+
+/* Asks the recorder's own flag, which is worth it before anything costly. */
+bool recording_is_wanted(struct recording *recording);
+
+static inline bool agent_counts_calls(void)
+{
+    EACH_RECORDING(recording)
+        if (recording->settings.calls && recording_accepts(recording))
+            return true;
+    return false;
 }
 
 bool agent_is_running(void);

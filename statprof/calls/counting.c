@@ -221,7 +221,7 @@ ALWAYS_INLINE void count_everywhere(struct call_event event, uintptr_t bp)
 ALWAYS_INLINE void report(struct call_event event, uintptr_t bp)
 {
     unsigned listeners = atomic_load_explicit(&call_listeners, memory_order_relaxed);
-    if (listeners & RTPROF_CALLS_COUNT)
+    if (listeners & RTPROF_CALLS_COUNT && agent_counts_calls())
         count_everywhere(event, bp);
     if (RARELY(listeners & LISTENER_PROFILER))
         profiler_tell(event);

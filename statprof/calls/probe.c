@@ -17,7 +17,7 @@ int rtprof_calls_wanted(void)
     EACH_RECORDING(recording)
         if (recording_accepts(recording))
             wanted |= (unsigned)recording->settings.calls;
-    return (int)(wanted | (listeners & ~(unsigned)OTHER_LISTENERS));
+    return (int)(wanted | (agent_counts_calls() ? listeners & ~(unsigned)OTHER_LISTENERS : 0));
 }
 
 static void set_options(struct call_recording *shared, unsigned options)

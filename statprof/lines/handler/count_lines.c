@@ -23,7 +23,8 @@ static struct line_counts *table_of(const struct recording *recording)
 
 static bool is_counting(void)
 {
-    return line_counting.tables[RECORDING_OUTER] || line_counting.tables[RECORDING_API];
+    return table_of(&agent.recordings[RECORDING_OUTER]) ||
+           table_of(&agent.recordings[RECORDING_API]);
 }
 
 static void add_to_counter(size_t counter, uint64_t amount)
