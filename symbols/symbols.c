@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -104,6 +105,17 @@ static bool wants_lines(const struct symbols *symbols)
            debug_content_of(symbols->file.fd) == DEBUG_DWARF;
 }
 
+/* Of libdw's many failures, only errno tells this one from a file that lacks something. It is
+ * the cause of whatever was noted meanwhile. */
+static void check_memory(struct symbols *symbols)
+{
+    if (errno == ENOMEM)
+        error_format(&symbols->problem,
+                     "Memory ran out while %s was being read, so some of its names or lines may be "
+                     "missing; raise `ulimit -v`.",
+                     symbols->path);
+}
+
 static void load(struct symbols *symbols)
 {
     symbols->is_loaded = true;
@@ -122,6 +134,7 @@ static void load(struct symbols *symbols)
     dwfl_module_info(symbols->module, &owner, NULL, NULL, NULL, NULL, NULL, NULL);
     *owner = symbols;
     symbol_table_load(symbols);
+    check_memory(symbols);
     if (wants_lines(symbols))
         units_load(symbols);
 }
@@ -150,10 +163,13 @@ struct reading {
 static void load_and_read(void *argument)
 {
     const struct reading *reading = argument;
+    errno = 0;
     if (!reading->symbols->is_loaded)
         load(reading->symbols);
+    check_memory(reading->symbols);
     if (reading->symbols->module)
         reading->read(reading->symbols, reading->argument);
+    check_memory(reading->symbols);
 }
 
 bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols, void *argument),

@@ -59,10 +59,11 @@ static bool find_symbols(const struct module *module, struct symbols **symbols)
     if (!ARRAY_RESERVE(&cache.symbols, cache.symbols.count + 1) ||
         !intern_text(&cache.build_ids, module->build_id, &id))
         return false;
+    errno = 0;
     if (id > cache.symbols.count)
         cache.symbols.items[cache.symbols.count++] = open_symbols(module);
     *symbols = cache.symbols.items[id - 1];
-    return true;
+    return *symbols || errno != ENOMEM;
 }
 
 static const char *text_of(struct profile *profile, const char *text)

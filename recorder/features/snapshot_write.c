@@ -11,6 +11,7 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "recorder/file/warnings.h"
 
 struct root_name {
     enum root_kind kind;
@@ -171,6 +172,15 @@ static bool copy_entries(struct writer *writer, const struct snapshot *snapshot)
     }
 }
 
+static void warn_of_unnamed_roots(struct recorder *recorder, const struct snapshot *snapshot)
+{
+    ARRAY_EACH(mapping, &snapshot->mappings) {
+        const char *problem = symbols_take_problem(mapping->file->symbols);
+        if (problem)
+            recorder_warn(recorder, "%s", problem);
+    }
+}
+
 bool snapshot_write(struct recorder *recorder, const struct snapshot *snapshot, struct error *error)
 {
     struct writer *writer = &recorder->writer;
@@ -191,6 +201,7 @@ bool snapshot_write(struct recorder *recorder, const struct snapshot *snapshot, 
         write_numbers(writer, RECORD_HEAP_SAMPLE, values, COUNT_OF(values));
     }
     write_numbers(writer, RECORD_SNAPSHOT_END, fields, 1);
+    warn_of_unnamed_roots(recorder, snapshot);
     return writer_flush(writer) ||
            FAIL(error, "%s; make room, or write elsewhere", strerror(writer->failure));
 }

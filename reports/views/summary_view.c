@@ -199,10 +199,12 @@ static void print_notes(const struct report *report, size_t notes)
                 profile->warnings.count - notes);
 }
 
-static void print_next(const struct report *report)
+static bool print_next(const struct report *report)
 {
     const path_list *files = &report->options->files;
     char *file = files->count == 1 ? text_clean(files->items[0], strlen(files->items[0])) : NULL;
+    if (files->count == 1 && !file)
+        return FAIL_NO_MEMORY(report->error);
     bool is_plain = file && strlen(file) <= 40 && !strpbrk(file, " '\"\\$`*?;&|<>()");
     const char *name = is_plain ? file : "FILE";
     const char *time = report->profile->settings.wall ? "wall | cpu"
@@ -213,6 +215,7 @@ static void print_next(const struct report *report)
             "      rt-report -o report.html %s\n",
             time, name, name);
     free(file);
+    return true;
 }
 
 static bool summary_text(const struct report *report)
@@ -238,8 +241,7 @@ static bool summary_text(const struct report *report)
     if (!section_count)
         fputs("No samples recorded.\n", report->out);
     print_notes(report, notes);
-    print_next(report);
-    return true;
+    return print_next(report);
 }
 
 static void write_site(const struct profile *profile, const struct site_cost *cost,
