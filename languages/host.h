@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "include/rtprof/plugin.h"
@@ -48,6 +49,30 @@ static inline bool read_from_thread(const struct rtprof_walk *walk, struct page_
         return false;
     memcpy(to, from, size);
     return true;
+}
+
+/* A remembered value. `check` is the key xor the value, so one torn by two writers matches nothing.
+ */
+struct memo {
+    _Atomic uint64_t check, value;
+};
+
+static inline uint64_t scramble(uint64_t key)
+{
+    key *= UINT64_C(0x9e3779b97f4a7c15);
+    return key ^ key >> 40;
+}
+
+static inline bool memo_read(const struct memo *memo, uint64_t key, uint64_t *value)
+{
+    *value = atomic_load_explicit(&memo->value, memory_order_relaxed);
+    return (atomic_load_explicit(&memo->check, memory_order_relaxed) ^ *value) == key;
+}
+
+static inline void memo_write(struct memo *memo, uint64_t key, uint64_t value)
+{
+    atomic_store_explicit(&memo->value, value, memory_order_relaxed);
+    atomic_store_explicit(&memo->check, key ^ value, memory_order_relaxed);
 }
 
 /* The file name of the module that holds `address`, without its directory. */

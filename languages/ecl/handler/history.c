@@ -11,7 +11,7 @@ enum {
 };
 
 enum {
-    NAMED_FUNCTIONS = 16
+    MEMO_SLOTS = 1024
 };
 
 /* Objects on the history are alive. So only the innermost record, which may be half written, and
@@ -19,10 +19,6 @@ enum {
 struct reader {
     bool is_careful, stays_careful;
     struct page_check check;
-    struct named_function {
-        cl_object function;
-        rtprof_frame frame;
-    } named[NAMED_FUNCTIONS];
 };
 
 static bool may_read(struct reader *reader, const void *start, size_t size)
@@ -76,10 +72,8 @@ static bool read_file_name(struct reader *reader, cl_object file, char text[2 * 
     return true;
 }
 
-static rtprof_frame frame_of(struct reader *reader, cl_object function)
+static rtprof_frame name_function(struct reader *reader, cl_object function)
 {
-    if (!is_object(reader, function, t_bytecodes, sizeof function->bytecodes))
-        return 0;
     char name[HOST_NAME_BYTES];
     char file[2 * HOST_NAME_BYTES];
     struct rtprof_procedure named = {
@@ -89,6 +83,21 @@ static rtprof_frame frame_of(struct reader *reader, cl_object function)
     if (strcmp(named.name, "bytecodes") == 0)
         named.name = "[top level]";
     return rtprof_frame_named(&named);
+}
+
+/* A function may be collected, but its successor will not have all three addresses. */
+static rtprof_frame frame_of(struct reader *reader, cl_object function)
+{
+    static struct memo memos[MEMO_SLOTS];
+    if (!is_object(reader, function, t_bytecodes, sizeof function->bytecodes))
+        return 0;
+    uint64_t key =
+        scramble(scramble(scramble((uintptr_t)function) + (uintptr_t)function->bytecodes.name) +
+                 (uintptr_t)function->bytecodes.file);
+    rtprof_frame frame;
+    if (!memo_read(&memos[key % MEMO_SLOTS], key, &frame))
+        memo_write(&memos[key % MEMO_SLOTS], key, frame = name_function(reader, function));
+    return frame;
 }
 
 static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
@@ -134,28 +143,20 @@ static const struct ecl_ihs_frame *find_top(const struct rtprof_walk *walk, stru
                : NULL;
 }
 
-/* Naming a function costs as much as passing fifty records. */
-static rtprof_frame recall_frame(struct reader *reader, cl_object function)
-{
-    size_t slot = ((uintptr_t)function * UINT64_C(0x9e3779b97f4a7c15) >> 32) % NAMED_FUNCTIONS;
-    if (reader->named[slot].function != function)
-        reader->named[slot] = (struct named_function){function, frame_of(reader, function)};
-    return reader->named[slot].frame;
-}
-
 static void add_records(struct rtprof_walk *walk, struct reader *reader,
                         const struct ecl_ihs_frame *first)
 {
     /* Beyond the last position lie the frames outside the cut, and the history's own root. */
     const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
+    struct page_check records = {0};
     uint32_t runner = 0;
     for (const struct ecl_ihs_frame *record = first, *inner = NULL;
          record > inner && range_holds(stack, (uintptr_t)record) &&
-         may_read(reader, record, sizeof *record);
+         (!reader->is_careful || can_read(&records, record, sizeof *record));
          inner = record, record = record->next) {
         while (runner + 2 < walk->native_count && walk->positions[runner + 1] <= (uintptr_t)record)
             runner++;
-        rtprof_frame frame = recall_frame(reader, record->function);
+        rtprof_frame frame = frame_of(reader, record->function);
         if (frame && record == first && walk->is_own_thread) {
             walk->thread_state[SOUND_RECORD] = (uintptr_t)record;
             walk->thread_state[SOUND_FUNCTION] = (uintptr_t)record->function;

@@ -19,14 +19,10 @@ static const char library_files[] =
 
 uint64_t guile_remember(uint64_t key, uint64_t (*compute)(uint64_t key))
 {
-    uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15);
-    struct guile_memo *memo = &guile.tables->memos[(hash >> 40) % GUILE_MEMO_SLOTS];
-    uint64_t value = atomic_load_explicit(&memo->value, memory_order_relaxed);
-    if ((atomic_load_explicit(&memo->check, memory_order_relaxed) ^ value) == key)
-        return value;
-    value = compute(key);
-    atomic_store_explicit(&memo->value, value, memory_order_relaxed);
-    atomic_store_explicit(&memo->check, key ^ value, memory_order_relaxed);
+    struct memo *memo = &guile.tables->memos[scramble(key) % GUILE_MEMO_SLOTS];
+    uint64_t value;
+    if (!memo_read(memo, key, &value))
+        memo_write(memo, key, value = compute(key));
     return value;
 }
 

@@ -25,6 +25,9 @@ static void note_trampolines(uintptr_t start)
 /* After a call through a variable that points into no module. */
 bool guile_is_return_from_jit(uintptr_t address)
 {
+    static _Atomic uintptr_t latest; /* spares reading code that is cold */
+    if (address && address == latest)
+        return true;
     if (!range_holds(guile.library_code, address) ||
         address - guile.library_code.start < LONGEST_FIXED_CALL)
         return false;
@@ -36,7 +39,10 @@ bool guile_is_return_from_jit(uintptr_t address)
     if (!trampolines_start && _dl_find_object((void *)*variable, &module) != 0 &&
         can_read(&(struct page_check){0}, (void *)*variable, JIT_TRAMPOLINE_BYTES))
         note_trampolines(*variable);
-    return *variable && *variable == trampolines_start;
+    if (!*variable || *variable != trampolines_start)
+        return false;
+    latest = address;
+    return true;
 }
 
 /* Scheme calls use the VM's stack, so all machine code runs in the frame of the way in. */

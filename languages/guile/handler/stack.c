@@ -80,7 +80,7 @@ static bool is_in(const struct rtprof_walk *walk, size_t index, struct range ran
 
 static bool is_jit(const struct rtprof_walk *walk, size_t index)
 {
-    return index + 1 < walk->native_count &&
+    return index + 1 < walk->native_count && !is_in(walk, index, guile.library) &&
            guile_is_return_from_jit(walk->addresses[index + 1] + 1);
 }
 

@@ -19,14 +19,9 @@ struct guile_image {
     _Atomic uintptr_t end;
 };
 
-/* `check` is the key xor the value, so a slot torn by two writers matches nothing. */
-struct guile_memo {
-    _Atomic uint64_t check, value;
-};
-
 /* Mapped, because the collector scans static data. */
 struct guile_tables {
-    struct guile_memo memos[GUILE_MEMO_SLOTS];
+    struct memo memos[GUILE_MEMO_SLOTS];
     struct guile_image images[GUILE_MAX_IMAGES];
     _Atomic size_t image_count;
     const struct guile_image *_Atomic evaluator;

@@ -5,6 +5,7 @@
 
 #include "runtime/handler/modules.h"
 #include "runtime/handler/probe.h"
+#include "runtime/handler/unwind/frame_table.h"
 #include "runtime/handler/unwind/paths.h"
 #include "runtime/handler/unwind/return_address.h"
 
@@ -62,7 +63,9 @@ static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint6
     struct dl_find_object object;
     if (_dl_find_object((void *)address, &object) != 0)
         return (struct rule){.kind = RULE_UNKNOWN};
-    struct rule rule = decoder_derive_rule(address);
+    struct rule rule = frame_table_rule(address);
+    if (rule.kind == RULE_UNKNOWN)
+        rule = decoder_derive_rule(address);
     rule.is_hidden = module_map_is_hidden(address);
     if (rule.kind != RULE_UNKNOWN)
         remember(address, key, bits_of(rule));

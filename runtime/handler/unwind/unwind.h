@@ -1,4 +1,5 @@
-/* The cached unwinder: a lock-free table of rules by address, which libunwind fills on a miss. */
+/* The cached unwinder: a lock-free table of rules by address, filled from unwind tables on a miss.
+ */
 #ifndef RUNTIME_HANDLER_UNWIND_UNWIND_H
 #define RUNTIME_HANDLER_UNWIND_UNWIND_H
 
