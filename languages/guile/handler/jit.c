@@ -26,11 +26,11 @@ static void note_trampolines(uintptr_t start)
 bool guile_is_return_from_jit(uintptr_t address)
 {
     static _Atomic uintptr_t latest; /* spares reading code that is cold */
-    if (address && address == latest)
-        return true;
     if (!range_holds(guile.library_code, address) ||
         address - guile.library_code.start < LONGEST_FIXED_CALL)
         return false;
+    if (address == latest)
+        return true;
     struct fixed_call call = fixed_call_before((const uint8_t *)address, address);
     const uintptr_t *variable = (const uintptr_t *)call.target;
     if (!call.is_through_slot || !range_holds(guile.library_data, call.target))

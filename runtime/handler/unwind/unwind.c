@@ -1,127 +1,14 @@
 #include "runtime/handler/unwind/unwind.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 #include "runtime/handler/modules.h"
 #include "runtime/handler/probe.h"
-#include "runtime/handler/unwind/frame_table.h"
-#include "runtime/handler/unwind/paths.h"
-#include "runtime/handler/unwind/return_address.h"
 
 enum {
-    CACHE_BITS = 14,
-    CACHE_WAYS = 2,
     MAX_SCANNED_WORDS = 512,
     MAX_GUESSES_RETRIED = 8,
-    MAX_PREFETCHED_FRAMES = 256,
 };
-
-/* `check` is the key xor the rule, so an entry torn by two writers matches nothing. */
-struct cached_rule {
-    _Atomic uint64_t check, rule;
-};
-
-static struct cached_rule (*cache)[CACHE_WAYS];
-static _Atomic uint64_t cache_epoch; /* part of every key */
-
-bool unwind_prepare(void)
-{
-    if (!cache)
-        cache = agent_map(sizeof *cache << CACHE_BITS);
-    return cache != NULL;
-}
-
-void unwind_forget_rules(void)
-{
-    cache_epoch += UINT64_C(0x9e3779b97f4a7c15);
-}
-
-static inline struct cached_rule *ways_for(uintptr_t address)
-{
-    return cache[(address ^ address >> CACHE_BITS) & ((1U << CACHE_BITS) - 1)];
-}
-
-static void remember(uintptr_t address, uint64_t key, uint64_t bits)
-{
-    struct cached_rule *ways = ways_for(address);
-    ways[1].check = ways[0].check;
-    ways[1].rule = ways[0].rule;
-    ways[0].check = key ^ bits;
-    ways[0].rule = bits;
-}
-
-static uint64_t bits_of(struct rule rule)
-{
-    uint64_t bits;
-    memcpy(&bits, &rule, sizeof bits);
-    return bits;
-}
-
-static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t key)
-{
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
-        return (struct rule){.kind = RULE_UNKNOWN};
-    struct rule rule = frame_table_rule(address);
-    if (rule.kind == RULE_UNKNOWN)
-        rule = decoder_derive_rule(address);
-    rule.is_hidden = module_map_is_hidden(address);
-    if (rule.kind != RULE_UNKNOWN)
-        remember(address, key, bits_of(rule));
-    return rule;
-}
-
-/* The rule's bits, or 0 when it is not cached. */
-static inline uint64_t look_up(uintptr_t address, uint64_t key)
-{
-    struct cached_rule *ways = ways_for(address);
-    for (int way = 0; way < CACHE_WAYS; way++) {
-        uint64_t bits = atomic_load_explicit(&ways[way].rule, memory_order_relaxed);
-        if ((atomic_load_explicit(&ways[way].check, memory_order_relaxed) ^ bits) == key)
-            return bits;
-    }
-    return 0;
-}
-
-static inline struct rule rule_of(uint64_t bits)
-{
-    return (struct rule){(int32_t)bits, (int16_t)(bits >> 32), (uint8_t)(bits >> 48),
-                         (uint8_t)(bits >> 56)};
-}
-
-static struct rule find_rule(uintptr_t address)
-{
-    uint64_t key = address ^ cache_epoch;
-    uint64_t bits = look_up(address, key);
-    return bits ? rule_of(bits) : learn_rule(address, key);
-}
-
-struct rule unwind_rule_for(uintptr_t address)
-{
-    return find_rule(address);
-}
-
-/* What is learnt of code without tables is kept among the rules, under scrambled addresses. */
-static struct rule find_likely_rule(uintptr_t pc)
-{
-    uint64_t address = mix_bits(pc), key = address ^ cache_epoch;
-    uint64_t bits = look_up(address, key);
-    if (!bits)
-        remember(address, key, bits = bits_of(paths_derive_rule(pc)));
-    return rule_of(bits);
-}
-
-static enum reach find_reach(uintptr_t word, uintptr_t pc)
-{
-    if (!unwind_is_return_address(word))
-        return REACH_NEVER;
-    uint64_t address = mix_bits(mix_bits(pc) + word), key = address ^ cache_epoch;
-    uint64_t reach = look_up(address, key);
-    if (!reach)
-        remember(address, key, reach = unwind_call_reaches(word, pc));
-    return (enum reach)reach;
-}
 
 struct walk {
     const struct registers *start;
@@ -157,14 +44,14 @@ static uintptr_t find_return_slot(struct walk *walk, uintptr_t from)
     struct good_guess known = *good_guess_for(walk->bounds, walk->at.sp);
     if (from == known.sp && from == walk->at.sp && known.slot >= from &&
         stack_read(&walk->window, known.slot, &word) && word == known.return_address &&
-        find_reach(word, pc) != REACH_NEVER)
+        unwind_reach(word, pc) != REACH_NEVER)
         return known.slot;
     struct dl_find_object object;
     enum reach best = _dl_find_object((void *)pc, &object) == 0 ? REACH_SURELY : REACH_MAYBE;
     uintptr_t end = walk->at.sp + (walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1) * sizeof word;
     uintptr_t nearest = 0;
     for (; from < end && stack_read(&walk->window, from, &word); from += sizeof word) {
-        enum reach reach = find_reach(word, pc);
+        enum reach reach = unwind_reach(word, pc);
         if (reach >= best)
             return from;
         if (reach == REACH_MAYBE && !nearest)
@@ -217,9 +104,9 @@ static inline bool step_by_rule(struct walk *walk, struct rule rule)
 static bool step_by_code(struct walk *walk, struct stack *stack)
 {
     struct registers callee = walk->at;
-    struct rule rule = find_likely_rule(callee.pc);
+    struct rule rule = unwind_likely_rule(callee.pc);
     if (is_ordinary(rule) && step_by_rule(walk, rule) &&
-        find_reach(walk->at.pc, callee.pc) != REACH_NEVER) {
+        unwind_reach(walk->at.pc, callee.pc) != REACH_NEVER) {
         stack->flags |= SAMPLE_RECOVERED;
         return true;
     }
@@ -297,14 +184,14 @@ take_ordinary_frames(struct walk *walk, const struct unwind_request *request, st
 {
     const uintptr_t high = walk->window.high, shift = walk->window.shift;
     const uintptr_t stop = request->cut > walk->window.low ? min_u64(request->cut, high) : high;
-    const uint64_t epoch = cache_epoch;
+    const uint64_t epoch = rule_cache.epoch;
     uintptr_t pc = walk->at.pc, sp = walk->at.sp, bp = walk->at.bp;
     uintptr_t ruled_pc = ~pc;
     struct rule rule = {0};
     size_t depth = stack->depth;
     for (const size_t max_depth = request->max_depth; depth < max_depth && sp < stop; depth++) {
         if (pc != ruled_pc) {
-            rule = rule_of(look_up(pc - 1, (pc - 1) ^ epoch));
+            rule = rule_of(cached_bits(pc - 1, epoch));
             if (!is_ordinary(rule) || rule.is_hidden || pc == libunwind.fiber_return)
                 break;
             ruled_pc = pc;
@@ -359,7 +246,7 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
             return;
         }
         uintptr_t address = FRAME_VALUE(registers_address(&walk->at));
-        struct rule rule = find_rule(address);
+        struct rule rule = unwind_rule_for(address);
         if (rule.is_hidden) {
             pass_own_frame(request, walk->at.sp, stack);
         } else if (rule.kind != RULE_SIGNAL) {
@@ -380,14 +267,6 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
         }
     }
     stack->flags |= SAMPLE_CAPPED;
-}
-
-void unwind_prefetch(const struct stack *similar)
-{
-    for (size_t i = 0; i < min_u64(similar->depth, MAX_PREFETCHED_FRAMES); i++) {
-        __builtin_prefetch(ways_for(FRAME_VALUE(similar->frames[i])));
-        __builtin_prefetch((const uintptr_t *)similar->positions[i] - 1);
-    }
 }
 
 void unwind_cached(const struct unwind_request *request, struct stack *stack)
