@@ -51,12 +51,28 @@ static bool doubt_losses(struct profile *profile)
                                          notes));
 }
 
+/* A program may allocate or wait in a deep recursion, and compute elsewhere. */
+static double largest_capped_share(const struct profile *profile)
+{
+    double largest = 0;
+    for (int kind = 0; kind < MEASURE_COUNT; kind++) {
+        const struct measure *measure = &profile->measures[kind];
+        double capped = 0;
+        ARRAY_EACH(row, &measure->rows)
+            if (profile->contexts.items[row->context].flags & CONTEXT_CAPPED)
+                capped += (double)row->samples;
+        if (measure->samples && capped / (double)measure->samples > largest)
+            largest = capped / (double)measure->samples;
+    }
+    return largest;
+}
+
 static bool doubt_stacks(struct profile *profile)
 {
     double samples = (double)profile->measures[MEASURE_CPU].samples;
     double failed = (double)profile_flagged_samples(profile, CONTEXT_UNWIND_FAILED);
     double guessed = (double)profile_flagged_samples(profile, CONTEXT_RECOVERED);
-    double capped = (double)profile_flagged_samples(profile, CONTEXT_CAPPED);
+    double capped = largest_capped_share(profile);
     bool ok = true;
     if (failed > samples / 100)
         ok = profile_warn(profile, "%.0f%% of stacks could not be unwound to their root.",
@@ -64,9 +80,11 @@ static bool doubt_stacks(struct profile *profile)
     if (ok && guessed > samples / 20)
         ok = profile_warn(profile, "%.0f%% of stacks cross code without unwind tables by a guess.",
                           100 * guessed / samples);
-    if (ok && capped > samples / 100)
-        ok = profile_warn(profile, "%.0f%% of stacks are deeper than --max-depth, and truncated.",
-                          100 * capped / samples);
+    if (ok && capped > 0.01)
+        ok = profile_warn(profile,
+                          "%.0f%% of stacks are deeper than --max-depth even when folded, and are "
+                          "truncated in the middle.",
+                          100 * capped);
     return ok;
 }
 

@@ -71,6 +71,11 @@ def test_max_depth_cuts_the_middle_of_what_does_not_fold(hosts):
         assert frames.count("[truncated]") == 1 and len(frames) <= 13
 
 
+def test_cut_allocation_stacks_are_reported_without_cpu_samples(hosts):
+    recurse(hosts, "random", 500, "--hz", 0, "--max-depth", 12)
+    assert "truncated" in " ".join(report_json()["warnings"])
+
+
 def test_the_unwinders_are_compared_on_the_whole_of_a_deep_stack(hosts):
     recurse(hosts, "random", 5000, "--hz", 0, "--unwinder", "compare")
     stacks = report_json()["unwinder_comparison"]

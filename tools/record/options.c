@@ -94,7 +94,7 @@ static const struct option_row rows[] = {
     {"calls-skip", 0, "NAMES", parse_text_option, FIELD(skipped_calls), 0, 0,
      "leave these functions out of --calls (a,b,...)"},
     {"max-depth", 0, "N", parse_count_option, FIELD(settings.max_depth), 1, MAX_DEPTH,
-     "frames kept of a stack (1024)"},
+     "fold or cut stacks deeper than this (1024)"},
     {"duration", 0, "T", parse_duration_option, FIELD(settings.duration_ns), 1, 0,
      "stop recording after T; the program runs on"},
     {"max-samples", 0, "N", parse_count_option, FIELD(settings.max_samples), 1, 0,
