@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/model/counterparts.h"
+#include "analysis/model/crystal_names.h"
 #include "analysis/model/cxx_names.h"
 #include "analysis/model/path_ends.h"
 #include "base/text.h"
@@ -20,6 +21,7 @@ enum detail {
 struct entry {
     struct profile *profile;
     struct function *function;
+    const char *bare;  /* the name without details, unless it is C++ */
     const char *plain; /* the name and the parameters; NULL unless it is C++ */
     size_t name_length;
     const char *module;
@@ -81,7 +83,7 @@ static uint32_t render(struct namer *namer, const struct entry *entry)
         entry->plain
             ? text_of(namer,
                       keep(namer, cxx_shorten(entry->plain, entry->name_length, &entry->marks)))
-            : function->full_name;
+            : entry->bare;
     const char *place = entry->details & (DETAIL_PLACE | DETAIL_LINE) ? place_of(entry) : "";
     const char *module =
         entry->details & DETAIL_MODULE && entry->module != place ? entry->module : "";
@@ -104,9 +106,12 @@ static void add_entry(struct namer *namer, struct profile *profile, struct funct
     struct entry entry = {
         .profile = profile,
         .function = function,
+        .bare = function->full_name,
         .module = function->roles & ROLE_LANGUAGE ? "" : shortest_own_end(modules, module)};
-    if (!(function->roles & (ROLE_LANGUAGE | ROLE_UNNAMED)) &&
-        (*function->parameters || looks_like_cxx(function->full_name))) {
+    bool is_symbol = !(function->roles & (ROLE_LANGUAGE | ROLE_UNNAMED));
+    if (is_symbol && looks_like_crystal(function->full_name)) {
+        entry.bare = text_of(namer, keep(namer, crystal_plain(function->full_name)));
+    } else if (is_symbol && (*function->parameters || looks_like_cxx(function->full_name))) {
         const char *name = text_of(namer, keep(namer, cxx_plain(function->full_name)));
         const char *parameters = text_of(namer, keep(namer, cxx_plain(function->parameters)));
         entry.plain = text_of(namer, keep_format(namer, "%s%s", name, parameters));

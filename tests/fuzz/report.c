@@ -25,6 +25,7 @@ static const char *const variants[][MAX_OPTIONS] = {
     {"--focus", "e", "--ignore", "GC_"},
     {"--from", "1ms", "--to", "20ms"},
     {"--thread", "e", "--label", "type=pair"},
+    {"--hide", "a", "--own", "e"},
     {"--at", "peak"},
     {"--by", "thread"},
     {"--by", "cpu"},
