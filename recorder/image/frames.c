@@ -11,21 +11,6 @@ enum {
     FRAME_FUNCTION = FRAME_FIRST_PLUGIN - 1
 };
 
-struct naming_timer {
-    clockid_t clock;
-    uint64_t start_ns, longest_ns;
-};
-
-/* Reading the CPU clock costs more than most names do, so it times only a file's first, which loads
- * the symbols. Wall time may include a wait for the processor, so only a little of it counts. */
-static struct naming_timer start_naming(const struct object_file *file)
-{
-    if (file->places.count)
-        return (struct naming_timer){CLOCK_MONOTONIC, monotonic_ns(), 200 * NS_PER_US};
-    return (struct naming_timer){CLOCK_THREAD_CPUTIME_ID, clock_ns(CLOCK_THREAD_CPUTIME_ID),
-                                 UINT64_MAX};
-}
-
 static uint32_t runtimes_of(const struct image *image)
 {
     uint32_t runtimes = 0;
@@ -44,7 +29,7 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     uint32_t place = (uint32_t)map_get(&file->places, key);
     if (place)
         return place;
-    struct naming_timer timer = start_naming(file);
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
     object_file_warn(recorder, file);
@@ -54,7 +39,7 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     apply_naming_rules(file->path, runtimes_of(image), lines, count, texts);
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);
     catalog_check(&recorder->catalog, place && map_put(&file->places, key, place));
-    recorder->naming_ns += min_u64(clock_ns(timer.clock) - timer.start_ns, timer.longest_ns);
+    recorder->naming_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     return place;
 }
 
