@@ -14,7 +14,7 @@ enum {
 struct source_line {
     const char *function;
     const char *parameters; /* of a C++ function, such as "(int) const" */
-    const char *unit;       /* of a static function without a file: what it was compiled from */
+    const char *unit;       /* what else sets it apart, such as the source of a static function */
     const char *function_file;
     uint32_t function_line;
     uint32_t roles;            /* enum function_role */

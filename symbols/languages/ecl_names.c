@@ -60,6 +60,7 @@ static void rename_line(const char *module_path, struct source_line *line, struc
         /* The debug information has lines of a C file that ECL has deleted. */
         *line = (struct source_line){
             .function = lisp_name(room, "", compiled + (starts_with(compiled, "__") ? 2 : 0)),
+            .unit = starts_with(name, "LC") ? name : NULL, /* local ones may share a name */
             .function_file = module_path,
             .file = module_path,
             .function_address = line->function_address,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from blocks import leaves_by_blocks, record_blocks
+from blocks import leaves_by_blocks, record_blocks, stacks_in_blocks
 from harness import API_FLAGS, HOSTS, needs, record, report, report_json, run
 
 SOURCE = HOSTS / "names" / "namesakes.cc"
@@ -106,3 +106,23 @@ def test_the_api_finds_one_by_either_name():
     found = run("./finds", "Codec::put(int)", "helper@net/util.c", "helper", "Codec::put").stdout
     assert found.splitlines() == ["1 Codec::put(int)", "9 helper@net/util.c",
                                   "10 helper@disk/util.c", "2 Codec::put(char const*)"]
+
+
+LISP = """
+(defvar *kept*)
+(defmacro grab (blocks) `(setf *kept* (make-array (* ,blocks 65536) :element-type 'base-char)))
+(defun call (job) (funcall job) 0)
+(declaim (notinline call))
+(defun one () (flet ((job () (grab 1) 0)) (call #'job)))
+(defun two () (flet ((job () (grab 2) 0)) (call #'job)))
+"""
+
+
+@needs("ecl")
+def test_local_lisp_functions_of_one_name_differ():
+    Path("app.lisp").write_text(LISP)
+    run("ecl", "--norc", "--eval", '(ext:quit (if (compile-file "app.lisp") 0 1))')
+    record_blocks("ecl", "--norc", "--load", "app.fas", "--eval", "(progn (one) (two) (ext:quit))")
+    jobs = {name: blocks for frames, blocks in stacks_in_blocks().items()
+            for name in frames if name.startswith("job")}
+    assert sorted(jobs.values()) == [1, 2]
