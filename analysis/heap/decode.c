@@ -6,12 +6,12 @@ static const uint64_t address_limit = UINT64_C(1) << 57;
 static bool add_object(struct heap *heap, struct object_decoder *decoder, uint64_t size)
 {
     struct heap_span *span = &decoder->span;
-    if (span->object_bytes != size || decoder->address - span->address > UINT32_MAX) {
+    if (span->object_bytes != size || decoder->address - span->address > UINT16_MAX) {
         *span = (struct heap_span){decoder->address, size, heap_object_count(heap)};
         if (!ARRAY_PUSH(&heap->spans, *span))
             return false;
     }
-    uint32_t offset = (uint32_t)(decoder->address - span->address);
+    uint16_t offset = (uint16_t)(decoder->address - span->address);
     decoder->address += size;
     decoder->bytes += size;
     return ARRAY_PUSH(&heap->offsets, offset) &&
@@ -44,20 +44,48 @@ static bool take_value(struct heap *heap, struct object_decoder *decoder, uint64
     return ARRAY_PUSH(&heap->graph.edges, (uint32_t)edge);
 }
 
+/* Reads a number of up to four bytes without a branch on its length, which no processor can guess.
+ * Returns that length, or 0 for a longer number. */
+static unsigned read_short_number(const uint8_t *bytes, uint64_t *value)
+{
+    uint32_t word = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    uint32_t ends = ~word & 0x80808080;
+    if (!ends)
+        return 0;
+    word &= ends ^ (ends - 1);
+    *value =
+        (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000);
+    return (unsigned)__builtin_ctz(ends) / 8 + 1;
+}
+
+/* Returns the number's length, or 0 when it is cut off or too long. */
+static unsigned read_number(const uint8_t *bytes, size_t size, uint64_t *value)
+{
+    if (bytes[0] < 0x80) {
+        *value = bytes[0];
+        return 1;
+    }
+    unsigned length = size >= 4 ? read_short_number(bytes, value) : 0;
+    if (length)
+        return length;
+    for (*value = 0; length < size && length < VARINT_MAX_BYTES; length++) {
+        *value |= (uint64_t)(bytes[length] & 0x7f) << 7 * length;
+        if (bytes[length] < 0x80)
+            return length + 1;
+    }
+    return 0;
+}
+
 bool heap_decode_objects(struct heap *heap, struct object_decoder *decoder, const uint8_t *bytes,
                          size_t size)
 {
-    uint64_t value = 0;
-    unsigned shift = 0;
-    for (size_t i = 0; i < size && shift < 64 && !decoder->is_malformed; i++) {
-        value |= (uint64_t)(bytes[i] & 0x7f) << shift;
-        shift += 7;
-        if (bytes[i] & 0x80)
-            continue;
-        if (!take_value(heap, decoder, value))
+    for (size_t done = 0; done < size && !decoder->is_malformed;) {
+        uint64_t value;
+        unsigned length = read_number(bytes + done, size - done, &value);
+        decoder->is_malformed = !length;
+        if (length && !take_value(heap, decoder, value))
             return false;
-        value = shift = 0;
+        done += length;
     }
-    decoder->is_malformed |= shift != 0;
     return true;
 }

@@ -1,147 +1,80 @@
-/* Numbers a graph depth first. Each step down depends on the one before, so the time is that of
- * waiting for memory. The search therefore runs on a copy of the edges in which a step waits once.
- */
+/* Each step down depends on the one before, so the time is that of waiting for memory. */
 #include "analysis/heap/depth_first.h"
-
-#define NO_STEP UINT32_MAX
 
 enum {
     SIBLINGS_FETCHED = 4,
 };
 
-/* An edge, with all that is needed to go on from it. */
-struct step {
-    uint32_t target : 31;
-    uint32_t is_last : 1; /* of its source's */
-    uint32_t onward;      /* the target's first step, or NO_STEP */
+/* The edges of a node that are still to be tried. */
+struct rest {
+    uint32_t position, number;
 };
 
 struct search {
-    struct numbering *tree;
-    struct step *steps;
-    uint32_t *untried; /* by number: the next step to try, or NO_STEP */
-    uint8_t *visited;  /* a bit for each node, so that it fits in the cache */
+    uint32_t *words, *parents;
+    uint32_t count;
+    struct rest *stack;
+    size_t depth;
 };
 
-static uint32_t first_step(const struct graph *graph, uint32_t node)
+/* Which target is new is not known yet, and asking in turn takes longer than fetching several. It
+ * must be inlined, or the compiler drops it as having no effect. */
+static inline __attribute__((always_inline)) void fetch_targets(const uint32_t *words,
+                                                                uint32_t position)
 {
-    const uint32_t *first = &graph->first_edges.items[node];
-    return first[0] < first[1] ? first[0] : NO_STEP;
-}
-
-static uint32_t distance(uint32_t node, uint32_t other)
-{
-    return node < other ? other - node : node - other;
-}
-
-/* Any order of edges will do, so the nearest target goes first. Objects that were allocated
- * together tend to point at each other, and a search that stays among them stays in the cache. So
- * does all that later goes from nodes to numbers. */
-static void lay_row(const struct graph *graph, uint32_t node, struct step *steps)
-{
-    struct edge_row row = edges_of(graph, node);
-    size_t nearest = 0;
-    uint32_t least = UINT32_MAX;
-    if (!row.count)
-        return;
-    for (size_t i = 0; i < row.count; i++) {
-        uint32_t target = edge_target(row.items[i]);
-        __builtin_prefetch(
-            &graph->first_edges.items[coming_target(graph, &row.items[i], FAR_LOOKAHEAD)]);
-        steps[i] = (struct step){.target = target, .onward = first_step(graph, target)};
-        if (distance(node, target) < least) {
-            least = distance(node, target);
-            nearest = i;
-        }
-    }
-    struct step first = steps[nearest];
-    steps[nearest] = steps[0];
-    steps[0] = first;
-    steps[row.count - 1].is_last = true;
-}
-
-static void prefetch_step(const struct search *search, uint32_t step)
-{
-    __builtin_prefetch(&search->steps[step == NO_STEP ? 0 : step]);
-}
-
-static bool is_visited(const struct search *search, uint32_t node)
-{
-    return search->visited[node / 8] >> node % 8 & 1;
-}
-
-static uint32_t visit(struct search *search, uint32_t node, uint32_t first, uint32_t parent)
-{
-    uint32_t number = ++search->tree->count;
-    search->visited[node / 8] |= (uint8_t)(1U << node % 8);
-    search->tree->nodes[number] = node;
-    search->tree->parents[number] = parent;
-    search->untried[number] = first;
-    /* Which target is new is not known yet, and asking takes longer than fetching several. */
-    for (uint32_t i = 0; first != NO_STEP && i < SIBLINGS_FETCHED; i++) {
-        const struct step *step = &search->steps[first + i];
-        prefetch_step(search, step->onward);
-        __builtin_prefetch(&search->visited[step->target / 8]);
-        if (step->is_last)
+    for (uint32_t at = position; at < position + SIBLINGS_FETCHED; at++) {
+        const uint32_t *head = &words[word_value(words[at])];
+        __builtin_prefetch(head, 1);
+        __builtin_prefetch(head + SIBLINGS_FETCHED - 1, 1);
+        if (word_ends_row(words[at]))
             break;
     }
-    return number;
 }
 
-/* The way back from a deep search mostly leads through the numbers just below, whose remaining
- * steps have long left the cache. */
-static uint32_t retreat(const struct search *search, uint32_t number)
+/* The way back from a deep search leads through rows that have long left the cache. */
+static struct rest retreat(struct search *search)
 {
-    if (number > LOOKAHEAD)
-        prefetch_step(search, search->untried[number - LOOKAHEAD]);
-    return search->tree->parents[number];
-}
-
-static void search_from(struct search *search, uint32_t entry, uint32_t first)
-{
-    for (uint32_t at = visit(search, entry, first, 0); at;) {
-        uint32_t *untried = &search->untried[at];
-        if (*untried == NO_STEP) {
-            at = retreat(search, at);
-            continue;
-        }
-        struct step step = search->steps[*untried];
-        *untried = step.is_last ? NO_STEP : *untried + 1;
-        if (!is_visited(search, step.target))
-            at = visit(search, step.target, step.onward, at);
+    if (search->depth > FAR_LOOKAHEAD) {
+        __builtin_prefetch(&search->words[search->stack[search->depth - FAR_LOOKAHEAD].position]);
+        fetch_targets(search->words, search->stack[search->depth - LOOKAHEAD].position);
     }
+    return search->stack[--search->depth];
 }
 
-bool number_depth_first(const struct graph *graph, uint32_t entry, struct numbering *tree)
+/* Tries one edge, and returns what to try next; its position is 0 at the end of a row. */
+static struct rest step(struct search *search, struct rest rest)
 {
-    size_t room = (size_t)graph_node_count(graph) + 2;
-    *tree = (struct numbering){.numbers = node_array(room, sizeof(uint32_t)),
-                               .nodes = node_array(room, sizeof(uint32_t)),
-                               .parents = node_array(room, sizeof(uint32_t))};
-    struct search search = {.tree = tree,
-                            .steps = node_array(graph->edges.count + 1, sizeof(struct step)),
-                            .untried = node_array(room, sizeof(uint32_t)),
-                            .visited = node_array(room / 8 + 1, 1)};
-    bool ok = tree->numbers && tree->nodes && tree->parents && search.steps && search.untried &&
-              search.visited;
-    if (ok) {
-        for (uint32_t node = 0; node < graph_node_count(graph); node++)
-            lay_row(graph, node, &search.steps[graph->first_edges.items[node]]);
-        search_from(&search, entry, first_step(graph, entry));
-        /* Afterwards, when the cache misses can overlap. */
-        for (uint32_t number = 1; number <= tree->count; number++)
-            tree->numbers[tree->nodes[number]] = number;
-    }
-    free(search.steps);
-    free(search.untried);
-    free(search.visited);
-    return ok;
+    uint32_t *words = search->words, *edge = &words[rest.position];
+    uint32_t head = word_value(*edge), known = word_value(words[head]);
+    word_set_value(edge, known);
+    rest.position = word_ends_row(*edge) ? 0 : rest.position + 1;
+    if (known)
+        return rest;
+    uint32_t number = ++search->count;
+    word_set_value(&words[head], number);
+    search->parents[number] = rest.number;
+    if (word_ends_row(words[head]))
+        return rest;
+    fetch_targets(words, head + 1);
+    if (rest.position)
+        search->stack[search->depth++] = rest;
+    return (struct rest){head + 1, number};
 }
 
-void numbering_free(struct numbering *tree)
+uint32_t number_depth_first(struct rows *rows, uint32_t *parents)
 {
-    free(tree->numbers);
-    free(tree->nodes);
-    free(tree->parents);
-    *tree = (struct numbering){0};
+    struct search search = {.words = rows->words,
+                            .stack = node_array(rows->node_count, sizeof(struct rest))};
+    if (!search.stack)
+        return 0;
+    search.parents = parents;
+    search.count = 1;
+    word_set_value(&rows->words[rows->entry], search.count);
+    if (!word_ends_row(rows->words[rows->entry]))
+        search.stack[search.depth++] = (struct rest){rows->entry + 1, search.count};
+    while (search.depth)
+        for (struct rest rest = retreat(&search); rest.position;)
+            rest = step(&search, rest);
+    free(search.stack);
+    return search.count;
 }

@@ -2,19 +2,11 @@
 #ifndef ANALYSIS_HEAP_DEPTH_FIRST_H
 #define ANALYSIS_HEAP_DEPTH_FIRST_H
 
-#include "analysis/heap/graph.h"
+#include "analysis/heap/rows.h"
 
-/* The nodes that an entry reaches, numbered from 1 as a depth-first search meets them, so that 0
- * means none. Each array has room for every node, and two more. */
-struct numbering {
-    uint32_t count;
-    uint32_t *numbers; /* by node */
-    uint32_t *nodes;   /* by number */
-    uint32_t *parents; /* by number: the parent's number */
-};
-
-/* False when memory ran out. Free the numbering whatever the result. */
-bool number_depth_first(const struct graph *graph, uint32_t entry, struct numbering *tree);
-void numbering_free(struct numbering *tree);
+/* Numbers the nodes that the entry reaches, from 1, as a depth-first search meets them. Their
+ * edges get the target's number in place of its position, but those of the search's own tree get 0:
+ * `parents`, by number, stands for them. Returns the last number, or 0 when memory ran out. */
+uint32_t number_depth_first(struct rows *rows, uint32_t *parents);
 
 #endif

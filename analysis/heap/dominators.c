@@ -1,225 +1,175 @@
-/* Lengauer and Tarjan's algorithm with balanced linking ("A fast algorithm for finding dominators
- * in a flowgraph", 1979). Balance matters in practice: it keeps the nodes that every query passes
- * few enough to stay in the cache. It works on depth-first numbers. */
+/* Works on depth-first numbers, in two steps: semidominators, as Lengauer and Tarjan define them
+ * ("A fast algorithm for finding dominators in a flowgraph", 1979), and from those the dominators,
+ * as in Georgiadis's Semi-NCA. No node or edge costs more than a logarithm. */
 #include "analysis/heap/dominators.h"
 
 #include <string.h>
 
-#include "base/common.h"
+#include "analysis/heap/depth_first.h"
 
-/* On an immediate dominator: it is that of the node named here, which is not known yet. */
-static const uint32_t same_as = UINT32_C(1) << 31;
-
-/* A node in the forest of those that are done. */
-struct link {
-    /* The least semidominator on the way to the ancestor, above the node that has it, so that
-     * choosing between two takes no branch. Until this node is done: NO_NODE, which loses to all,
-     * above the head of its bucket. */
-    uint64_t least;
-    uint32_t ancestor;
-    uint32_t size; /* of its tree */
+enum {
+    FAN_BITS = 4,
+    FAN = 1 << FAN_BITS,
+    MAX_LEVELS = 32 / FAN_BITS + 1,
 };
 
-struct search {
-    const struct graph *graph;
-    const struct numbering *tree;
-    /* The rest is by number. */
-    struct link *links;
-    uint32_t *children;  /* chains the subtrees that make up one tree of the forest */
-    uint32_t *immediate; /* first the parent, then the next node in the same bucket */
-    uint32_t *first_sources, *sources;
+/* For each node that is done, the least semidominator among it and its ancestors that are done.
+ *
+ * A subtree is a range of numbers, so a finished node lowers a range. An entry on level k bounds
+ * FAN^k numbers at once, and a node's value is the least of the entries above it. Unlike the links
+ * of the usual forest, these can all be fetched ahead, and only the lowest levels miss the cache.
+ */
+struct minima {
+    uint32_t *entries;
+    size_t starts[MAX_LEVELS];
+    unsigned level_count;
 };
 
-static uint64_t least_of(uint32_t semi, uint32_t number)
+static uint32_t lesser(uint32_t a, uint32_t b)
 {
-    return (uint64_t)semi << 32 | number;
+    return a < b ? a : b;
 }
 
-static uint32_t semi_in(uint64_t least)
+/* The lowest level starts as zeros. */
+static bool minima_start(struct minima *minima, uint32_t count)
 {
-    return (uint32_t)(least >> 32);
-}
-
-static uint32_t number_in(uint64_t least)
-{
-    return (uint32_t)least;
-}
-
-/* Leaves in `places`, by node, where its sources start. An edge from a node that is not reached
- * gets room among the sources too, which stays 0. */
-static void place_sources(struct search *search, uint32_t *places)
-{
-    const struct graph *graph = search->graph;
-    uint32_t *first = search->first_sources;
-    ARRAY_EACH(edge, &graph->edges) {
-        __builtin_prefetch(&places[coming_target(graph, edge, FAR_LOOKAHEAD)]);
-        places[edge_target(*edge)]++;
+    size_t total = 0, lowest = (size_t)count + 2;
+    *minima = (struct minima){0};
+    for (size_t last = lowest - 1; last; last /= FAN) {
+        minima->starts[minima->level_count++] = total;
+        total += last + 1;
     }
-    for (uint32_t number = 1; number <= search->tree->count; number++) {
-        uint32_t *place = &places[search->tree->nodes[number]];
-        first[number + 1] = first[number] + *place;
-        *place = first[number];
+    minima->entries = node_array(total, sizeof *minima->entries);
+    if (minima->entries)
+        memset(minima->entries + lowest, 0xff, (total - lowest) * sizeof *minima->entries);
+    return minima->entries != NULL;
+}
+
+static void minima_lower(struct minima *minima, uint32_t start, uint32_t end, uint32_t value)
+{
+    for (unsigned level = 0; start < end; level++) {
+        uint32_t *entries = minima->entries + minima->starts[level];
+        for (; start < end && start % FAN; start++)
+            entries[start] = lesser(entries[start], value);
+        for (; start < end && end % FAN; end--)
+            entries[end - 1] = lesser(entries[end - 1], value);
+        start /= FAN;
+        end /= FAN;
     }
 }
 
-/* In the order of the nodes and not of their numbers, so that the graph is read straight through.
- * Borrows the array of children, which is still all zeros. */
-static void reverse_edges(struct search *search)
+static uint32_t minima_at(const struct minima *minima, uint32_t number)
 {
-    const struct graph *graph = search->graph;
-    uint32_t *places = search->children, *sources = search->sources;
-    place_sources(search, places);
-    for (uint32_t node = 0; node < graph_node_count(graph); node++) {
-        uint32_t number = search->tree->numbers[node];
-        struct edge_row row = edges_of(graph, node);
-        if (!number)
-            continue;
-        ARRAY_EACH(edge, &row) {
-            __builtin_prefetch(&places[coming_target(graph, edge, FAR_LOOKAHEAD)]);
-            __builtin_prefetch(&sources[places[coming_target(graph, edge, LOOKAHEAD)]]);
-            sources[places[edge_target(*edge)]++] = number;
-        }
-    }
-    memset(places, 0, graph_node_count(graph) * sizeof *places);
-}
-
-/* The least on the way up from a node that is done. Halves the path. */
-static uint64_t evaluate(struct link *links, uint32_t number)
-{
-    struct link *at = &links[number];
-    uint64_t least = at->least;
-    while (at->ancestor) {
-        const struct link *above = &links[at->ancestor];
-        least = min_u64(least, above->least);
-        if (!above->ancestor)
-            break;
-        at->least = min_u64(at->least, above->least);
-        at->ancestor = above->ancestor;
-        at = &links[at->ancestor];
-        least = min_u64(least, at->least);
-    }
+    uint32_t least = NO_NODE;
+    for (unsigned level = 0; level < minima->level_count; level++, number /= FAN)
+        least = lesser(least, minima->entries[minima->starts[level] + number]);
     return least;
 }
 
-/* Merges the subtrees whose least the node's own beats, and returns the root of the result. */
-static uint32_t merge_beaten(struct search *search, uint32_t number)
+static uint32_t find_semidominator(const struct minima *minima, const struct sources *sources,
+                                   uint32_t number, uint32_t parent)
 {
-    struct link *links = search->links;
-    uint32_t *children = search->children, root = number;
-    for (uint32_t child; links[number].least < links[child = children[root]].least;) {
-        if (links[root].size + links[children[child]].size >= 2 * links[child].size) {
-            links[child].ancestor = root;
-            children[root] = children[child];
-        } else {
-            links[child].size = links[root].size;
-            links[root].ancestor = child;
-            root = child;
-        }
+    uint32_t semi = parent;
+    for (uint32_t i = sources->first[number]; i < sources->first[number + 1]; i++) {
+        uint32_t coming = sources->items[i < LOOKAHEAD ? i : i - LOOKAHEAD];
+        __builtin_prefetch(&minima->entries[coming]);
+        __builtin_prefetch(&minima->entries[minima->starts[1] + coming / FAN]);
+        uint32_t source = sources->items[i], least = minima_at(minima, source);
+        semi = lesser(semi, source > number ? least : source);
     }
-    links[root].least = links[number].least;
-    return root;
+    return semi;
 }
 
-static void link_to_parent(struct search *search, uint32_t number, uint32_t parent)
+/* `semis` may be `sources->first + 1`: an entry there is written only once it is done with. */
+static bool find_semidominators(const struct numbering *tree, const struct sources *sources,
+                                uint32_t *semis)
 {
-    struct link *links = search->links;
-    uint32_t *children = search->children;
-    uint32_t root = merge_beaten(search, number), smaller = root;
-    links[parent].size += links[number].size;
-    if (links[parent].size < 2 * links[number].size) {
-        smaller = children[parent];
-        children[parent] = root;
-    }
-    for (; smaller; smaller = children[smaller])
-        links[smaller].ancestor = parent;
-}
-
-static void empty_bucket(struct search *search, uint32_t owner)
-{
-    for (uint32_t number = number_in(search->links[owner].least), next; number; number = next) {
-        uint64_t least = evaluate(search->links, number);
-        next = search->immediate[number];
-        search->immediate[number] = semi_in(least) < owner ? number_in(least) | same_as : owner;
-    }
-}
-
-/* Most buckets are short, so their first two nodes are nearly all that there is to wait for. */
-static void prefetch_buckets(const struct search *search, uint32_t owner)
-{
-    const struct link *links = search->links;
-    if (owner <= FAR_LOOKAHEAD)
-        return;
-    uint32_t first = number_in(links[owner - FAR_LOOKAHEAD].least);
-    __builtin_prefetch(&links[first]);
-    __builtin_prefetch(&search->immediate[first]);
-    first = number_in(links[owner - LOOKAHEAD].least);
-    __builtin_prefetch(&links[links[first].ancestor]);
-    __builtin_prefetch(&links[search->immediate[first]]);
-    __builtin_prefetch(&search->immediate[search->immediate[first]]);
-}
-
-static uint32_t find_semidominator(struct search *search, uint32_t number)
-{
-    struct link *links = search->links;
-    const uint32_t *sources = search->sources;
-    uint64_t semi = number;
-    for (uint32_t i = search->first_sources[number]; i < search->first_sources[number + 1]; i++) {
-        if (i >= FAR_LOOKAHEAD) {
-            __builtin_prefetch(&links[sources[i - FAR_LOOKAHEAD]]);
-            __builtin_prefetch(&links[links[sources[i - LOOKAHEAD]].ancestor]);
-        }
-        if (sources[i] > number)
-            semi = min_u64(semi, semi_in(evaluate(links, sources[i])));
-        else if (sources[i])
-            semi = min_u64(semi, sources[i]);
-    }
-    return (uint32_t)semi;
-}
-
-static void solve(struct search *search)
-{
-    struct link *links = search->links;
-    uint32_t *immediate = search->immediate, count = search->tree->count;
-    for (uint32_t number = 1; number <= count; number++)
-        links[number] = (struct link){.least = least_of(NO_NODE, 0), .size = 1};
-    for (uint32_t number = count; number > 1; number--) {
-        prefetch_buckets(search, number);
-        empty_bucket(search, number);
-        uint32_t parent = immediate[number], semi = find_semidominator(search, number);
-        links[number].least = least_of(semi, number);
-        /* A parent that is the semidominator is the dominator too, as all over a list or a tree. */
-        if (semi != parent) {
-            immediate[number] = number_in(links[semi].least);
-            links[semi].least = least_of(NO_NODE, number);
-        }
-        link_to_parent(search, number, parent);
-    }
-    empty_bucket(search, 1);
-    for (uint32_t number = 2; number <= count; number++)
-        if (immediate[number] & same_as)
-            immediate[number] = immediate[immediate[number] & ~same_as];
-}
-
-bool dominators_find(const struct graph *graph, uint32_t entry, struct numbering *tree)
-{
-    if (!number_depth_first(graph, entry, tree))
+    struct minima minima;
+    if (!minima_start(&minima, tree->count))
         return false;
-    size_t room = (size_t)graph_node_count(graph) + 2;
-    struct search search = {.graph = graph,
-                            .tree = tree,
-                            .links = node_array(room, sizeof(struct link)),
-                            .children = node_array(room, sizeof(uint32_t)),
-                            .immediate = tree->parents,
-                            .first_sources = node_array(room, sizeof(uint32_t)),
-                            .sources = node_array(graph->edges.count + 1, sizeof(uint32_t))};
-    bool ok = search.links && search.children && search.first_sources && search.sources;
-    if (ok) {
-        reverse_edges(&search);
-        solve(&search);
+    /* Until a node is done, its own entry has the end of its subtree, or 0 for a leaf. */
+    uint32_t *own = minima.entries;
+    for (uint32_t number = tree->count, next_end = 0; number > 1; number--) {
+        uint32_t parent = tree->parents[number];
+        uint32_t end = own[number] ? own[number] : number + 1;
+        own[parent] = own[parent] ? own[parent] : end;
+        uint32_t semi = find_semidominator(&minima, sources, number, parent);
+        semis[number] = own[number] = semi;
+        /* The first child's subtree, often nearly all, may be low enough already. And the number
+         * just below, as all along a list, can improve on no later node's parent. */
+        bool skips_child = end > number + 1 && semis[number + 1] <= semi;
+        if (semi != number - 1)
+            minima_lower(&minima, skips_child ? next_end : number + 1, end, semi);
+        next_end = end;
     }
-    free(search.links);
-    free(search.children);
-    free(search.first_sources);
-    free(search.sources);
+    free(own);
+    return true;
+}
+
+/* A node's dominator is the last among its parent and that one's dominators which is not past its
+ * semidominator. The search is replayed with those in a sorted chain. Each node overwrites one link
+ * and puts it back when the search leaves. Replaces each semidominator by the dominator. */
+static bool find_immediate(const struct numbering *tree, uint32_t *semis)
+{
+    struct step {
+        uint32_t depth, overwritten;
+    } *steps = node_array((size_t)tree->count + 1, sizeof *steps);
+    uint32_t *chain = node_array(tree->count, sizeof *chain);
+    bool ok = steps && chain;
+    if (ok)
+        chain[0] = 1;
+    for (uint32_t number = 2; ok && number <= tree->count; number++) {
+        uint32_t parent = tree->parents[number], semi = semis[number];
+        for (uint32_t left = number - 1; left != parent; left = tree->parents[left])
+            chain[steps[left].depth] = steps[left].overwritten;
+        size_t depth = steps[parent].depth + 1;
+        if (semi != parent)
+            PARTITION_POINT(depth, steps[parent].depth, chain[depth] <= semi);
+        semis[number] = chain[depth - 1];
+        steps[number] = (struct step){(uint32_t)depth, chain[depth]};
+        chain[depth] = number;
+    }
+    free(steps);
+    free(chain);
+    return ok;
+}
+
+/* Leaves the search's own tree, without `nodes`, and the edges that are not part of it. */
+static bool search_graph(struct graph *graph, uint32_t entry, struct numbering *tree,
+                         struct sources *sources)
+{
+    struct rows rows;
+    if (!rows_from_graph(graph, entry, &rows))
+        return false;
+    tree->parents = node_array((size_t)rows.node_count + 1, sizeof *tree->parents);
+    tree->count = tree->parents ? number_depth_first(&rows, tree->parents) : 0;
+    bool ok = tree->count && rows_find_sources(&rows, tree->count, sources);
+    tree->numbers = rows_into_numbers(&rows);
+    return ok;
+}
+
+static bool list_nodes(struct numbering *tree, uint32_t node_count)
+{
+    tree->nodes = node_array((size_t)tree->count + 1, sizeof *tree->nodes);
+    for (uint32_t node = 0; tree->nodes && node < node_count; node++)
+        tree->nodes[tree->numbers[node]] = node;
+    return tree->nodes != NULL;
+}
+
+bool dominators_find(struct graph *graph, uint32_t entry, struct numbering *tree)
+{
+    uint32_t node_count = graph_node_count(graph);
+    struct sources sources = {0};
+    *tree = (struct numbering){0};
+    bool ok = search_graph(graph, entry, tree, &sources) &&
+              find_semidominators(tree, &sources, sources.first + 1);
+    free(sources.items);
+    ok = ok && find_immediate(tree, sources.first + 1);
+    if (ok)
+        memcpy(tree->parents + 2, sources.first + 3, (tree->count - 1) * sizeof *tree->parents);
+    free(sources.first);
+    ok = ok && list_nodes(tree, node_count);
+    if (!ok)
+        numbering_free(tree);
     return ok;
 }

@@ -35,3 +35,17 @@ void graph_settle(struct graph *graph)
     settle(&graph->first_edges.items, graph->first_edges.count, &graph->first_edges.capacity);
     settle(&graph->edges.items, graph->edges.count, &graph->edges.capacity);
 }
+
+void graph_free(struct graph *graph)
+{
+    ARRAY_FREE(&graph->first_edges);
+    ARRAY_FREE(&graph->edges);
+}
+
+void numbering_free(struct numbering *tree)
+{
+    free(tree->numbers);
+    free(tree->nodes);
+    free(tree->parents);
+    *tree = (struct numbering){0};
+}

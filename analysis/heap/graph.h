@@ -21,6 +21,15 @@ struct graph {
     ARRAY(uint32_t) edges; /* as edge_to makes them */
 };
 
+/* A tree over the nodes that an entry reaches. They are numbered from 1, so that 0 means none. A
+ * parent has the lower number, so sums over the tree are single passes in order. */
+struct numbering {
+    uint32_t count;
+    uint32_t *numbers; /* by node */
+    uint32_t *nodes;   /* by number */
+    uint32_t *parents; /* by number: the parent's number */
+};
+
 static inline uint32_t graph_node_count(const struct graph *graph)
 {
     return (uint32_t)graph->first_edges.count - 1;
@@ -53,5 +62,7 @@ void *node_array(size_t count, size_t item_size);
 /* Moves a finished graph to such arrays, since one that grew by realloc has lost its huge pages.
  * Without the memory for that, it stays where it is. */
 void graph_settle(struct graph *graph);
+void graph_free(struct graph *graph);
+void numbering_free(struct numbering *tree);
 
 #endif

@@ -24,7 +24,7 @@ uint32_t heap_find_object(const struct heap *heap, uint64_t address)
     if (!after)
         return NO_NODE;
     const struct heap_span *span = &heap->spans.items[after - 1];
-    const uint32_t *offsets = heap->offsets.items + span->first_object;
+    const uint16_t *offsets = heap->offsets.items + span->first_object;
     size_t count = heap_span_end(heap, span) - span->first_object;
     PARTITION_POINT(index, count, offsets[index] < address - span->address);
     return index < count && offsets[index] == address - span->address
@@ -48,8 +48,8 @@ void heap_free(struct heap *heap)
     ARRAY_FREE(&heap->offsets);
     ARRAY_FREE(&heap->roots);
     ARRAY_FREE(&heap->samples);
-    ARRAY_FREE(&heap->graph.first_edges);
-    ARRAY_FREE(&heap->graph.edges);
+    graph_free(&heap->graph);
+    numbering_free(&heap->dominators);
     free(heap->parents);
     free(heap);
 }

@@ -6,7 +6,7 @@
 #include "analysis/heap/graph.h"
 #include "analysis/model/profile.h"
 
-/* Consecutive objects of one size. */
+/* Consecutive objects of one size, that start within 64 KiB. */
 struct heap_span {
     uint64_t address, object_bytes;
     uint32_t first_object;
@@ -31,10 +31,12 @@ struct heap {
     unsigned gaps; /* enum snapshot_gap */
     uint64_t marked_bytes;
     ARRAY(struct heap_span) spans;
-    ARRAY(uint32_t) offsets; /* of each object, from its span's address */
+    ARRAY(uint16_t) offsets; /* of each object, from its span's address */
     ARRAY(struct heap_root) roots;
     ARRAY(struct heap_sample) samples; /* by object */
+    /* The second takes the place of the first when it is first wanted. */
     struct graph graph;
+    struct numbering dominators;
     /* heap_trace fills these. By node: the edge to it on a shortest path from the entry, reversed;
      * NO_NODE when there is none. */
     uint32_t *parents;

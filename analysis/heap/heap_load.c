@@ -234,7 +234,7 @@ const struct part_loader heap_loader = {.on_record = on_record,
                                         .add_doubts = add_doubts,
                                         .free = free_part};
 
-const struct heap *profile_heap(const struct profile *profile)
+struct heap *profile_heap(const struct profile *profile)
 {
     const struct heap_part *part = profile->parts[PART_HEAP];
     return part ? part->chosen : NULL;

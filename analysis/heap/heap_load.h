@@ -5,7 +5,7 @@
 #include "analysis/heap/heap.h"
 
 /* The snapshot that the selection chose, or NULL; it must have asked for PART_HEAP. */
-const struct heap *profile_heap(const struct profile *profile);
+struct heap *profile_heap(const struct profile *profile);
 /* The marked bytes of the largest selected snapshot of that one's process. */
 uint64_t profile_peak_snapshot_bytes(const struct profile *profile);
 /* Of whole snapshots, chosen or not. */

@@ -203,11 +203,14 @@ static bool describe(const struct tree *tree, const struct profile *profile,
 bool retainers_find(const struct profile *profile, struct frame_style style, size_t top,
                     struct retainers *retainers)
 {
-    struct tree tree = {.heap = profile_heap(profile)};
+    struct heap *heap = profile_heap(profile);
+    if (heap->graph.first_edges.count)
+        dominators_find(&heap->graph, heap_entry(heap), &heap->dominators);
+    struct tree tree = {.heap = heap, .dominators = heap->dominators};
     size_t most = top ? top : USUAL_HOLDERS;
     uint64_t least_bytes = top ? 0 : tree.heap->reached_bytes / NOTABLE_PARTS;
     *retainers = (struct retainers){0};
-    if (dominators_find(&tree.heap->graph, heap_entry(tree.heap), &tree.dominators))
+    if (tree.dominators.count)
         tree.retained = node_array(tree.dominators.count + 1, sizeof *tree.retained);
     if (tree.retained)
         sum_retained(&tree);
@@ -215,7 +218,6 @@ bool retainers_find(const struct profile *profile, struct frame_style style, siz
               choose_dominators(&tree, most, retainers) &&
               describe(&tree, profile, style, retainers);
     free(tree.retained);
-    numbering_free(&tree.dominators);
     return ok;
 }
 

@@ -16,13 +16,13 @@ enum tier {
 enum {
     TIER_MASK = 3,
     IS_VARIABLE = 4,
-    /* How many nodes of the queue lie between the stages of fetching. */
-    STAGE_NODES = 8,
 };
 
 struct walk {
     struct heap *heap;
-    uint8_t *states; /* by node: its tier, and IS_VARIABLE */
+    uint8_t *states;  /* by node: its tier, and IS_VARIABLE */
+    uint8_t *reached; /* a bit for each node, so that it fits in the cache */
+    bool has_variables;
     uint32_t *queue;
     size_t queued;
 };
@@ -34,10 +34,11 @@ static enum tier tier_of(enum root_kind kind)
     return kind == ROOT_STACK ? TIER_STACKS : TIER_DELIBERATE;
 }
 
-static void reach(struct walk *walk, uint32_t node, uint32_t reversed_edge, enum tier tier)
+static inline void reach(struct walk *walk, uint32_t node, uint32_t reversed_edge, enum tier tier)
 {
-    if (walk->heap->parents[node] != NO_NODE)
+    if (walk->reached[node / 8] >> node % 8 & 1)
         return;
+    walk->reached[node / 8] |= (uint8_t)(1U << node % 8);
     walk->heap->parents[node] = reversed_edge;
     if (tier != TIER_DELIBERATE) /* which is 0, and not worth a cache miss */
         walk->states[node] |= tier;
@@ -58,19 +59,15 @@ static bool follow_edges(struct walk *walk, uint32_t node, bool interior, enum t
     return has_others;
 }
 
-/* Takes the node at `index` of the queue. A node costs three cache misses, each of which depends
- * on the one before, so those of the coming nodes are started here. */
+/* Takes the node at `index` of the queue. A node costs two cache misses, of which one depends on
+ * the other, so those of the coming nodes are started here. */
 static uint32_t take_queued(const struct walk *walk, size_t index)
 {
     const struct graph *graph = &walk->heap->graph;
-    const size_t near = index + STAGE_NODES, middle = near + STAGE_NODES;
-    const size_t far = middle + STAGE_NODES;
+    const size_t near = index + LOOKAHEAD, far = index + FAR_LOOKAHEAD;
     if (far < walk->queued) {
         __builtin_prefetch(&graph->first_edges.items[walk->queue[far]]);
-        __builtin_prefetch(&graph->edges.items[graph->first_edges.items[walk->queue[middle]]]);
-        struct edge_row row = edges_of(graph, walk->queue[near]);
-        ARRAY_EACH(edge, &row)
-            __builtin_prefetch(&walk->heap->parents[edge_target(*edge)]);
+        __builtin_prefetch(&graph->edges.items[graph->first_edges.items[walk->queue[near]]]);
     }
     return walk->queue[index];
 }
@@ -81,6 +78,7 @@ static void claim_variables(struct walk *walk)
     for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++) {
         if (heap_root_at(heap, node)->kind != ROOT_VARIABLE)
             continue;
+        walk->has_variables = true;
         struct edge_row row = edges_of(&heap->graph, node);
         ARRAY_EACH(edge, &row) {
             walk->states[edge_target(*edge)] |= IS_VARIABLE;
@@ -113,6 +111,8 @@ static void walk_tier(struct walk *walk, enum tier tier)
 
 static bool takes_blame(const struct walk *walk, uint32_t source, uint32_t target)
 {
+    if (!walk->has_variables && walk->states[source] == TIER_DELIBERATE)
+        return true;
     if (walk->states[target] & IS_VARIABLE)
         return edge_target(walk->heap->parents[target]) == source;
     return (walk->states[source] & TIER_MASK) <= walk->states[target];
@@ -145,9 +145,12 @@ bool heap_trace(struct heap *heap)
 {
     graph_settle(&heap->graph);
     size_t count = graph_node_count(&heap->graph);
-    struct walk walk = {heap, node_array(count, 1), node_array(count, sizeof *walk.queue), 0};
+    struct walk walk = {.heap = heap,
+                        .states = node_array(count, 1),
+                        .reached = node_array(count / 8 + 1, 1),
+                        .queue = node_array(count, sizeof *walk.queue)};
     heap->parents = node_array(count, sizeof *heap->parents);
-    bool ok = walk.states && walk.queue && heap->parents;
+    bool ok = walk.states && walk.reached && walk.queue && heap->parents;
     if (ok) {
         for (size_t node = 0; node < count; node++)
             heap->parents[node] = NO_NODE;
@@ -157,6 +160,7 @@ bool heap_trace(struct heap *heap)
         count_reached(heap);
     }
     free(walk.states);
+    free(walk.reached);
     free(walk.queue);
     return ok;
 }
