@@ -127,17 +127,25 @@ void write_record(struct writer *writer, unsigned type, size_t field_count)
     write_uint(writer, type);
 }
 
-__attribute__((flatten)) void write_timed_record(struct writer *writer, unsigned type,
-                                                 size_t field_count, uint64_t time_ns)
+void write_timed_record(struct writer *writer, unsigned type, size_t field_count, uint64_t time_ns)
+{
+    write_timed_numbers(writer, type, field_count, time_ns, NULL, 0);
+}
+
+__attribute__((flatten)) void write_timed_numbers(struct writer *writer, unsigned type,
+                                                  size_t field_count, uint64_t time_ns,
+                                                  const uint64_t *values, size_t count)
 {
     before_record(writer);
-    char *cursor = reserve(writer, 3 * MAX_NUMBER_BYTES);
+    char *cursor = reserve(writer, (3 + count) * MAX_NUMBER_BYTES);
     if (!cursor)
         return;
     msgpack_packer packer = {&cursor, append_at};
     msgpack_pack_array(&packer, 2 + field_count);
     msgpack_pack_uint32(&packer, type);
     msgpack_pack_int64(&packer, advance_time(writer, time_ns));
+    for (size_t i = 0; i < count; i++)
+        msgpack_pack_uint64(&packer, values[i]);
     writer->buffer.count = (size_t)(cursor - writer->buffer.items);
 }
 

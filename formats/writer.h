@@ -39,6 +39,9 @@ bool writer_step_back(struct writer *writer);
 void write_record(struct writer *writer, unsigned type, size_t field_count);
 /* The same for a record whose first field is a time; `field_count` is without it. */
 void write_timed_record(struct writer *writer, unsigned type, size_t field_count, uint64_t time_ns);
+/* The same, and `count` of those fields, in one go. */
+void write_timed_numbers(struct writer *writer, unsigned type, size_t field_count, uint64_t time_ns,
+                         const uint64_t *values, size_t count);
 /* A whole record of unsigned fields. */
 void write_numbers(struct writer *writer, unsigned type, const uint64_t *fields, size_t count);
 

@@ -136,7 +136,7 @@ static void arm_next(struct refill *refill, uint64_t span)
         sampler->gaps.bytes_left -= others_bytes;
         return;
     }
-    uint64_t kept = 1 + sampler->gaps.bytes_left / refill->size;
+    uint64_t kept = 1 + (uint32_t)sampler->gaps.bytes_left / (uint32_t)refill->size;
     gaps_draw(&sampler->gaps);
     void *last_kept = *refill->list;
     for (uint64_t i = 1; i < kept && last_kept; i++)
@@ -211,12 +211,13 @@ static void *list_of_one(size_t size, int kind)
     return object;
 }
 
+/* `frame` is the hook's, which must not reach this by a tail call. */
 static __attribute__((noinline)) void refill_with_care(size_t size, int kind, void **list,
-                                                       uint64_t key, const void *caller)
+                                                       uint64_t key, const void *frame)
 {
     /* A collector that is linked statically has no module to tell its own refills by. */
     if (meters_are_on(thread_self) && size && collector.start &&
-        !collector_holds((uintptr_t)caller)) {
+        !collector_holds(registers_above(frame).pc)) {
         /* A list's size already has the byte that the collector may add to a request. */
         *list = list_of_one(size - 1, kind);
         return;
@@ -224,12 +225,10 @@ static __attribute__((noinline)) void refill_with_care(size_t size, int kind, vo
     heap_before_allocating();
     struct thread *thread = sampler_prepare_thread();
     if (thread && size)
-        refill_list(&(struct refill){.thread = thread,
-                                     .frame = __builtin_frame_address(0),
-                                     .list = list,
-                                     .size = size,
-                                     .key = key},
-                    kind);
+        refill_list(
+            &(struct refill){
+                .thread = thread, .frame = frame, .list = list, .size = size, .key = key},
+            kind);
     else
         collector.generic_malloc_many(size, kind, list);
 }
@@ -245,7 +244,7 @@ void hooked_generic_malloc_many(size_t size, int kind, void **list)
         sampler->gaps.bytes_left < 2 * HEAP_BLOCK_BYTES ||
         sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
         ++sampler->refills % REFILLS_PER_CHECK == 0) {
-        refill_with_care(size, kind, list, key, __builtin_return_address(0));
+        refill_with_care(size, kind, list, key, __builtin_frame_address(0));
     } else {
         sampler->gaps.bytes_left -= longest_list(size) * size;
         collector.generic_malloc_many(size, kind, list);

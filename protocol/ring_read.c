@@ -28,7 +28,6 @@ void ring_reader_close(struct ring_reader *reader)
     if (reader->ring.header)
         munmap(reader->ring.header, RING_HEADER_BYTES + reader->ring.capacity);
     reader->ring.header = NULL;
-    ARRAY_FREE(&reader->copy);
 }
 
 /* A thread that left by longjmp never finishes its message, while others write on behind it. In a
@@ -40,13 +39,6 @@ static bool is_abandoned(struct ring_reader *reader, uint64_t head)
     if (!reader->stuck_since_ns)
         reader->stuck_since_ns = monotonic_ns();
     return monotonic_ns() - reader->stuck_since_ns > abandoned_after_ns;
-}
-
-static void release(struct ring_reader *reader, uint64_t size)
-{
-    memset((void *)ring_word_at(&reader->ring, reader->tail), 0, size);
-    reader->tail += size;
-    reader->stuck_since_ns = 0;
 }
 
 static bool is_plausible(const struct ring_reader *reader, uint64_t word, uint64_t head)
@@ -61,20 +53,34 @@ static bool is_plausible(const struct ring_reader *reader, uint64_t word, uint64
 static void skip_damage(struct ring_reader *reader, uint64_t head)
 {
     do
-        release(reader, 8);
+        reader->tail += 8;
     while (reader->tail < head &&
            !is_plausible(reader, *ring_word_at(&reader->ring, reader->tail), head));
 }
 
-static bool copy_body(struct ring_reader *reader, struct message *message)
+static void copy_message(struct ring_reader *reader, uint64_t word, message_batch *batch)
 {
-    if (!ARRAY_RESERVE(&reader->copy, message->size + 8))
-        return false;
-    memcpy(reader->copy.items, (const void *)(ring_word_at(&reader->ring, reader->tail) + 1),
-           message->size);
-    memset(reader->copy.items + message->size, 0, 8);
-    message->body = reader->copy.items;
-    return true;
+    size_t size = RING_WORD_SIZE(word);
+    if (!ARRAY_RESERVE(batch, batch->count + size + 16)) {
+        reader->lacked_memory = true;
+        return;
+    }
+    char *copy = batch->items + batch->count;
+    batch->count += size + 16;
+    memcpy(copy, &word, 8);
+    memset(copy + 8 + size, 0, 8);
+    memcpy(copy + 8, (const void *)(ring_word_at(&reader->ring, reader->tail) + 1), size);
+}
+
+/* Gives the producers what was read from `start` on. */
+static void release(const struct ring_reader *reader, uint64_t start)
+{
+    const struct ring *ring = &reader->ring;
+    uint64_t size = reader->tail - start;
+    uint64_t before_end = min_u64(size, ring->capacity - (start & (ring->capacity - 1)));
+    memset((void *)ring_word_at(ring, start), 0, before_end);
+    memset((void *)ring_word_at(ring, 0), 0, size - before_end);
+    atomic_store(&ring->header->tail, reader->tail);
 }
 
 static uint64_t read_head(struct ring_reader *reader)
@@ -88,8 +94,8 @@ static uint64_t read_head(struct ring_reader *reader)
     return reader->tail;
 }
 
-/* An empty ring starts again at its first byte, so that only a few pages are ever in use, and those
- * stay in the processor's cache. This fails if a producer has just claimed space. */
+/* An empty ring starts again at its first byte, so that only a few of its pages ever become
+ * resident in the program. This fails if a producer has just claimed space. */
 static void rewind_if_empty(struct ring_reader *reader)
 {
     uint64_t start = round_up(reader->tail, reader->ring.capacity);
@@ -97,37 +103,49 @@ static void rewind_if_empty(struct ring_reader *reader)
         reader->tail = start;
 }
 
-uint64_t ring_drain(struct ring_reader *reader, bool producers_are_gone, message_handler *handle,
-                    void *argument)
+/* False when the message at the tail is still being written. */
+static bool take_message(struct ring_reader *reader, uint64_t head, bool producers_are_gone,
+                         message_batch *batch)
 {
-    _Atomic uint64_t *shared_tail = &reader->ring.header->tail;
+    uint64_t word = atomic_load(ring_word_at(&reader->ring, reader->tail));
+    bool plausible = is_plausible(reader, word, head);
+    bool is_unfinished = word == 0 || (plausible && (word & RING_PENDING));
+    if (is_unfinished && !producers_are_gone && !is_abandoned(reader, head))
+        return false;
+    reader->stuck_since_ns = 0;
+    if (!plausible || is_unfinished)
+        reader->damaged++;
+    else if (RING_WORD_TYPE(word) != MESSAGE_PADDING)
+        copy_message(reader, word, batch);
+    if (plausible)
+        reader->tail += RING_WORD_SIZE(word) + 8;
+    else
+        skip_damage(reader, head);
+    return true;
+}
+
+bool ring_drain(struct ring_reader *reader, bool producers_are_gone, message_batch *batch)
+{
     uint64_t start = reader->tail;
-    uint64_t published = start;
-    for (uint64_t head = read_head(reader); reader->tail < head;) {
-        uint64_t word = atomic_load(ring_word_at(&reader->ring, reader->tail));
-        bool plausible = is_plausible(reader, word, head);
-        bool is_unfinished = word == 0 || (plausible && (word & RING_PENDING));
-        if (is_unfinished && !producers_are_gone && !is_abandoned(reader, head))
-            break;
-        if (!plausible) {
-            reader->damaged++;
-            skip_damage(reader, head);
-            continue;
-        }
-        struct message message = {RING_WORD_TYPE(word), NULL, RING_WORD_SIZE(word)};
-        if (is_unfinished)
-            reader->damaged++;
-        else if (message.type != MESSAGE_PADDING && !copy_body(reader, &message))
-            reader->lacked_memory = true;
-        release(reader, message.size + 8);
-        /* Producers read the tail at every write, so it moves in large steps. */
-        if (reader->tail - published >= reader->ring.capacity / 16)
-            atomic_store(shared_tail, published = reader->tail);
-        if (message.body)
-            handle(argument, &message);
-    }
-    atomic_store(shared_tail, reader->tail);
-    uint64_t drained = reader->tail - start;
+    uint64_t head = read_head(reader);
+    uint64_t end = min_u64(head, start + RING_PIECE_BYTES);
+    while (reader->tail < end && take_message(reader, head, producers_are_gone, batch))
+        continue;
+    release(reader, start);
+    if (reader->tail < head)
+        return reader->tail >= end;
     rewind_if_empty(reader);
-    return drained;
+    return false;
+}
+
+void message_batch_handle(const message_batch *batch, message_handler *handle, void *argument)
+{
+    for (size_t at = 0; at < batch->count;) {
+        uint64_t word;
+        memcpy(&word, batch->items + at, sizeof word);
+        struct message message = {RING_WORD_TYPE(word), batch->items + at + 8,
+                                  RING_WORD_SIZE(word)};
+        handle(argument, &message);
+        at += message.size + 16;
+    }
 }

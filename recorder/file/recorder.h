@@ -7,6 +7,7 @@
 
 #include "base/pattern.h"
 #include "formats/settings.h"
+#include "protocol/ring_read.h"
 #include "recorder/file/catalog.h"
 
 struct image;
@@ -21,9 +22,6 @@ enum recorder_extension_slot {
     RECORDS_GC_WARNINGS,
     RECORDER_EXTENSIONS,
 };
-
-/* Messages that have left a ring and are not yet recorded (recorder/image/backlog.h). */
-typedef ARRAY(char) message_batch;
 
 struct recorder {
     struct settings settings;

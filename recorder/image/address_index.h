@@ -8,7 +8,7 @@
 #include "base/map.h"
 
 enum {
-    GRANULES_PER_BLOCK = 64,
+    GRANULES_PER_BLOCK = 256, /* the collector's own blocks have as many */
     RECENT_BLOCKS = 64
 };
 

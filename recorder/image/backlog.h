@@ -10,7 +10,8 @@
  * their limit. The caller holds `rings_lock`. */
 void backlog_relieve_ring(struct image *image);
 
-/* Like ring_drain, but the backlog comes first, and `handle` runs without the lock. */
+/* Handles all that was written before the call, the backlog first, and returns how many bytes it
+ * handled. `handle` runs without the lock. */
 uint64_t backlog_drain(struct image *image, bool has_ended, message_handler *handle);
 
 #endif

@@ -25,6 +25,7 @@ uint32_t image_file_id(struct image *image)
 void image_forget_places(struct image *image)
 {
     map_free(&image->frame_places);
+    recent_stacks_free(&image->allocating_stacks);
     MAP_EACH(entry, &image->threads)
         ((struct image_thread *)entry->value)->previous.count = 0;
 }

@@ -9,6 +9,7 @@
 #include "protocol/ring_read.h"
 #include "recorder/file/recorder.h"
 #include "recorder/image/address_index.h"
+#include "recorder/image/recent_stacks.h"
 
 struct live_object;
 struct mapping;
@@ -47,6 +48,7 @@ struct image {
     ARRAY(struct mapping) mappings;
     struct map definitions_seen;
     struct map frame_places;
+    struct recent_stacks allocating_stacks;
     struct map names;                   /* id to place */
     struct map label_sets;              /* id to an entry of recorder.label_sets */
     struct map threads;                 /* tid to struct image_thread * */

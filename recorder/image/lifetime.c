@@ -57,6 +57,7 @@ void image_begin_file(struct image *image, const catalog_stacks *old_stacks)
     image_totals_begin_file(image);
     image_file_id(image);
     image_threads_begin_file(image);
+    recent_stacks_free(&image->allocating_stacks);
     live_objects_carry_over(image, old_stacks);
 }
 
@@ -78,6 +79,7 @@ void image_close(struct image *image)
     address_index_free(&image->live_by_address);
     map_free(&image->definitions_seen);
     map_free(&image->frame_places);
+    recent_stacks_free(&image->allocating_stacks);
     map_free(&image->names);
     map_free(&image->label_sets);
     ring_reader_close(&image->reader);

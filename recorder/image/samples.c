@@ -44,6 +44,23 @@ static bool parse(const struct message *message, size_t least_payload_size,
     return true;
 }
 
+static uint32_t stack_of(struct image *image, struct image_thread *thread,
+                         const struct message *message)
+{
+    const struct sample_head *head = (const void *)message->body;
+    const uint64_t *frames = (const uint64_t *)(head + 1);
+    bool is_one_of_all =
+        message->type == MESSAGE_ALLOCATION && image->recorder->settings.alloc_interval == 1;
+    uint32_t *known = is_one_of_all ? recent_stacks_id(&image->allocating_stacks, head) : NULL;
+    if (known && *known)
+        return *known;
+    uint32_t stack = image_stack(image, thread, head, frames, is_time_sample(message));
+    /* Naming a frame may have made the image forget its places, and those stacks with them. */
+    if (known && image->allocating_stacks.slots)
+        *known = stack;
+    return stack;
+}
+
 bool sample_accept(struct image *image, const struct message *message, size_t least_payload_size,
                    struct parsed_sample *sample)
 {
@@ -60,18 +77,24 @@ bool sample_accept(struct image *image, const struct message *message, size_t le
         return false;
     image->recorder->samples_accepted++;
     sample->context = image_context(image, thread, head);
-    sample->stack =
-        image_stack(image, thread, head, (const uint64_t *)(head + 1), is_time_sample(message));
+    sample->stack = stack_of(image, thread, message);
     return true;
+}
+
+/* `fields` begins with the context and the stack. */
+static void write_fields(struct image *image, unsigned type, const struct parsed_sample *sample,
+                         const uint64_t *fields, size_t count, size_t more_fields)
+{
+    struct writer *writer = &image->recorder->writer;
+    write_timed_numbers(writer, type, count + more_fields, sample->head->time_ns, fields, count);
+    writer->samples += !writer->failure;
 }
 
 void sample_write_start(struct image *image, unsigned type, const struct parsed_sample *sample,
                         size_t more_fields)
 {
-    struct writer *writer = &image->recorder->writer;
-    write_timed_record(writer, type, 2 + more_fields, sample->head->time_ns);
-    write_uints(writer, (const uint64_t[]){sample->context, sample->stack}, 2);
-    writer->samples += !writer->failure;
+    const uint64_t fields[] = {sample->context, sample->stack};
+    write_fields(image, type, sample, fields, COUNT_OF(fields), more_fields);
 }
 
 /* Most samples weigh one period, which the header implies. */
@@ -98,9 +121,9 @@ static void write_allocation(struct image *image, const struct parsed_sample *sa
                                  .labels = sample->head->labels,
                                  .object_type = sample->head->object_type,
                                  .collections_before = image->collections};
-    sample_write_start(image, RECORD_ALLOCATION, sample, 2);
-    write_uints(&image->recorder->writer,
-                (const uint64_t[]){object.size_bytes, object.interval_bytes}, 2);
+    const uint64_t fields[] = {sample->context, sample->stack, object.size_bytes,
+                               object.interval_bytes};
+    write_fields(image, RECORD_ALLOCATION, sample, fields, COUNT_OF(fields), 0);
     live_objects_add(image, &object);
 }
 

@@ -113,7 +113,9 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
     do {
         request.max_depth = workspace_open(workspace, stack);
         stack->fold_from = (uint32_t)recording->settings.max_depth;
-        unwind_prefetch(stack);
+        /* Where every allocation is a sample, nothing has left the processor's cache. */
+        if (!sample->may_wait)
+            unwind_prefetch(stack);
         unwind_as_set(recording, &request, stack);
         if (thread->fork_top)
             drop_fork_handlers(thread, stack);

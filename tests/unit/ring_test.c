@@ -93,6 +93,17 @@ static void check_message(void *argument, const struct message *message)
     tally->received[words[0]]++;
 }
 
+/* Returns how many bytes it took out. */
+static size_t drain(struct ring_reader *reader, bool producers_are_gone, struct tally *tally)
+{
+    message_batch batch = {0};
+    while (ring_drain(reader, producers_are_gone, &batch))
+        continue;
+    message_batch_handle(&batch, check_message, tally);
+    free(batch.items);
+    return batch.count;
+}
+
 static void concurrent_messages_arrive_whole_and_in_order(void **state)
 {
     struct ring_reader reader = open_ring();
@@ -106,11 +117,11 @@ static void concurrent_messages_arrive_whole_and_in_order(void **state)
     }
     for (int i = 0; i < PRODUCERS; i++) {
         while (!producers[i].is_done)
-            if (!ring_drain(&reader, false, check_message, &tally))
+            if (!drain(&reader, false, &tally))
                 sched_yield();
         pthread_join(threads[i], NULL);
     }
-    ring_drain(&reader, false, check_message, &tally);
+    drain(&reader, false, &tally);
     for (int i = 0; i < PRODUCERS; i++)
         assert_int_equal(tally.received[i], producers[i].written);
     assert_true(reader.tail > UINT64_C(2) * CAPACITY);
@@ -132,12 +143,12 @@ static void a_killed_producer_costs_at_most_its_last_message(void **state)
         if (child == 0)
             _exit(produce(producer) != NULL);
         for (uint64_t wanted = 1 + random_below(&seed, 200); tally.received[0] < wanted;)
-            if (!ring_drain(&reader, false, check_message, &tally))
+            if (!drain(&reader, false, &tally))
                 sched_yield();
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
         assert_true(write_message(&reader.ring, RING_ESSENTIAL, 1, 1));
-        ring_drain(&reader, true, check_message, &tally);
+        drain(&reader, true, &tally);
         assert_in_range(tally.received[0], producer->written, producer->written + 1);
         assert_int_equal(tally.received[1], 1);
         assert_in_range(reader.damaged, 0, 1);
@@ -156,8 +167,8 @@ static void an_unfinished_message_delays_only_the_reader(void **state)
         reader.ring.header->head = 40;
         *ring_word_at(&reader.ring, 0) = first_words[i];
         assert_true(write_message(&reader.ring, RING_SAMPLE, 0, 1));
-        assert_int_equal(ring_drain(&reader, false, check_message, &tally), 0);
-        ring_drain(&reader, true, check_message, &tally);
+        assert_int_equal(drain(&reader, false, &tally), 0);
+        drain(&reader, true, &tally);
         assert_int_equal(tally.received[0], 1);
         assert_int_equal(reader.damaged, 1);
         ring_reader_close(&reader);

@@ -177,6 +177,12 @@ static bool reached_cut(const struct unwind_request *request, const struct walk 
             is_past_cut(request, walk->at.sp));
 }
 
+/* One comparison for a rule's kind and its `is_hidden`. */
+static inline bool is_shown_and(uint64_t bits, enum rule_kind kind)
+{
+    return bits >> 48 == kind;
+}
+
 /* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
  * as many of those as it can, and leaves all else to the general loop. */
 static __attribute__((noinline)) void
@@ -185,29 +191,34 @@ take_ordinary_frames(struct walk *walk, const struct unwind_request *request, st
     const uintptr_t high = walk->window.high, shift = walk->window.shift;
     const uintptr_t stop = request->cut > walk->window.low ? min_u64(request->cut, high) : high;
     const uint64_t epoch = rule_cache.epoch;
-    uintptr_t pc = walk->at.pc, sp = walk->at.sp, bp = walk->at.bp;
-    uintptr_t ruled_pc = ~pc;
-    struct rule rule = {0};
+    uint64_t *const frames = stack->frames;
+    uintptr_t *const positions = stack->positions;
+    uintptr_t address = walk->at.pc - 1, sp = walk->at.sp, bp = walk->at.bp;
+    uintptr_t ruled_address = ~address;
+    uint64_t bits = 0;
     size_t depth = stack->depth;
     for (const size_t max_depth = request->max_depth; depth < max_depth && sp < stop; depth++) {
-        if (pc != ruled_pc) {
-            rule = rule_of(cached_bits(pc - 1, epoch));
-            if (!is_ordinary(rule) || rule.is_hidden || pc == libunwind.fiber_return)
+        if (address != ruled_address)
+            bits = cached_bits(address, epoch);
+        ruled_address = address;
+        uintptr_t caller_sp = sp + (uintptr_t)rule_of(bits).sp_offset;
+        if (__builtin_expect(!is_shown_and(bits, RULE_FROM_SP), 0)) {
+            if (!is_shown_and(bits, RULE_FROM_BP))
                 break;
-            ruled_pc = pc;
+            caller_sp = bp + (uintptr_t)rule_of(bits).sp_offset;
         }
-        uintptr_t caller_sp = (rule.kind == RULE_FROM_SP ? sp : bp) + (uintptr_t)rule.sp_offset;
-        uintptr_t bp_slot = caller_sp + (uintptr_t)rule.bp_offset;
-        if (caller_sp <= sp || caller_sp > high || caller_sp % sizeof sp != 0 || bp_slot < sp)
+        uintptr_t bp_slot = caller_sp + (uintptr_t)rule_of(bits).bp_offset;
+        if (caller_sp <= sp || caller_sp > high || caller_sp % sizeof sp != 0 || bp_slot < sp ||
+            address + 1 == libunwind.fiber_return)
             break;
-        stack->frames[depth] = pc - 1;
-        stack->positions[depth] = sp;
-        if (rule.bp_offset)
+        frames[depth] = address;
+        positions[depth] = sp;
+        if (bp_slot != caller_sp)
             bp = *(const uintptr_t *)(bp_slot + shift);
-        pc = ((const uintptr_t *)(caller_sp + shift))[-1];
+        address = ((const uintptr_t *)(caller_sp + shift))[-1] - 1;
         sp = caller_sp;
     }
-    walk->at = (struct registers){.pc = pc, .sp = sp, .bp = bp};
+    walk->at = (struct registers){.pc = address + 1, .sp = sp, .bp = bp};
     stack->depth = (uint32_t)depth;
 }
 

@@ -3,7 +3,7 @@ from typing import Iterator
 
 from figures import repeat, show
 from programs import BUILT, RECORD, build, report_json
-from turns import Words, all_at_once, one_round, round_on_each_processor
+from turns import Run, Words, all_at_once, one_round, round_on_each_processor
 
 OBJECTS_A_STEP = 64000
 EVERY_ALLOCATION: Words = [*RECORD, "--hz", 0, "--alloc-interval", 1]
@@ -35,28 +35,38 @@ def lost_records(work: Words) -> int:
     return lost
 
 
+def added_ns(runs: list[Run], objects: int) -> list[float]:
+    """For each pair of a plain run and a recorded one."""
+    return [1e9 * (recorded.cpu - plain.cpu) / objects
+            for plain, recorded in zip(runs[::2], runs[1::2])]
+
+
 def allocation(scale: float) -> None:
     """a program that only allocates"""
-    program, steps = build("allocate"), max(round(80 * scale), 1)
+    program, steps = build("allocate"), max(round(32 * scale), 1)
 
     def every(shape: str) -> Iterator[list[float]]:
-        by_gc = [program, "gc", shape, steps, OBJECTS_A_STEP]
-        by_malloc = [program, "malloc", shape, steps, OBJECTS_A_STEP]
-        for runs in round_on_each_processor(by_gc, [*EVERY_ALLOCATION, *by_gc],
-                                            by_malloc, ["heaptrack", *by_malloc]):
-            ours, peer = (1e9 * (recorded.cpu - plain.cpu) / (steps * OBJECTS_A_STEP)
-                          for plain, recorded in (runs[:2], runs[2:]))
-            yield [ours, peer, ours / peer]
+        def commands(count: int) -> list[Words]:
+            by_gc = [program, "gc", shape, count, OBJECTS_A_STEP]
+            by_malloc = [program, "malloc", shape, count, OBJECTS_A_STEP]
+            return [by_gc, [*EVERY_ALLOCATION, *by_gc], by_malloc, ["heaptrack", *by_malloc]]
+
+        for runs, idle_runs in zip(round_on_each_processor(*commands(steps)),
+                                   round_on_each_processor(*commands(0))):
+            ours, peer = added_ns(runs, steps * OBJECTS_A_STEP)
+            ours_fixed, peer_fixed = added_ns(idle_runs, steps * OBJECTS_A_STEP)
+            yield [ours, peer, ours / peer, (ours - ours_fixed) / (peer - peer_fixed)]
 
     for shape, title in (("loop", "one stack"), ("tree", "changing stacks")):
-        ours, peer, ratio = repeat(lambda: every(shape), 20 * scale)
+        ours, peer, ratio, marginal = repeat(lambda: every(shape), 25 * scale, fewest=8)
         lost = lost_records([program, "gc", shape, steps, OBJECTS_A_STEP])
         show(f"every allocation, {title}: rtprof", f"{ours.text(' ns')}, {lost} lost")
         show(f"every allocation, {title}: heaptrack", peer.text(" ns"))
         show(f"every allocation, {title}: rtprof / heaptrack", ratio.text(), "0.33")
+        show("the same without their start and finish", marginal.text())
 
     def sampled() -> Iterator[list[float]]:
-        work = [program, "gc", "loop", steps, 25 * OBJECTS_A_STEP]
+        work = [program, "gc", "loop", 3 * steps, 25 * OBJECTS_A_STEP]
         for plain, ours in round_on_each_processor(work, [*RECORD, "--hz", 0, *work],
                                                    step=all_at_once):
             yield [100 * (ours.cpu / plain.cpu - 1)]
