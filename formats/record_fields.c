@@ -14,7 +14,7 @@ static const struct record_schema schemas[] = {
         {"collection",
          "dt context stack number pause_ns longest_pause_ns stop_ns mark_ns restart_ns sweep_ns "
          "heap_bytes free_bytes unmapped_bytes allocated_bytes reclaimed_bytes resident_bytes"},
-    [RECORD_DEATHS] = {"deaths", "process freed_by_hand objects"},
+    [RECORD_DEATHS] = {"deaths", "process freed_by_hand objects moved_to"},
     [RECORD_CARRIED] = {"carried", "context stack size_bytes interval_bytes collections_survived"},
     [RECORD_STRING] = {"string", "id text"},
     [RECORD_MODULE] = {"module", "id path build_id is_program"},

@@ -73,12 +73,34 @@ void *metered_malloc_kind(size_t size, int kind)
 EACH_SLOW_PATH(DEFINE_HOOK)
 EACH_ENTRY_POINT(DEFINE_HOOK)
 
+/* The sampled object that the thread is reallocating, hidden from the collector. If that call never
+ * returns, at worst one free reads as a move. */
+static THREAD_LOCAL GC_hidden_pointer moving;
+
+static void note_freed(void *object)
+{
+    bool has_moved = moving == GC_HIDE_POINTER(object) && thread_self;
+    live_set_free(object, has_moved ? &sampler_of(thread_self)->last_sampled : NULL);
+}
+
 void hooked_free(void *object)
 {
     if (object && meters_are_on(thread_self))
         thread_self->meters.freed_bytes += collector.size(object);
-    live_set_free(object);
+    note_freed(object);
     collector.free(object);
+}
+
+/* The collector's own calls to allocate and free do the rest. */
+static void *followed_realloc(void *object, size_t size)
+{
+    if (!size || !thread_self || !live_set_may_hold(object))
+        return collector.realloc(object, size);
+    sampler_of(thread_self)->last_sampled = 0;
+    moving = GC_HIDE_POINTER(object);
+    void *moved = collector.realloc(object, size);
+    moving = 0;
+    return moved;
 }
 
 /* Another thread may be given the old address before we report it freed; its sample then reads as
@@ -86,12 +108,13 @@ void hooked_free(void *object)
 void *hooked_realloc(void *object, size_t size)
 {
     struct thread *thread = before_allocating();
-    void *moved = collector.realloc(object, size);
+    void *moved = followed_realloc(object, size);
     if (moved == object)
         return moved;
+    after_allocating(thread, moved);
     if (moved || !size)
-        live_set_free(object);
-    return after_allocating(thread, moved);
+        live_set_free(object, moved ? &(uintptr_t){(uintptr_t)moved} : NULL);
+    return moved;
 }
 
 #define HOOK_ROW(type, name, parameters, arguments) HOOK(GC_##name, hooked_##name),
@@ -101,7 +124,10 @@ void allocation_hooks_attach(void)
     static const struct hook always[] = {HOOK(GC_free, hooked_free), EACH_SLOW_PATH(HOOK_ROW)};
     static const struct hook entry_points[] = {HOOK(GC_realloc, hooked_realloc),
                                                EACH_ENTRY_POINT(HOOK_ROW)};
+    static const struct hook moves = HOOK(GC_realloc, followed_realloc);
     got_add_hooks(always, COUNT_OF(always));
     if (collector.binds_itself)
         got_add_hooks(entry_points, COUNT_OF(entry_points));
+    else
+        got_add_hooks(&moves, 1);
 }

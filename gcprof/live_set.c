@@ -19,18 +19,29 @@ void live_set_add(void *object, bool is_exact)
     collector_with_lock(add_locked, object);
 }
 
-static void *free_locked(void *object)
+bool live_set_may_hold(const void *object)
 {
-    live_table_free(&table, (uintptr_t)object);
+    return object && live_table_may_hold(&table, (uintptr_t)object);
+}
+
+struct death {
+    void *object;
+    const uintptr_t *moved_to;
+};
+
+static void *free_locked(void *argument)
+{
+    const struct death *death = argument;
+    live_table_free(&table, (uintptr_t)death->object, death->moved_to);
     return NULL;
 }
 
-void live_set_free(void *object)
+void live_set_free(void *object, const uintptr_t *moved_to)
 {
-    if (!object || !live_table_may_hold(&table, (uintptr_t)object))
+    if (!live_set_may_hold(object))
         return;
     int saved = errno;
-    collector_with_lock(free_locked, object);
+    collector_with_lock(free_locked, &(struct death){object, moved_to});
     errno = saved;
 }
 

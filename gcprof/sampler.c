@@ -91,6 +91,7 @@ void sampler_record(struct thread *thread, void *object, size_t size_bytes, cons
 {
     int saved = errno;
     uintptr_t outer_work = own_work_begin(stack_pointer());
+    sampler_of(thread)->last_sampled = (uintptr_t)object;
     send_sample(thread, object, size_bytes, frame);
     wipe_used_stack();
     own_work_end(outer_work);

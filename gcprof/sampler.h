@@ -24,6 +24,7 @@ struct allocation_sampler {
     uint32_t configuration;
     uint32_t refills;
 
+    uintptr_t last_sampled;
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
     uint8_t armed_counts[MAX_ARMED_LISTS]; /* by the slot that a key hashes to */
     struct armed_list lists[MAX_ARMED_LISTS];

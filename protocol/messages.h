@@ -147,6 +147,7 @@ struct thread_message {
 enum death_cause {
     DEATH_COLLECTED,
     DEATH_FREED,
+    DEATH_MOVED, /* by realloc; the second of two addresses is the new object's, or 0 */
 };
 
 struct deaths_message {

@@ -1,5 +1,7 @@
 /* Follows each sampled object from its record to its death. A collection costs only as much as the
  * rows that changed since the last one described. */
+#include <math.h>
+
 #include "analysis/load/samples.h"
 #include "analysis/memory/live_join.h"
 #include "base/common.h"
@@ -138,16 +140,43 @@ static bool on_object(struct loader *loader, const struct loaded_sample *sample,
     return remember(part, sample->object_id, &object) && change_stretch(stretch, &object, 1);
 }
 
-static void leave_out_freed(struct live_stretch *stretch, const struct followed_object *object)
+static bool is_survivor(const struct live_stretch *stretch, const struct followed_object *object)
 {
-    if (!object->row || !stretch->is_described || object->birth >= stretch->described_collections)
-        return;
-    struct live_amount *described = &stretch->rows.items[object->row - 1].described;
-    if (!described->samples)
-        return;
+    return stretch->is_described && object->birth < stretch->described_collections;
+}
+
+/* Returns the bytes that it had in the description. */
+static double leave_out(struct live_stretch *stretch, const struct followed_object *object)
+{
+    struct live_amount *described =
+        object->row ? &stretch->rows.items[object->row - 1].described : NULL;
+    if (!described || !described->samples)
+        return 0;
     change_amount(described, object, -1);
     stretch->moment.live_bytes -= object->bytes;
-    stretch->moment.freed_since_bytes += object->bytes;
+    return object->bytes;
+}
+
+/* A survivor that realloc moved lives on in the new object, which takes over its age. Where that
+ * one was not sampled, the old one goes on standing for it. */
+static void follow_move(struct live_part *part, const struct followed_object *object,
+                        uint64_t heir_id)
+{
+    struct live_stretch *stretch = &part->stretches.items[object->stretch];
+    uint64_t slot = map_get(&part->slots_by_id, heir_id);
+    struct followed_object *heir = slot ? &part->objects.items[slot - 1] : NULL;
+    if (!heir || heir->stretch != object->stretch)
+        return;
+    leave_out(stretch, object);
+    if (!heir->row || is_survivor(stretch, heir))
+        return;
+    struct live_row *row = &stretch->rows.items[heir->row - 1];
+    row->now.birth_sum += heir->bytes * (double)(object->birth - heir->birth);
+    heir->birth = object->birth;
+    change_amount(&row->described, heir, 1);
+    stretch->moment.live_bytes += heir->bytes;
+    stretch->moment.allocated_since_bytes =
+        fmax(stretch->moment.allocated_since_bytes - heir->bytes, 0);
 }
 
 static bool load_deaths(struct loader *loader, struct live_part *part, struct record *record)
@@ -165,8 +194,12 @@ static bool load_deaths(struct loader *loader, struct live_part *part, struct re
         struct live_stretch *stretch = &part->stretches.items[object->stretch];
         if (!change_stretch(stretch, object, -1))
             return false;
-        if (amends_description)
-            leave_out_freed(stretch, object);
+        if (amends_description && is_survivor(stretch, object)) {
+            if (record->field_count > 3)
+                follow_move(part, object, record_uint(record, 3));
+            else
+                stretch->moment.freed_since_bytes += leave_out(stretch, object);
+        }
         stretch->collected_bytes += was_freed ? 0 : object->bytes;
         object->stretch = part->first_free;
         part->first_free = slot;

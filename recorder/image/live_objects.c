@@ -7,7 +7,8 @@ enum {
     MAX_DEATHS_PER_RECORD = 1024
 };
 
-static void write_deaths(struct image *image, bool freed_by_hand, const uint32_t *slots,
+/* The caller adds the last field of a move. */
+static void write_deaths(struct image *image, enum death_cause cause, const uint32_t *slots,
                          size_t count)
 {
     uint64_t ids[MAX_DEATHS_PER_RECORD];
@@ -18,11 +19,31 @@ static void write_deaths(struct image *image, bool freed_by_hand, const uint32_t
     }
     image->live_count -= count;
     struct writer *writer = &image->recorder->writer;
-    write_record(writer, RECORD_DEATHS, 3);
+    write_record(writer, RECORD_DEATHS, cause == DEATH_MOVED ? 4 : 3);
     write_uint(writer, image->file_id);
-    write_uint(writer, freed_by_hand);
+    write_uint(writer, cause != DEATH_COLLECTED);
     write_array(writer, count);
     write_uints(writer, ids, count);
+}
+
+/* 0 when no sampled object is there. The index gives a value only by taking it out. */
+static uint64_t id_at(struct image *image, uint64_t address)
+{
+    uint32_t slot = address_index_remove(&image->live_by_address, address), replaced;
+    if (!slot)
+        return 0;
+    catalog_check(&image->recorder->catalog,
+                  address_index_put(&image->live_by_address, address, slot, &replaced));
+    return image->live.items[slot - 1].id;
+}
+
+static void bury_moved(struct image *image, uint64_t from, uint64_t to)
+{
+    uint32_t slot = address_index_remove(&image->live_by_address, from);
+    if (!slot)
+        return;
+    write_deaths(image, DEATH_MOVED, &slot, 1);
+    write_uint(&image->recorder->writer, id_at(image, to));
 }
 
 void live_objects_bury(struct image *image, const struct message *message)
@@ -30,6 +51,10 @@ void live_objects_bury(struct image *image, const struct message *message)
     const struct deaths_message *head = (const void *)message->body;
     const uint64_t *addresses = (const void *)(head + 1);
     size_t address_count = (message->size - sizeof *head) / sizeof *addresses;
+    if (head->cause == DEATH_MOVED && address_count == 2) {
+        bury_moved(image, addresses[0], addresses[1]);
+        return;
+    }
     uint32_t slots[MAX_DEATHS_PER_RECORD];
     size_t count = 0;
     for (size_t i = 0; i < min_u64(address_count, COUNT_OF(slots)); i++) {
@@ -38,7 +63,8 @@ void live_objects_bury(struct image *image, const struct message *message)
             __builtin_prefetch(&image->live.items[slots[count++] - 1], 1);
     }
     if (count)
-        write_deaths(image, head->cause == DEATH_FREED, slots, count);
+        write_deaths(image, head->cause == DEATH_COLLECTED ? DEATH_COLLECTED : DEATH_FREED, slots,
+                     count);
 }
 
 /* Slots are taken in turn, so that memory is written in order, which matters when every object is
@@ -70,7 +96,7 @@ void live_objects_add(struct image *image, const struct live_object *object)
     image->live_count++;
     /* An address that is given out again proves a death that went unreported. */
     if (replaced)
-        write_deaths(image, true, &replaced, 1);
+        write_deaths(image, DEATH_FREED, &replaced, 1);
 }
 
 static uint32_t carry_stack(struct recorder *recorder, const catalog_stacks *old_stacks,

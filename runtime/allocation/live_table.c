@@ -131,13 +131,15 @@ bool live_table_may_hold(const struct live_table *table, uintptr_t address)
     return table->count && *filter_of(table, address);
 }
 
-void live_table_free(struct live_table *table, uintptr_t address)
+void live_table_free(struct live_table *table, uintptr_t address, const uintptr_t *moved_to)
 {
     struct live_chunk *chunk = table->count ? slot_for(table, address) : NULL;
     if (!chunk || !(chunk->members & bit_of(address)))
         return;
     bury(table, chunk, address, DEATH_FREED);
-    report_deaths(table, DEATH_FREED);
+    if (moved_to)
+        table->scratch->deaths[table->death_count++] = *moved_to;
+    report_deaths(table, moved_to ? DEATH_MOVED : DEATH_FREED);
     if (!chunk->members)
         remove_chunk(table, chunk);
 }

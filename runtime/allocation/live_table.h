@@ -21,7 +21,9 @@ typedef bool survival_test(void *object);
 void live_table_add(struct live_table *table, uintptr_t address);
 /* Needs no lock. False for most addresses that are not in the table. */
 bool live_table_may_hold(const struct live_table *table, uintptr_t address);
-void live_table_free(struct live_table *table, uintptr_t address);
+/* `moved_to` is NULL, unless realloc has moved the object: to there, or to 0 if that is not known.
+ */
+void live_table_free(struct live_table *table, uintptr_t address, const uintptr_t *moved_to);
 void live_table_sweep(struct live_table *table, survival_test *has_survived);
 void live_table_clear(struct live_table *table);
 
