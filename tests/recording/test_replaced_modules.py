@@ -1,6 +1,7 @@
 """A profile names the bytes that ran, or shows an address, whatever happens to a library's file."""
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,9 @@ from harness import (HOSTS, RT_RECORD, finish, record, records, report_json, run
 
 BUILD_IDS = pytest.mark.parametrize("build_id", ["sha1", "none"])
 TOO_LARGE_TO_COPY = 20 << 20
+# Root could open a deleted file through the kernel's link, which other users cannot.
+AS_ANY_USER = [] if os.getuid() else ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
+YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 TRUTH = {1: "first_work", 2: "other_work", 11: "run_again", 12: "run_again"}
 
 
@@ -45,7 +49,8 @@ def assert_no_wrong_name():
 
 def record_in_step(host, how, *files):
     """Lets the program go on only when the recorder has named the plugin's first allocation."""
-    program = start(RT_RECORD, "-q", *EVERY_OBJECT, host, how, *files, stdin=subprocess.PIPE)
+    program = start(*AS_ANY_USER, RT_RECORD, "-q", *EVERY_OBJECT, host, how, *files,
+                    stdin=subprocess.PIPE)
     for blocks in 1, 2:
         assert program.stdout.readline() == "ran\n"
         wait_until(lambda: os.path.exists("profile.msgpack") and blocks in leaves())
@@ -81,6 +86,8 @@ def test_a_library_that_is_replaced_before_its_first_sample(hosts):
     assert_no_wrong_name()
 
 
+@pytest.mark.skipif(os.getuid() != 0 and YAMA.exists() and int(YAMA.read_text()) > 0,
+                    reason="the recorder may not read the program's memory here")
 def test_a_library_that_is_deleted_at_once_keeps_its_exported_names(hosts):
     record_in_step(hosts.build("names/reloads.c"), "delete", *plugins("sha1"))
     assert_no_wrong_name()
