@@ -90,8 +90,8 @@ struct rtprof_walk {
     bool is_capped;  /* there were more than `capacity`; `walk` may be called again with more */
     bool has_failed; /* the outer frames could not be read */
 
-    /* Given to the plugin. Once `count` is above this, the stack will be folded, so a frame that
-     * equals both of its neighbours may be left out. */
+    /* Given to the plugin. Once `count` is above this the stack will be folded, so a round of a
+     * recursion that repeats the one before may be left out. */
     size_t fold_from;
 };
 
@@ -122,7 +122,7 @@ struct rtprof_plugin {
      * heap snapshot. */
     bool (*name_object)(const void *object, size_t size, char *name, size_t capacity,
                         const void **named);
-    /* After `walk`, for a stack of more than RTPROF_MAX_WALK frames: adds the outermost frames
+    /* After `walk`, for a stack that stays capped, as at RTPROF_MAX_WALK: adds the outermost frames
      * only. The native ones reach the root or the cut, but may lack their leaf end. Here
      * `is_capped` says that the plugin has left out inner frames that those run. */
     void (*walk_root_end)(struct rtprof_walk *walk);

@@ -100,17 +100,20 @@ def check_callers(stacks, is_cut):
 @has_plugin("guile")
 @pytest.mark.parametrize("recursion, depth", [
     ("by-itself", 100000), ("ping", 100000), ("through-c", 2000),
-    ("by-itself", PAST_THE_LIMIT), ("ping", PAST_THE_LIMIT)])
+    ("by-itself", 200000), ("ping", 200000)])
 def test_guile(recursion, depth):
     guile = ["guile", "--no-auto-compile", "-c"]
     run(*guile, f'(compile-file "{HOSTS}/languages/recursions.scm" #:output-file "deep.go" '
         "#:opts '(#:partial-eval? #f))")
     record("--wall", "--hz", 100, *guile,
            f'(load-compiled "deep.go") (main {recursion} {depth})')
-    check_callers(at_bottom("alloc"), depth == PAST_THE_LIMIT)
+    check_callers(at_bottom("alloc"), depth > 100000)
     asleep = {frames: ns for frames, ns in at_bottom("wall").items() if "usleep" in frames}
     assert under(asleep, "often") + under(asleep, "seldom") == sum(asleep.values()) > 0
-    assert ("often", recursion) in calls_in(at_bottom("alloc"))
+    calls = calls_in(at_bottom("alloc"))
+    assert ("often", recursion) in calls
+    assert (("ping", "pong") in calls) == (("pong", "ping") in calls) == (recursion == "ping")
+    assert not {("ping", "ping"), ("pong", "pong")} & calls
     assert not report_json()["lost_records"]
 
 

@@ -4,6 +4,8 @@
 
 enum {
     FRAME_WORDS = 3,
+    MAX_STEPS = RTPROF_MAX_WALK / 4, /* a level of a Scheme recursion has no native frames */
+    LONGEST_ROUND = 8,
     COPIED_WORDS = 512,
     ROOT_END_WORDS = 1 << 14,
     MAX_ATTEMPTS = 8,
@@ -52,18 +54,34 @@ static inline struct link link_at(struct reader *reader, const element *fp)
     return (struct link){words[1].as_uint, words[2].as_uint};
 }
 
-/* How many of the frames outside `fp` return just as it does. */
-static size_t count_repeats(struct reader *reader, const element *fp, struct link link,
-                            size_t limit)
+/* The latest frames, as a round of a recursion that may repeat. */
+struct round {
+    uintptr_t first_ip;
+    size_t length;
+    struct link links[LONGEST_ROUND];
+};
+
+/* Moves `*fp` past whole rounds like this one, and returns how many frames they have. */
+static size_t pass_repeats(struct reader *reader, const element **fp, const struct round *round,
+                           size_t limit)
 {
-    size_t count = 0;
-    for (; count < limit; count++) {
-        fp += link.distance;
-        struct link next = link_at(reader, fp);
-        if (next.ip != link.ip || next.distance != link.distance)
-            break;
+    size_t passed = 0;
+    for (const element *at = *fp; passed < limit; passed += round->length) {
+        for (size_t i = 0; i < round->length; at += round->links[i++].distance) {
+            struct link link = link_at(reader, at);
+            if (link.ip != round->links[i].ip || link.distance != round->links[i].distance)
+                return passed;
+        }
+        *fp = at;
     }
-    return count;
+    return passed;
+}
+
+static void add_to_round(struct round *round, uintptr_t ip, struct link link)
+{
+    round->length %= LONGEST_ROUND;
+    round->first_ip = round->length ? round->first_ip : ip;
+    round->links[round->length++] = link;
 }
 
 /* Return addresses point behind the call, except the one that C code interrupted. */
@@ -80,10 +98,12 @@ static uint32_t read_frames(struct rtprof_walk *walk, struct reader *reader,
     uint32_t returns_to_c = 0;
     bool is_return_address = false;
     size_t steps = 0;
+    struct round round;
+    round.length = 0;
     for (const element *fp = at.fp; fp != reader->stack.end; steps++) {
         rtprof_frame frame = frame_of(at.ip, is_return_address);
         struct link link = link_at(reader, fp);
-        walk->is_capped = walk->count == walk->capacity || steps >= RTPROF_MAX_WALK;
+        walk->is_capped = walk->count == walk->capacity || steps >= MAX_STEPS;
         walk->has_failed = !walk->is_capped && (frame == NOT_BYTECODE || !link.distance);
         if (walk->is_capped || walk->has_failed)
             break;
@@ -94,12 +114,15 @@ static uint32_t read_frames(struct rtprof_walk *walk, struct reader *reader,
             walk->frames[walk->count] = frame;
             walk->runners[walk->count++] = returns_to_c;
         }
-        bool is_repeated = is_return_address && frame != RETURN_TO_C && link.ip == at.ip;
-        size_t repeats = is_repeated && walk->count > walk->fold_from
-                             ? count_repeats(reader, fp, link, RTPROF_MAX_WALK - steps)
-                             : 0;
-        steps += repeats;
-        fp += (repeats + 1) * link.distance;
+        if (walk->count > walk->fold_from && is_return_address && frame != RETURN_TO_C)
+            add_to_round(&round, at.ip, link);
+        else
+            round.length = 0;
+        fp += link.distance;
+        if (round.length && link.ip == round.first_ip) {
+            steps += pass_repeats(reader, &fp, &round, MAX_STEPS - steps);
+            round.length = 0;
+        }
         is_return_address = frame != RETURN_TO_C;
         at.ip = link.ip;
     }

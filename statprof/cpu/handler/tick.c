@@ -56,14 +56,17 @@ static void record(const struct tick *tick, uint64_t weight_ns, uint32_t flags)
     sample_record(tick->recording, &sample);
 }
 
-/* Keeps sampling below half of the thread's time. A few slow samples are just a cold cache. */
+/* Keeps sampling below half of the thread's time, or an eighth at a rate that nobody asked for. A
+ * few slow samples are just a cold cache. */
 static void back_off_if_slow(const struct tick *tick, uint64_t spent_ns)
 {
     struct perf_clock *perf = &tick->clock->perf;
-    perf->slow_samples = spent_ns > perf->stride * perf->period_ns / 2 ? perf->slow_samples + 1 : 0;
+    uint64_t parts = tick->recording->settings.slows_down ? 8 : 2;
+    perf->slow_samples =
+        spent_ns > perf->stride * perf->period_ns / parts ? perf->slow_samples + 1 : 0;
     if (perf->slow_samples < SLOW_SAMPLES_TOLERATED)
         return;
-    perf->stride = (uint32_t)(4 * spent_ns / perf->period_ns);
+    perf->stride = (uint32_t)(2 * parts * spent_ns / perf->period_ns);
     perf->slow_samples = 0;
     recording_count(tick->recording, COUNTER_BACK_OFFS, 1);
 }
