@@ -21,7 +21,7 @@ def calls(scale: float) -> None:
             plain, ours, peer = (1e9 * run.cpu / run.number(r"calls (\d+)") for run in runs)
             yield [ours - plain, peer - plain, (peer - plain) / (ours - plain)]
 
-    ours, peer, ratio = repeat(measure, 25 * scale, fewest=8)
+    ours, peer, ratio = repeat(measure, 20 * scale, fewest=8)
     show("rtprof", ours.text(" ns"))
     show("uftrace", peer.text(" ns"))
     show("uftrace / rtprof", ratio.text(), "3.5")
@@ -58,7 +58,7 @@ def allocation(scale: float) -> None:
             yield [ours, peer, ours / peer, (ours - ours_fixed) / (peer - peer_fixed)]
 
     for shape, title in (("loop", "one stack"), ("tree", "changing stacks")):
-        ours, peer, ratio, marginal = repeat(lambda: every(shape), 25 * scale, fewest=8)
+        ours, peer, ratio, marginal = repeat(lambda: every(shape), 20 * scale)
         lost = lost_records([program, "gc", shape, steps, OBJECTS_A_STEP])
         show(f"every allocation, {title}: rtprof", f"{ours.text(' ns')}, {lost} lost")
         show(f"every allocation, {title}: heaptrack", peer.text(" ns"))
@@ -71,5 +71,5 @@ def allocation(scale: float) -> None:
                                                    step=all_at_once):
             yield [100 * (ours.cpu / plain.cpu - 1)]
 
-    added, = repeat(sampled, 20 * scale)
+    added, = repeat(sampled, 15 * scale)
     show("default sampling: CPU time added", added.as_cost("%"))

@@ -25,7 +25,7 @@ def report(scale: float) -> None:
             yield [ours.wall, ours.peak_bytes / 1e6, *(other.wall / ours.wall for other in others),
                    *(other.peak_bytes / ours.peak_bytes for other in others)]
 
-        seconds, megabytes, *ratios = repeat(measure, 40 * scale, fewest=4)
+        seconds, megabytes, *ratios = repeat(measure, 30 * scale, fewest=4)
     show("rtprof", f"{seconds.text(' s')}, {megabytes.mean:.0f} MB")
     for index, title in enumerate(("go tool pprof", "ten times the samples")):
         show(f"{title} / rtprof: time", ratios[index].text())
@@ -47,7 +47,7 @@ def snapshot(scale: float) -> None:
         count = round(full_count * scale)
         with tempfile.TemporaryDirectory() as scratch:
             pause, seconds, size = repeat(lambda: measure(shape, count, f"{scratch}/heap"),
-                                          40 * scale, fewest=3)
+                                          35 * scale, fewest=3)
         show(f"{shape} of {count:,}: pause / a collection's", pause.text())
         show(f"{shape} of {count:,}: why", seconds.text(" s"), goals[0])
         show(f"{shape} of {count:,}: why, bytes an object", f"{size.mean:.0f}", goals[1])

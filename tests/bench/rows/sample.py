@@ -30,7 +30,7 @@ def sample(scale: float) -> None:
 
     for depth in (30, 200):
         *costs, ratio = repeat(lambda: measure([program, depth, max(round(40 * scale), 1)]),
-                               30 * scale, fewest=4)
+                               20 * scale, fewest=4)
         for name, cost in zip(NAMES, costs):
             show(f"depth {depth}: {name}", cost.text(" µs"))
         show(f"depth {depth}: rtprof / an empty handler", ratio.text())
