@@ -1,34 +1,33 @@
 #include "agent/ending.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/single_threaded.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/exec.h"
+#include "agent/parking.h"
 #include "base/process.h"
 #include "base/signal_mask.h"
 #include "protocol/heap_transfer.h"
-#include "runtime/handler/state.h"
+#include "runtime/handler/wait.h"
 #include "runtime/hooks/got.h"
 #include "runtime/lock.h"
-#include "runtime/process/tasks.h"
+#include "runtime/process/own_descriptors.h"
 
 enum {
     /* The recorder may first have to read the debug information of a large program. */
     PATIENCE_SECONDS = 30,
-    /* The one that libc cancels threads with, and so lets none of them block. */
-    PARKING_SIGNAL = __SIGRTMIN,
 };
 
 static pid_t first_pid;
 static char recorder_name[CHANNEL_NAME_SIZE];
-static _Atomic bool is_waiting;
+static _Atomic bool is_reporting;
 static _Atomic bool is_confined;
 static int quick_status;
 
@@ -37,54 +36,41 @@ static bool may_report(void)
     return !is_confined && getpid() == first_pid;
 }
 
-/* The process is normally gone before this returns. It does return, in case what is left of exit
- * needs a lock that this thread holds. */
-static void park(int number)
+static void send_status(void *status)
 {
-    (void)number;
-    const struct timespec pause = timespec_of(250 * NS_PER_MS);
-    for (int calm = 0; calm < 2; calm = is_waiting ? 0 : calm + 1)
-        syscall(SYS_nanosleep, &pause, NULL);
+    struct request request = {
+        .type = REQUEST_FINISH,
+        .values = {(uint64_t)(*(int *)status), process_cpu_with_children_ns()}};
+    struct reply reply;
+    int seconds = PATIENCE_SECONDS;
+    if (agent.recordings[RECORDING_OUTER].settings.heap)
+        seconds += SNAPSHOT_PATIENCE_SECONDS;
+    channel_send(recorder_name, &request, NULL, 0, &reply, seconds * 1000);
 }
 
-static void park_thread(pid_t tid, const char name[TASK_NAME_SIZE])
-{
-    (void)name;
-    if (tid != gettid())
-        tgkill(first_pid, tid, PARKING_SIGNAL);
-}
-
-/* Alone they would be dead by now, and what they use may have been destroyed. libc refuses a
- * handler for its own signal, so the kernel's form of one is copied from a signal that is past its
- * use. */
-static void park_other_threads(void)
-{
-    uint64_t kernel_action[8];
-    struct sigaction action = {.sa_handler = park, .sa_flags = SA_RESTART};
-    sigfillset(&action.sa_mask);
-    if (!__libc_single_threaded && sigaction(SIGURG, &action, NULL) == 0 &&
-        syscall(SYS_rt_sigaction, SIGURG, NULL, kernel_action, NSIG / 8) == 0 &&
-        syscall(SYS_rt_sigaction, PARKING_SIGNAL, kernel_action, NULL, NSIG / 8) == 0)
-        tasks_visit(park_thread);
-}
-
-/* Safe in a signal handler. Signals stay blocked: alone, one that comes now would be too late. */
+/* Safe in a signal handler. Signals stay blocked: alone, one that comes now would be too late.
+ * Of threads that exit at once only one goes on, or they would park each other. */
 static void report_exit(int status)
 {
     if (!may_report())
         return;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     block_all_signals();
-    is_waiting = true;
-    park_other_threads();
-    struct request request = {.type = REQUEST_FINISH,
-                              .values = {(uint64_t)status, process_cpu_with_children_ns()}};
-    struct reply reply;
-    int seconds = PATIENCE_SECONDS;
-    if (agent.recordings[RECORDING_OUTER].settings.heap)
-        seconds += SNAPSHOT_PATIENCE_SECONDS;
-    channel_send(recorder_name, &request, NULL, 0, &reply, seconds * 1000);
-    is_waiting = false;
+    while (atomic_exchange(&is_reporting, true))
+        pause_briefly(10 * NS_PER_MS);
+    parking_begin();
+    if (!own_descriptors_call(send_status, &status))
+        send_status(&status);
+}
+
+/* libc still has the handlers of libraries that started before us, and its own cleaning up. */
+static void report_exit_and_go_on(int status)
+{
+    if (!may_report())
+        return;
+    report_exit(status);
+    parking_end();
+    is_reporting = false;
 }
 
 /* This runs after every destructor, because it is registered before the program starts. fcloseall
@@ -95,12 +81,12 @@ static void after_exit_handlers(int status, void *unused)
     (void)unused;
     if (may_report())
         fcloseall();
-    report_exit(status);
+    report_exit_and_go_on(status);
 }
 
 static void after_quick_exit_handlers(void)
 {
-    report_exit(quick_status);
+    report_exit_and_go_on(quick_status);
 }
 
 static __attribute__((noreturn)) void hooked_quick_exit(int status)
@@ -154,11 +140,21 @@ static int hooked_prctl(int option, ...)
     return prctl(option, values[0], values[1], values[2], values[3]);
 }
 
+/* A library may use that plain word for a function or a variable of its own. */
+static bool daemon_is_libcs(void)
+{
+    struct dl_find_object found, libc;
+    return _dl_find_object(daemon, &found) == 0 &&
+           _dl_find_object(gnu_get_libc_version, &libc) == 0 &&
+           found.dlfo_link_map == libc.dlfo_link_map;
+}
+
 void ending_watch(const char *recorder)
 {
     static const struct hook hooks[] = {HOOK(_exit, hooked_exit_now), HOOK(_Exit, hooked_exit_now),
                                         HOOK(quick_exit, hooked_quick_exit),
-                                        HOOK(daemon, hooked_daemon), HOOK(prctl, hooked_prctl)};
+                                        HOOK(prctl, hooked_prctl)};
+    static const struct hook daemon_hook = HOOK(daemon, hooked_daemon);
     const char *first = secure_getenv(FIRST_PROCESS_VARIABLE);
     if (!first || strtol(first, NULL, 10) != getpid())
         return;
@@ -169,6 +165,7 @@ void ending_watch(const char *recorder)
     if (!agent_lock())
         return;
     got_add_hooks(hooks, COUNT_OF(hooks));
+    got_add_hooks(&daemon_hook, daemon_is_libcs());
     exec_watch(recorder_name);
     agent_unlock();
 }

@@ -2,45 +2,68 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "base/common.h"
 #include "protocol/obstacle.h"
 #include "runtime/hooks/got.h"
+#include "runtime/process/own_descriptors.h"
+
+struct inquiry {
+    __typeof__(&obstacle_check_file) check;
+    const char *program;
+    char *const *environment;
+};
 
 static pid_t watched_pid;
 static const char *recorder_name;
 
+static void inquire(void *argument)
+{
+    const struct inquiry *inquiry = argument;
+    inquiry->check(recorder_name, inquiry->program, inquiry->environment);
+}
+
+static void before_exec(struct inquiry inquiry)
+{
+    if (getpid() != watched_pid)
+        return;
+    if (__libc_single_threaded)
+        inquire(&inquiry);
+    else
+        own_descriptors_call(inquire, &inquiry);
+}
+
 static int hooked_execve(const char *path, char *const *arguments, char *const *environment)
 {
-    if (getpid() == watched_pid)
-        obstacle_check_file(recorder_name, path, environment);
+    before_exec((struct inquiry){obstacle_check_file, path, environment});
     return execve(path, arguments, environment);
 }
 
 static int hooked_execvpe(const char *name, char *const *arguments, char *const *environment)
 {
-    if (getpid() == watched_pid)
-        obstacle_check_command(recorder_name, name, environment);
+    before_exec((struct inquiry){obstacle_check_command, name, environment});
     return execvpe(name, arguments, environment);
 }
 
 static int hooked_execv(const char *path, char *const *arguments)
 {
-    return hooked_execve(path, arguments, environ);
+    before_exec((struct inquiry){obstacle_check_file, path, environ});
+    return execv(path, arguments);
 }
 
 static int hooked_execvp(const char *name, char *const *arguments)
 {
-    return hooked_execvpe(name, arguments, environ);
+    before_exec((struct inquiry){obstacle_check_command, name, environ});
+    return execvp(name, arguments);
 }
 
 static int hooked_fexecve(int fd, char *const *arguments, char *const *environment)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    if (getpid() == watched_pid)
-        obstacle_check_file(recorder_name, path, environment);
+    before_exec((struct inquiry){obstacle_check_file, path, environment});
     return fexecve(fd, arguments, environment);
 }
 

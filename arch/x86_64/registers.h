@@ -48,6 +48,12 @@ static inline struct registers registers_of_context(const ucontext_t *context)
                               (uintptr_t)*context_register(context, DWARF_BP), true, context};
 }
 
+/* What a system call that the signal ended is about to return. */
+static inline long context_call_result(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
 /* Those of the caller of a running function, from its __builtin_frame_address(0). */
 static inline struct registers registers_above(const void *frame)
 {

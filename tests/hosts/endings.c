@@ -1,11 +1,13 @@
 /* Works, and then ends with status 3 in the way that its argument names, or runs the next one. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,6 +36,37 @@ static void *tick(void *unused)
         usleep(1000);
     abort();
     return unused;
+}
+
+static void *exit_together(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    _exit(3);
+}
+
+static void *outlive_first_thread(void *first)
+{
+    pthread_join(*(pthread_t *)first, NULL);
+    return NULL;
+}
+
+/* fflush(NULL) takes the lock that the last step of exit needs. */
+static void *flush_for_ever(void *unused)
+{
+    for (;;)
+        fflush(unused);
+}
+
+static void *sleep_for_ever(void *unused)
+{
+    poll(unused, 0, -1);
+    abort();
+}
+
+static void start_threads(int count, void *(*routine)(void *), void *argument)
+{
+    while (count--)
+        CHECK(pthread_create(&(pthread_t){0}, NULL, routine, argument) == 0);
 }
 
 static void forbid_sockets(void)
@@ -69,6 +102,38 @@ static void run_next(void)
     abort();
 }
 
+static void end_with_threads(void)
+{
+    static pthread_barrier_t barrier;
+    static pthread_t first;
+    if (is("together")) {
+        pthread_barrier_init(&barrier, NULL, 9);
+        start_threads(8, exit_together, &barrier);
+        exit_together(&barrier);
+    }
+    if (is("pthread_exit")) {
+        first = pthread_self();
+        start_threads(1, outlive_first_thread, &first);
+        pthread_exit(NULL);
+    }
+    if (is("busy")) {
+        start_threads(4, sleep_for_ever, NULL);
+        start_threads(1, flush_for_ever, NULL);
+        usleep(20000);
+    }
+    if (is("thread")) {
+        start_threads(1, tick, NULL);
+        getchar();
+    }
+}
+
+static void use_up_descriptors(void)
+{
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, 32}) == 0);
+    while (dup(0) >= 0)
+        continue;
+}
+
 int main(int argc, char **argv)
 {
     way = argv[1];
@@ -94,9 +159,10 @@ int main(int argc, char **argv)
         forbid_sockets();
     if (is("crash"))
         raise(SIGSEGV);
-    if (is("thread")) {
-        CHECK(pthread_create(&(pthread_t){0}, NULL, tick, NULL) == 0);
-        getchar();
-    }
+    if (is("vfork") && vfork() == 0) // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+        _exit(4);
+    if (is("no_descriptors"))
+        use_up_descriptors();
+    end_with_threads();
     return 3;
 }

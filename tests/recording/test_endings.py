@@ -34,7 +34,9 @@ def record_and_copy(*arguments, **options):
 
 
 @pytest.mark.parametrize("way, status", [("return", 3), ("_exit", 3), ("_Exit", 3), ("handler", 3),
-                                         ("quick_exit", 3), ("daemon", 0)])
+                                         ("quick_exit", 3), ("daemon", 0), ("together", 3),
+                                         ("pthread_exit", 0), ("busy", 3), ("vfork", 3),
+                                         ("no_descriptors", 3)])
 def test_the_profile_is_whole_when_the_command_returns(host, way, status):
     returned, output = record_and_copy("sh", "-c", 'exec "$0" "$1"', host, way)
     assert returned == status and "rt-record: wrote" in output
@@ -150,7 +152,7 @@ def test_no_thread_runs_and_no_signal_counts_while_the_exit_waits(host):
         process.stdin.flush()
         assert process.stdout.read(15) == "unfinished line"
         wait_until(lambda: any(os.readlink(fd).startswith("socket:") for fd in
-                               Path(f"/proc/{process.pid}/fd").iterdir() if fd.exists()))
+                               Path(f"/proc/{process.pid}/task").glob("*/fd/*") if fd.exists()))
         Path("late").touch()
         process.terminate()
         with pytest.raises(subprocess.TimeoutExpired):
