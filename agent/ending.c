@@ -1,8 +1,6 @@
 #include "agent/ending.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,6 +15,7 @@
 #include "protocol/heap_transfer.h"
 #include "runtime/handler/wait.h"
 #include "runtime/hooks/got.h"
+#include "runtime/hooks/own_calls.h"
 #include "runtime/lock.h"
 #include "runtime/process/own_descriptors.h"
 
@@ -140,15 +139,6 @@ static int hooked_prctl(int option, ...)
     return prctl(option, values[0], values[1], values[2], values[3]);
 }
 
-/* A library may use that plain word for a function or a variable of its own. */
-static bool daemon_is_libcs(void)
-{
-    struct dl_find_object found, libc;
-    return _dl_find_object(daemon, &found) == 0 &&
-           _dl_find_object(gnu_get_libc_version, &libc) == 0 &&
-           found.dlfo_link_map == libc.dlfo_link_map;
-}
-
 void ending_watch(const char *recorder)
 {
     static const struct hook hooks[] = {HOOK(_exit, hooked_exit_now), HOOK(_Exit, hooked_exit_now),
@@ -165,7 +155,9 @@ void ending_watch(const char *recorder)
     if (!agent_lock())
         return;
     got_add_hooks(hooks, COUNT_OF(hooks));
-    got_add_hooks(&daemon_hook, daemon_is_libcs());
+    /* A library may use that plain word for a function or a variable of its own. */
+    if (function_is_libcs(daemon))
+        got_add_hooks(&daemon_hook, 1);
     exec_watch(recorder_name);
     agent_unlock();
 }

@@ -6,9 +6,11 @@
 #include "agent/ending.h"
 #include "agent/recordings.h"
 #include "runtime/handler/state.h"
+#include "runtime/hooks/own_calls.h"
 
 static __attribute__((constructor)) void start_outer_recording(void)
 {
+    own_calls_bind_to_libc();
     const char *recorder = secure_getenv(RECORDER_VARIABLE);
     const char *text = secure_getenv(SETTINGS_VARIABLE);
     if (!recorder || !text)

@@ -177,6 +177,35 @@ bool got_module_imports(uintptr_t address, const char *symbol)
     return visit_one_hook(address, &(struct hook){symbol, NULL}, (struct pass){0});
 }
 
+static void rebind_relocations(const struct dynamic_module *module, struct relocations relocations,
+                               slot_chooser *choose)
+{
+    for (size_t i = 0; relocations.items && i < relocations.count; i++) {
+        const ElfW(Rela) *relocation = &relocations.items[i];
+        const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(relocation->r_info)];
+        void **slot = (void **)(module->bias + relocation->r_offset);
+        void *chosen = relocation_is_slot(ELF64_R_TYPE(relocation->r_info))
+                           ? choose(module->names + symbol->st_name, *slot)
+                           : NULL;
+        if (chosen)
+            write_slot(module, slot, chosen);
+    }
+}
+
+static void copy_module(const struct dynamic_module *module, void *copy)
+{
+    *(struct dynamic_module *)copy = *module;
+}
+
+/* `choose` runs outside the visit, which holds a lock of the loader's. */
+void got_rebind_module(uintptr_t address, slot_chooser *choose)
+{
+    struct dynamic_module module = {0};
+    dynamic_visit(address, copy_module, &module);
+    rebind_relocations(&module, module.calls, choose);
+    rebind_relocations(&module, module.data, choose);
+}
+
 static int read_counters(struct dl_phdr_info *info, size_t size, void *changes)
 {
     (void)size;

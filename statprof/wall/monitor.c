@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/handler/send.h"
+#include "runtime/hooks/dynamic.h"
 #include "runtime/lock.h"
 #include "runtime/process/own_descriptors.h"
 #include "runtime/process/tasks.h"
@@ -124,6 +125,11 @@ static void *run_keeper(void *unused)
 
 static void monitor_start(uint64_t period_ns)
 {
+    /* With our threads in the parent, it would end a forked child that starts one. */
+    if (dynamic_find_anywhere("__tsan_init")) {
+        agent_warn("Wall time has no stacks under ThreadSanitizer; build without it.");
+        return;
+    }
     if (!monitor.thread)
         monitor.thread = thread_map();
     if (!monitor.thread || monitor.is_started) {

@@ -1,4 +1,4 @@
-"""Programs built with AddressSanitizer start, are profiled, and get the same verdict."""
+"""Programs built with a sanitizer start, are profiled, and get the same verdict."""
 import platform
 
 import pytest
@@ -33,3 +33,11 @@ def test_the_profile_has_the_status_that_the_leak_checker_chose(host):
     wait_until(lambda: state_of(process.pid) == "Z")
     assert report_json()["exit_status"] == 23
     assert finish(process, 23).stderr.count("leak of") == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--wall"]])
+def test_thread_sanitizer_finds_the_programs_race_and_no_other(hosts, options):
+    host = hosts.build("racing.c", "-fsanitize=thread", libs=())
+    assert "Sanitizer" not in record_unrandomised(*options, host).stderr
+    assert under(folded("cpu"), "work") > 0.25e9
+    assert record_unrandomised(*options, host, "race", status=66).stderr.count("SUMMARY") == 1
