@@ -34,7 +34,7 @@ libbase_a_SOURCES = \
     base/arguments.c \
     base/array.c base/error.c base/intern.c base/map.c base/pattern.c base/text.c base/units.c \
     formats/settings.c \
-    protocol/channel.c protocol/obstacle.c
+    protocol/channel.c protocol/filters.c protocol/obstacle.c protocol/system_calls.c
 
 # Headers, tests and documents are listed by pattern, so that none can be forgotten.
 distributed = $(patsubst $(srcdir)/%,%,$(shell find $(addprefix $(srcdir)/,$(1)) -type f $(2)))

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "agent/exec.h"
@@ -13,6 +11,7 @@
 #include "base/process.h"
 #include "base/signal_mask.h"
 #include "protocol/heap_transfer.h"
+#include "protocol/obstacle.h"
 #include "runtime/handler/wait.h"
 #include "runtime/hooks/got.h"
 #include "runtime/hooks/own_calls.h"
@@ -27,12 +26,11 @@ enum {
 static pid_t first_pid;
 static char recorder_name[CHANNEL_NAME_SIZE];
 static _Atomic bool is_reporting;
-static _Atomic bool is_confined;
 static int quick_status;
 
 static bool may_report(void)
 {
-    return !is_confined && getpid() == first_pid;
+    return first_pid && !agent_is_retired() && getpid() == first_pid;
 }
 
 static void send_status(void *status)
@@ -124,26 +122,21 @@ static int hooked_daemon(int keeps_directory, int keeps_streams)
     return 0;
 }
 
-/* A seccomp filter may kill for the calls that a report takes, or for asking whether there is one.
- * Giving up new privileges is the step before a filter, and is seen however that is then set. */
-static int hooked_prctl(int option, ...)
+static void send_reason(void *reason)
 {
-    unsigned long values[4];
-    va_list rest;
-    va_start(rest, option);
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        values[i] = va_arg(rest, unsigned long);
-    va_end(rest);
-    if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && may_report())
-        is_confined = true;
-    return prctl(option, values[0], values[1], values[2], values[3]);
+    obstacle_report(recorder_name, reason);
+}
+
+void ending_give_up(const char *reason)
+{
+    if (may_report())
+        own_descriptors_call(send_reason, (void *)reason);
 }
 
 void ending_watch(const char *recorder)
 {
     static const struct hook hooks[] = {HOOK(_exit, hooked_exit_now), HOOK(_Exit, hooked_exit_now),
-                                        HOOK(quick_exit, hooked_quick_exit),
-                                        HOOK(prctl, hooked_prctl)};
+                                        HOOK(quick_exit, hooked_quick_exit)};
     static const struct hook daemon_hook = HOOK(daemon, hooked_daemon);
     const char *first = secure_getenv(FIRST_PROCESS_VARIABLE);
     if (!first || strtol(first, NULL, 10) != getpid())

@@ -5,5 +5,7 @@
 
 /* Call it from a constructor, before the recording starts. In other processes it does nothing. */
 void ending_watch(const char *recorder);
+/* The exit will not be reported, so the recorder is to tell why, and make the file whole now. */
+void ending_give_up(const char *reason);
 
 #endif

@@ -8,6 +8,7 @@
 #include "base/common.h"
 #include "protocol/obstacle.h"
 #include "runtime/hooks/got.h"
+#include "runtime/lock.h"
 #include "runtime/process/own_descriptors.h"
 
 struct inquiry {
@@ -27,7 +28,7 @@ static void inquire(void *argument)
 
 static void before_exec(struct inquiry inquiry)
 {
-    if (getpid() != watched_pid)
+    if (agent_is_retired() || getpid() != watched_pid)
         return;
     if (__libc_single_threaded)
         inquire(&inquiry);

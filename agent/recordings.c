@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent/confinement.h"
+#include "agent/ending.h"
 #include "agent/probes.h"
+#include "protocol/filters.h"
 #include "runtime/handler/definitions.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind/decoder.h"
@@ -46,6 +50,9 @@ static bool mask_clock_signal(int how)
 /* A signal during fork restarts it, for ever if the process is large; so hold ours back. */
 static void before_fork(void)
 {
+    locked_for_fork = blocked_for_fork = false;
+    if (agent_is_retired())
+        return;
     int saved = errno;
     blocked_for_fork = agent_is_running() && !mask_clock_signal(SIG_BLOCK);
     thread_find_self();
@@ -101,6 +108,10 @@ static void reconnect_all(void)
 
 static void after_fork_in_child(void)
 {
+    if (agent_is_retired()) {
+        after_fork();
+        return;
+    }
     int saved = errno;
     agent.pid = getpid();
     libunwind.calls_in_flight = 0;
@@ -134,7 +145,35 @@ static bool prepare_once(struct error *error)
 
 static bool lock_or_fail(struct error *error)
 {
+    if (agent_is_retired())
+        return FAIL(error, "the program's seccomp filter forbids calls that rtprof makes");
     return agent_lock() || FAIL(error, "another thread is stuck inside the profiler; try again");
+}
+
+/* Not agent_warn, since a child that was made without the fork handlers has only its parent's ring. */
+static void warn_of_end(struct recording *recording, const char *reason)
+{
+    const struct ring_part parts[] = {{reason, strlen(reason)}, {".", sizeof "."}};
+    recording->writers++;
+    if (recording->serial && !recording->ring.header->wants_no_more)
+        ring_write(&recording->ring, RING_ESSENTIAL, MESSAGE_WARNING, parts, COUNT_OF(parts));
+    recording_leave(recording);
+}
+
+static void end_for_good(const char *reason)
+{
+    bool is_own_process = agent.pid == getpid();
+    EACH_RECORDING(recording)
+        warn_of_end(recording, reason);
+    /* A vfork child, whose memory is its parent's. */
+    if (!is_own_process && agent_is_running())
+        return;
+    filters_add_harmful();
+    EACH_RECORDING(recording)
+        if (is_own_process)
+            recording_pause(recording);
+    ending_give_up(reason);
+    agent_retire();
 }
 
 bool recording_open(struct recording *recording, const struct settings *settings,
@@ -170,6 +209,7 @@ bool recording_resume(struct recording *recording, struct error *error)
     bool is_first = !hooks_are_needed();
     recording->is_running = true;
     agent.accepting[recording->slot] = true;
+    confinement_watch(end_for_good);
     if (is_first)
         CALL_PROBES(attach);
     modules_hook_all();

@@ -115,12 +115,19 @@ static const char *find_obstacle(const char *recorder, const char *binary, char 
     return obstacle_in_elf(binary);
 }
 
-static void report(const char *recorder, const char *binary, const char *obstacle)
+void obstacle_report(const char *recorder, const char *text)
 {
     struct request request = {.type = REQUEST_SYNC};
     struct reply reply;
-    snprintf(request.text, sizeof request.text, "%.512s is not profiled: %s", binary, obstacle);
+    snprintf(request.text, sizeof request.text, "%s", text);
     channel_send(recorder, &request, NULL, 0, &reply, PATIENCE_MS);
+}
+
+static void report(const char *recorder, const char *binary, const char *obstacle)
+{
+    char text[CHANNEL_TEXT_SIZE];
+    snprintf(text, sizeof text, "%.512s is not profiled: %s", binary, obstacle);
+    obstacle_report(recorder, text);
 }
 
 void obstacle_check_file(const char *recorder, const char *path, char *const *environment)

@@ -7,5 +7,7 @@
  * more is recorded. They take what execve and execvpe take, and keep errno. */
 void obstacle_check_file(const char *recorder, const char *path, char *const *environment);
 void obstacle_check_command(const char *recorder, const char *name, char *const *environment);
+/* The same for an obstacle that the caller has found. */
+void obstacle_report(const char *recorder, const char *text);
 
 #endif

@@ -5,6 +5,7 @@
 static const uint64_t patience_ns = 2 * NS_PER_SECOND;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool is_retired;
 static THREAD_LOCAL bool holds_lock;
 static THREAD_LOCAL int cancel_state;
 static THREAD_LOCAL uintptr_t outer_work;
@@ -30,12 +31,12 @@ static bool take_lock(uint64_t deadline_ns, uintptr_t top)
 
 bool agent_lock(void)
 {
-    return take_lock(monotonic_ns() + patience_ns, CALLERS_SP());
+    return !is_retired && take_lock(monotonic_ns() + patience_ns, CALLERS_SP());
 }
 
 bool agent_try_lock(void)
 {
-    return take_lock(0, CALLERS_SP());
+    return !is_retired && take_lock(0, CALLERS_SP());
 }
 
 void agent_unlock(void)
@@ -55,4 +56,14 @@ bool agent_seize_lock(void)
 {
     pthread_mutex_init(&lock, NULL);
     return agent_lock();
+}
+
+void agent_retire(void)
+{
+    is_retired = true;
+}
+
+bool agent_is_retired(void)
+{
+    return is_retired;
 }

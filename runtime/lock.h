@@ -15,6 +15,9 @@ void agent_unlock(void);
 bool agent_holds_lock(void);
 /* For a forked child, in which the holder no longer exists. */
 bool agent_seize_lock(void);
+/* For good: nobody gets the lock again, and what is left of the agent makes no system call. */
+void agent_retire(void);
+bool agent_is_retired(void);
 
 /* The agent may end its host only in a build from `configure --enable-debug`. */
 #ifdef RTPROF_DEBUG

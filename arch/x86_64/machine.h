@@ -4,6 +4,7 @@
 
 #include <cpuid.h>
 #include <elf.h>
+#include <linux/audit.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,6 +12,9 @@ enum {
     PAGE_BYTES = 4096,
     FIXED_PROGRAM_ADDRESS = 0x400000, /* of a program that is not position-independent */
 };
+
+/* As seccomp filters see it. */
+#define SYSTEM_CALL_ARCHITECTURE AUDIT_ARCH_X86_64
 
 /* Whether a relocation fills a slot with a function's address. */
 static inline bool relocation_is_slot(unsigned type)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/handler/unwind/decoder.h"
@@ -36,15 +37,25 @@ static int refuse_pipe(int fds[2], int flags)
     return -1;
 }
 
+/* libunwind only tries whether this call works, and systemd's usual filter kills for it. */
+static int pretend_mincore(void *start, size_t size, unsigned char *pages)
+{
+    (void)start, (void)size;
+    *pages = 1;
+    return 0;
+}
+
 /* libunwind opens a pipe on first use, which would take two of the host's descriptors. Only its
  * local unwinder needs that, and it opens the pipe again when it finds none. */
 static void initialise_without_pipe(void *handle)
 {
     __typeof__(&unw_get_accessors) get_accessors = LOOK_UP(handle, unw_get_accessors);
-    const struct hook hook = HOOK(pipe2, refuse_pipe);
-    got_patch_module((uintptr_t)get_accessors, &hook);
+    const struct hook hooks[] = {HOOK(pipe2, refuse_pipe), HOOK(mincore, pretend_mincore)};
+    for (size_t i = 0; i < COUNT_OF(hooks); i++)
+        got_patch_module((uintptr_t)get_accessors, &hooks[i]);
     get_accessors(NULL);
-    got_restore_module((uintptr_t)get_accessors, &hook);
+    for (size_t i = 0; i < COUNT_OF(hooks); i++)
+        got_restore_module((uintptr_t)get_accessors, &hooks[i]);
 }
 
 /* libunwind blocks signals around each of its locks. Ours are blocked already, and those system

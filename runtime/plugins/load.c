@@ -80,17 +80,30 @@ static void load_named_by_user(void)
 /* The agent may have been preloaded through a link, and the program may have changed directory. */
 static char directory[PATH_MAX];
 
-static __attribute__((constructor(101))) void find_own_directory(void)
+static const char *own_file(void)
+{
+    struct dl_find_object self;
+    return _dl_find_object(&agent, &self) == 0 ? self.dlfo_link_map->l_name : "";
+}
+
+static void find_own_directory(void)
 {
     int saved = errno;
-    struct dl_find_object self;
-    if (_dl_find_object(&agent, &self) == 0 && realpath(self.dlfo_link_map->l_name, directory))
+    if (!*directory && realpath(own_file(), directory))
         *strrchr(directory, '/') = '\0';
     errno = saved;
 }
 
+/* Any other path can wait: the agent may be under a seccomp filter, and never start. */
+static __attribute__((constructor(101))) void resolve_relative_path(void)
+{
+    if (*own_file() != '/')
+        find_own_directory();
+}
+
 bool plugins_own_path(const char *file, char path[PATH_MAX])
 {
+    find_own_directory();
     return snprintf(path, PATH_MAX, "%s/rtprof/%s", directory, file) < PATH_MAX;
 }
 
@@ -104,6 +117,7 @@ static void load_own(const char *file)
 void plugins_load(void)
 {
     static atomic_flag has_read_variable = ATOMIC_FLAG_INIT;
+    find_own_directory();
     if (!atomic_flag_test_and_set(&has_read_variable))
         load_named_by_user();
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)

@@ -18,7 +18,7 @@ static bool must_stay;
 /* A vfork child shares our memory but has handlers of its own. */
 static bool is_shared(int number)
 {
-    return number == CLOCK_SIGNAL && is_installed && getpid() == agent.pid;
+    return number == CLOCK_SIGNAL && is_installed && !agent_is_retired() && getpid() == agent.pid;
 }
 
 static bool wants_alternate_stack(const struct sigaction *action)

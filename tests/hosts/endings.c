@@ -1,6 +1,4 @@
 /* Works, and then ends with status 3 in the way that its argument names, or runs the next one. */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -67,16 +65,6 @@ static void start_threads(int count, void *(*routine)(void *), void *argument)
 {
     while (count--)
         CHECK(pthread_create(&(pthread_t){0}, NULL, routine, argument) == 0);
-}
-
-static void forbid_sockets(void)
-{
-    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){4, rules}) == 0);
 }
 
 static bool is(const char *name)
@@ -155,8 +143,8 @@ int main(int argc, char **argv)
         CHECK(daemon(1, 0) == 0);
     if (is("syscall"))
         syscall(SYS_exit_group, 3);
-    if (is("sandbox"))
-        forbid_sockets();
+    if (is("no_new_privileges"))
+        CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
     if (is("crash"))
         raise(SIGSEGV);
     if (is("vfork") && vfork() == 0) // NOLINT(clang-analyzer-security.insecureAPI.vfork)

@@ -36,7 +36,7 @@ def record_and_copy(*arguments, **options):
 @pytest.mark.parametrize("way, status", [("return", 3), ("_exit", 3), ("_Exit", 3), ("handler", 3),
                                          ("quick_exit", 3), ("daemon", 0), ("together", 3),
                                          ("pthread_exit", 0), ("busy", 3), ("vfork", 3),
-                                         ("no_descriptors", 3)])
+                                         ("no_descriptors", 3), ("no_new_privileges", 3)])
 def test_the_profile_is_whole_when_the_command_returns(host, way, status):
     returned, output = record_and_copy("sh", "-c", 'exec "$0" "$1"', host, way)
     assert returned == status and "rt-record: wrote" in output
@@ -102,8 +102,7 @@ def test_a_setuid_program_is_explained(host):
     assert "setuid" in record("./other", "return", status=3).stderr
 
 
-@pytest.mark.parametrize("way, status", [("syscall", 3), ("sandbox", 3),
-                                         ("crash", 128 + signal.SIGSEGV)])
+@pytest.mark.parametrize("way, status", [("syscall", 3), ("crash", 128 + signal.SIGSEGV)])
 def test_an_end_that_is_not_announced_gets_its_status_from_the_kernel(host, way, status):
     process = start(RT_RECORD, host, way)
     wait_until(lambda: state_of(process.pid) == "Z")

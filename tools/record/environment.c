@@ -9,6 +9,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
+#include "protocol/filters.h"
 
 /* A link to the agent. AddressSanitizer refuses to start unless the first library's path holds
  * "libasan.so", lest that library take its functions; the agent takes none. Its option to allow
@@ -82,6 +83,7 @@ bool environment_prepare(const struct record_options *options, const char *recor
         append_to_variable("LD_PRELOAD", ':', agent) &&
         setenv(RECORDER_VARIABLE, recorder, 1) == 0 &&
         setenv(FIRST_PROCESS_VARIABLE, pid, 1) == 0 &&
+        filters_declare_harmless() &&
         setenv(SETTINGS_VARIABLE, settings, 1) == 0 &&
         (!options->skipped_calls || setenv(SKIPPED_CALLS_VARIABLE, options->skipped_calls, 1) == 0);
     ARRAY_EACH(plugin, &options->plugins)

@@ -7,6 +7,7 @@
 
 #include "protocol/obstacle.h"
 #include "tools/record/detach.h"
+#include "tools/record/filter_trial.h"
 #include "tools/record/session.h"
 #include "tools/record/snapshot_request.h"
 
@@ -56,10 +57,19 @@ static int refuse_program(const char *name, int failure)
     return complain(&error, EXIT_CANNOT_EXECUTE);
 }
 
+static int run_unprofiled(char **arguments, const char *reason)
+{
+    fprintf(stderr, "rt-record: %s is not profiled: %s\n", arguments[0], reason);
+    execvp(arguments[0], arguments);
+    return refuse_program(arguments[0], errno);
+}
+
 static int record(struct session *session)
 {
     char **arguments = session->options.program;
     struct error error;
+    if (!filters_allow_recording(&session->options.settings, &error))
+        return run_unprofiled(arguments, error.message);
     if (!prepare_unnoticed(session, &error))
         return complain(&error, EXIT_RECORDER_FAILED);
     if (!detach(session_run, session, &error)) {

@@ -1,0 +1,69 @@
+#include "protocol/filters.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define VARIABLE "RTPROF_FILTERS"
+#define HARMFUL "stop"
+#define COUNT_FORMAT "%04u"
+#define COUNT_FIELD "\nSeccomp_filters:"
+
+enum {
+    MAX_COUNT = 9999
+};
+
+int filters_count(void)
+{
+    char status[8192] = "";
+    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    (void)!read(fd, status, sizeof status - 1);
+    close(fd);
+    const char *field = strstr(status, COUNT_FIELD);
+    return field ? (int)strtol(field + strlen(COUNT_FIELD), NULL, 10)
+                 : strstr(status, "\nSeccomp:\t2") != NULL;
+}
+
+static char *find_value(void)
+{
+    char *value = getenv(VARIABLE);
+    return value && strlen(value) == strlen(HARMFUL) ? value : NULL;
+}
+
+enum filter_state filters_state(void)
+{
+    const char *value = find_value();
+    if (value && strcmp(value, HARMFUL) == 0)
+        return FILTERS_HARMFUL;
+    return value && filters_count() > strtol(value, NULL, 10) ? FILTERS_UNJUDGED : FILTERS_HARMLESS;
+}
+
+static void write_count(char value[sizeof HARMFUL], unsigned count)
+{
+    snprintf(value, sizeof HARMFUL, COUNT_FORMAT, count < MAX_COUNT ? count : MAX_COUNT);
+}
+
+bool filters_declare_harmless(void)
+{
+    char value[sizeof HARMFUL];
+    write_count(value, (unsigned)filters_count());
+    return setenv(VARIABLE, value, 1) == 0;
+}
+
+void filters_add_harmless(void)
+{
+    char *value = find_value();
+    if (value && strcmp(value, HARMFUL) != 0)
+        write_count(value, (unsigned)strtoul(value, NULL, 10) + 1);
+}
+
+void filters_add_harmful(void)
+{
+    char *value = find_value();
+    if (value)
+        memcpy(value, HARMFUL, sizeof HARMFUL);
+}

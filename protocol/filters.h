@@ -1,0 +1,25 @@
+/* Tells the agent in a new program whether its seccomp filters let it start. It cannot try, nor ask
+ * the recorder, so a variable holds how many of them were found harmless. Nothing here allocates,
+ * and the only system calls are ones that the loader has just made. */
+#ifndef PROTOCOL_FILTERS_H
+#define PROTOCOL_FILTERS_H
+
+#include <stdbool.h>
+
+enum filter_state {
+    FILTERS_HARMLESS,
+    FILTERS_HARMFUL,
+    FILTERS_UNJUDGED,
+};
+
+/* How many the process has. Before Linux 5.9, at most 1. */
+int filters_count(void);
+enum filter_state filters_state(void);
+
+/* For rt-record, which has judged all so far. This one allocates. */
+bool filters_declare_harmless(void);
+/* These change the variable in place, which reaches more copies of the environment than setenv. */
+void filters_add_harmless(void);
+void filters_add_harmful(void);
+
+#endif
