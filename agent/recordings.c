@@ -264,6 +264,7 @@ static __attribute__((destructor)) void on_exit_of_process(void)
     if (!agent_is_running() || agent.pid != getpid())
         return;
     CALL_PROBES(exiting);
+    agent.is_exiting = true;
     if (!agent_lock())
         return;
     EACH_RECORDING(recording) {

@@ -191,8 +191,7 @@ static void start(struct recording *recording)
 /* The host is about to get the signal back, so the events must have stopped. */
 static void stop(struct recording *recording)
 {
-    if (recording->slot == RECORDING_API && !agent.is_exiting && recording->serial &&
-        !perf_wishes_await(recording))
+    if (!agent.is_exiting && recording->serial && !perf_wishes_await(recording))
         signal_keep_for_good();
 }
 
