@@ -150,7 +150,8 @@ static bool lock_or_fail(struct error *error)
     return agent_lock() || FAIL(error, "another thread is stuck inside the profiler; try again");
 }
 
-/* Not agent_warn, since a child that was made without the fork handlers has only its parent's ring. */
+/* Not agent_warn, since a child that was made without the fork handlers has only its parent's ring.
+ */
 static void warn_of_end(struct recording *recording, const char *reason)
 {
     const struct ring_part parts[] = {{reason, strlen(reason)}, {".", sizeof "."}};

@@ -1,5 +1,6 @@
 /* Every system call that rtprof makes, itself or through a library, so that a seccomp filter can be
- * judged before it kills for one. tests/recording/test_seccomp.py records with no others allowed. */
+ * judged before it kills for one. tests/recording/test_seccomp.py records with no others allowed.
+ */
 #ifndef PROTOCOL_SYSTEM_CALLS_H
 #define PROTOCOL_SYSTEM_CALLS_H
 

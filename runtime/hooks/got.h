@@ -36,7 +36,8 @@ void got_restore_all(void);
 bool got_patch_module(uintptr_t address, const struct hook *hook);
 void got_restore_module(uintptr_t address, const struct hook *hook);
 
-/* For good, gives each slot of the module that holds `address` what `choose` returns, unless NULL. */
+/* For good, gives each slot of the module that holds `address` what `choose` returns, unless NULL.
+ */
 typedef void *slot_chooser(const char *symbol, void *bound);
 void got_rebind_module(uintptr_t address, slot_chooser *choose);
 

@@ -10,11 +10,11 @@
 
 /* Not what a hook passes on for the host, nor what makes threads, mappings or malloc's blocks. */
 static const char *const prefixes[] = {
-    "mem",   "str",       "stp",   "explicit_bzero", "snprintf", "vsnprintf",   "pthread_mutex_",
-    "sem_",  "clone",     "wait4", "clock_get",      "getr",     "sigfillset",  "sigemptyset",
-    "open",  "close",     "read",  "write",          "pread",    "pwrite",      "stat",
-    "pipe2", "socket",    "poll",  "connect",        "recv",     "sendmsg",     "getsockopt",
-    "__mem", "__str",     "__stp", "process_vm_",    "setsockopt",
+    "mem",   "str",    "stp",   "explicit_bzero", "snprintf",   "vsnprintf",  "pthread_mutex_",
+    "sem_",  "clone",  "wait4", "clock_get",      "getr",       "sigfillset", "sigemptyset",
+    "open",  "close",  "read",  "write",          "pread",      "pwrite",     "stat",
+    "pipe2", "socket", "poll",  "connect",        "recv",       "sendmsg",    "getsockopt",
+    "__mem", "__str",  "__stp", "process_vm_",    "setsockopt",
 };
 
 bool function_is_libcs(void *function)

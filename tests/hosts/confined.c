@@ -50,14 +50,33 @@ static void add_rule(const struct system_call *call, uint32_t action)
 /* What this program, the collector and the loader call when they are alone. */
 static void allow_own_calls(void)
 {
-    static const int numbers[] = {
-        SYS_execve,     SYS_arch_prctl,   SYS_set_tid_address, SYS_set_robust_list,
-        SYS_rseq,       SYS_brk,          SYS_mmap,            SYS_munmap,
-        SYS_mprotect,   SYS_access,       SYS_openat,          SYS_newfstatat,
-        SYS_fstat,      SYS_read,         SYS_pread64,         SYS_write,
-        SYS_close,      SYS_prlimit64,    SYS_getrandom,       SYS_clone3,
-        SYS_futex,      SYS_exit,         SYS_exit_group,      SYS_wait4,
-        SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_clock_gettime};
+    static const int numbers[] = {SYS_execve,
+                                  SYS_arch_prctl,
+                                  SYS_set_tid_address,
+                                  SYS_set_robust_list,
+                                  SYS_rseq,
+                                  SYS_brk,
+                                  SYS_mmap,
+                                  SYS_munmap,
+                                  SYS_mprotect,
+                                  SYS_access,
+                                  SYS_openat,
+                                  SYS_newfstatat,
+                                  SYS_fstat,
+                                  SYS_read,
+                                  SYS_pread64,
+                                  SYS_write,
+                                  SYS_close,
+                                  SYS_prlimit64,
+                                  SYS_getrandom,
+                                  SYS_clone3,
+                                  SYS_futex,
+                                  SYS_exit,
+                                  SYS_exit_group,
+                                  SYS_wait4,
+                                  SYS_rt_sigaction,
+                                  SYS_rt_sigprocmask,
+                                  SYS_clock_gettime};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         add_rule(&(struct system_call){.number = numbers[i]}, SECCOMP_RET_ALLOW);
     ALLOW(madvise, WITH(2, MADV_DONTNEED));
@@ -114,7 +133,8 @@ static void set_filter(const char *way)
     if (strcmp(way, "prctl") == 0)
         CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
     else
-        CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0);
+        CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) ==
+              0);
 }
 
 SITE void before(void)

@@ -126,6 +126,9 @@ int main(int argc, char **argv)
 {
     way = argv[1];
     next = argc > 2 && strstr(way, "exec") ? argv[2] : NULL;
+    /* Marker threads would keep the process alive. */
+    if (is("pthread_exit"))
+        setenv("GC_MARKERS", "1", 1);
     GC_INIT();
     last_object();
     printf("unfinished line");

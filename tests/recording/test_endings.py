@@ -27,7 +27,7 @@ def record_and_copy(*arguments, **options):
     since a file, unlike a pipe, does not wait for the recorder."""
     with open("log", "w") as log:
         process = start(RT_RECORD, *arguments, stdout=log, stderr=log, **options)
-    status = process.wait()
+    status = process.wait(60)
     profile, output = Path("profile.msgpack").read_bytes(), Path("log").read_text()
     Path("copy.msgpack").write_bytes(profile)
     return status, output

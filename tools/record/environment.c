@@ -82,8 +82,7 @@ bool environment_prepare(const struct record_options *options, const char *recor
     bool ok =
         append_to_variable("LD_PRELOAD", ':', agent) &&
         setenv(RECORDER_VARIABLE, recorder, 1) == 0 &&
-        setenv(FIRST_PROCESS_VARIABLE, pid, 1) == 0 &&
-        filters_declare_harmless() &&
+        setenv(FIRST_PROCESS_VARIABLE, pid, 1) == 0 && filters_declare_harmless() &&
         setenv(SETTINGS_VARIABLE, settings, 1) == 0 &&
         (!options->skipped_calls || setenv(SKIPPED_CALLS_VARIABLE, options->skipped_calls, 1) == 0);
     ARRAY_EACH(plugin, &options->plugins)
