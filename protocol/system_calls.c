@@ -73,7 +73,7 @@ const struct system_call system_calls[] = {
     OUTSIDE_WITH(clone, [0] = IS(CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | SIGCHLD)),
     OUTSIDE(set_robust_list), OUTSIDE(futex_waitv), OUTSIDE(setsid), OUTSIDE(exit_group),
     OUTSIDE(alarm), OUTSIDE(rt_sigpending), OUTSIDE(rt_sigtimedwait), OUTSIDE(clock_nanosleep),
-    OUTSIDE(kill), OUTSIDE(sysinfo), OUTSIDE(prlimit64),
+    OUTSIDE(kill), OUTSIDE(sendfile), OUTSIDE(sysinfo), OUTSIDE(prlimit64),
     OUTSIDE_WITH(prctl, [0] = IS(PR_GET_CHILD_SUBREAPER)),
     OUTSIDE_WITH(prctl, [0] = IS(PR_SET_CHILD_SUBREAPER)),
     OUTSIDE_WITH(prctl, [0] = IS(PR_GET_SECCOMP)), OUTSIDE_WITH(prctl, [0] = IS(PR_SET_DUMPABLE)),
