@@ -7,7 +7,7 @@
 #include "analysis/model/names.h"
 #include "analysis/profile_load.h"
 #include "analysis/queries/flat_table.h"
-#include "library/bindings.h"
+#include "library/queries.h"
 #include "library/session.h"
 
 _Static_assert((int)RTPROF_CPU == MEASURE_CPU && (int)RTPROF_WALL == MEASURE_WALL &&

@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 
 #include "agent/control.h"
-#include "library/bindings.h"
 #include "library/session.h"
 
 /* glibc runs the handlers on this list when longjmp or pthread_exit passes their frame. */

@@ -47,29 +47,10 @@ struct ring {
     uint64_t capacity; /* a power of two */
 };
 
-struct ring_part {
-    const void *bytes;
-    size_t size;
-};
-
-enum ring_priority {
-    RING_SAMPLE,
-    RING_ESSENTIAL,
-};
-
 static inline _Atomic uint64_t *ring_word_at(const struct ring *ring, uint64_t position)
 {
     char *data = (char *)ring->header + RING_HEADER_BYTES;
     return (_Atomic uint64_t *)(data + (position & (ring->capacity - 8)));
 }
-
-void ring_doorbell(const struct ring *ring);
-
-size_t ring_parts_size(const struct ring_part *parts, size_t part_count);
-void ring_parts_copy(void *target, const struct ring_part *parts, size_t part_count);
-
-/* Signal-safe. The body is the parts, padded with zeros to a whole word. False when full. */
-bool ring_write(const struct ring *ring, enum ring_priority priority, unsigned type,
-                const struct ring_part *parts, size_t part_count);
 
 #endif

@@ -1,4 +1,5 @@
-/* The producers' side of the ring. No locks, and no system call while the recorder keeps up. */
+#include "protocol/handler/ring_write.h"
+
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -6,7 +7,6 @@
 
 #include "base/common.h"
 #include "protocol/messages.h"
-#include "protocol/ring.h"
 
 size_t ring_parts_size(const struct ring_part *parts, size_t part_count)
 {

@@ -15,7 +15,7 @@
 #include "formats/settings.h"
 #include "protocol/channel.h"
 #include "protocol/messages.h"
-#include "protocol/ring.h"
+#include "protocol/handler/ring_write.h"
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

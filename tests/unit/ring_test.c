@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "protocol/handler/ring_write.h"
 #include "protocol/messages.h"
 #include "protocol/ring_read.h"
 #include "tests/unit/unit.h"

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 #include "include/rtprof/plugin.h"
-#include "library/bindings.h"
+#include "library/queries.h"
+#include "library/run.h"
 #include "symbols/languages/own_code.h"
 
 #define DEFINE_PRIMITIVE(name, arity, function)                                                    \
