@@ -1,5 +1,5 @@
-/* The queries that librtprof offers the language bindings of its own release, beyond rtprof.h. This is not a
- * public interface. */
+/* The queries that librtprof offers the language bindings of its own release, beyond rtprof.h. This
+ * is not a public interface. */
 #ifndef LIBRARY_QUERIES_H
 #define LIBRARY_QUERIES_H
 

@@ -14,8 +14,8 @@
 #include "base/error.h"
 #include "formats/settings.h"
 #include "protocol/channel.h"
-#include "protocol/messages.h"
 #include "protocol/handler/ring_write.h"
+#include "protocol/messages.h"
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
