@@ -17,14 +17,11 @@ struct errand {
     bool is_done;
 };
 
+/* Not unshare and closefrom: without close_range, that one reads the main thread's table, which
+ * never empties, and so never returns. */
 bool own_descriptors_take(void)
 {
-    if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
-        return true;
-    if (unshare(CLONE_FILES) != 0)
-        return false;
-    closefrom(0);
-    return true;
+    return close_range(0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
 }
 
 static int run_errand(void *argument)

@@ -53,15 +53,16 @@ static void list_other_tasks(void *argument)
     close(fd);
 }
 
-void tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]))
+bool tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]))
 {
     struct task_list *list = agent_map(sizeof *list);
     if (!list)
-        return;
-    own_descriptors_call(list_other_tasks, list);
+        return false;
+    bool is_listed = own_descriptors_call(list_other_tasks, list);
     for (size_t i = 0; i < list->count; i++)
         visit(list->items[i].tid, list->items[i].name);
     munmap(list, sizeof *list);
+    return is_listed;
 }
 
 bool task_read_file(pid_t tid, const char *file, char *text, size_t size)

@@ -13,7 +13,8 @@ enum {
 
 /* 0 when it is not known. Far cheaper than a visit. */
 size_t tasks_count(void);
-void tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]));
+/* False when no list could be made. */
+bool tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]));
 
 /* The rest opens descriptors, so it is for a thread with a table of its own. */
 

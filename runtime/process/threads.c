@@ -226,8 +226,9 @@ void threads_scan(void)
         else
             known++;
     }
-    if (tasks_count() > known)
-        tasks_visit(meet);
+    if (tasks_count() > known && !tasks_visit(meet))
+        agent_warn("Threads could not be listed, so any that began unseen are not sampled; allow "
+                   "clone and close_range.");
 }
 
 void threads_start(struct recording *recording)

@@ -42,11 +42,14 @@ static void handle_ours(void *argument)
 
 /* Every signal stays blocked: we may be on the alternate stack, where the collector must not
  * suspend the thread. */
-static void call_host(int number, siginfo_t *info, void *context)
+static void call_host(int number, siginfo_t *info, ucontext_t *context)
 {
     struct sigaction action = host_action;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || context->uc_link == context)
         return;
+    /* A handler that was set past our hook found ours, and may call it in turn. The mark is in a
+     * field that the kernel clears and never reads, so a longjmp leaves nothing behind. */
+    context->uc_link = context;
     if ((unsigned)action.sa_flags & SA_RESETHAND)
         host_action.sa_handler = SIG_DFL;
     if (action.sa_flags & SA_SIGINFO)
