@@ -56,7 +56,7 @@ static void thread_start(struct recording *recording, struct thread *thread)
     clock->is_drawn = recording->slot == RECORDING_OUTER || !recording->is_starting;
     clock->ticks = 0;
     clock->has_wished = false;
-    clock->balance_ns = 0;
+    clock->balance_ns = was_paused ? clock->balance_ns : 0;
     clock->last = clock_read(thread->tid, false);
     clock->start_cpu_ns = clock->last.cpu_ns;
     if (thread->is_gc_marker)
@@ -116,17 +116,16 @@ static void thread_stop(struct recording *recording, struct thread *thread)
         account_gc_marker(recording, thread);
     if (!claim_wait(&clock->claim))
         return;
-    uint64_t tail_ns = excess(cpu_ns_of(thread), clock->last.cpu_ns + clock->perf.given_ns);
+    uint64_t ran_ns = excess(cpu_ns_of(thread), clock->last.cpu_ns);
+    uint64_t tail_ns = excess(ran_ns, clock->perf.given_ns);
+    process_clocks[recording->slot].cpu_ns += ran_ns;
     clock_release(recording, clock);
     if (tail_ns > clock_longest_gap_ns(clock))
         clock_record_marker(recording, thread, MARKER_UNSAMPLED_THREAD, tail_ns);
     else
         clock->balance_ns += (int64_t)tail_ns;
     /* Beyond this it is the drift of a long run, which no later sample should pay for. */
-    int64_t most_ns = (int64_t)clock_longest_gap_ns(clock);
-    clock->balance_ns = clock->balance_ns > most_ns    ? most_ns
-                        : clock->balance_ns < -most_ns ? -most_ns
-                                                       : clock->balance_ns;
+    clock->balance_ns = clock_within_chance_ns(clock, clock->balance_ns);
     if (clock->balance_ns > 0) {
         clock->remainder_ns += (uint64_t)clock->balance_ns;
         clock->balance_ns = 0;

@@ -33,7 +33,7 @@ struct thread_clock {
     uint32_t ticks;
     /* It may be one of many short threads, so its first sample is drawn by lot. */
     bool is_drawn;
-    bool has_wished;    /* for a perf event */
+    bool has_wished;    /* for a perf event, at this period */
     uint64_t period_ns; /* what one sample of user time stands for */
     uint64_t tick_ns;   /* the timer's real period */
     uint64_t start_cpu_ns;
@@ -47,7 +47,7 @@ struct thread_clock {
 
 /* What the threads of a process share in one recording. */
 struct process_clock {
-    _Atomic uint64_t cpu_ns; /* that its ticks have seen */
+    _Atomic uint64_t cpu_ns; /* up to each thread's last tick, or its stop */
     _Atomic int64_t pool_ns; /* the balances of threads that have ended */
     uint64_t kernel_tick_ns;
 };
@@ -64,6 +64,13 @@ static inline struct thread_clock *clock_of(const struct thread *thread, int rec
 static inline uint64_t clock_longest_gap_ns(const struct thread_clock *clock)
 {
     return 2 * clock->tick_ns + 10 * NS_PER_MS;
+}
+
+/* As much of a balance as chance explains. */
+static inline int64_t clock_within_chance_ns(const struct thread_clock *clock, int64_t balance_ns)
+{
+    int64_t most_ns = (int64_t)clock_longest_gap_ns(clock);
+    return balance_ns > most_ns ? most_ns : balance_ns < -most_ns ? -most_ns : balance_ns;
 }
 
 /* Everything below is signal-safe. */

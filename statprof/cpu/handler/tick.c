@@ -158,11 +158,22 @@ static uint64_t draw_first_weight(const struct tick *tick)
     return (uint64_t)(period_ns + share_ns);
 }
 
+/* Perf's signals merge while the thread blocks them, and the kernel may throttle them. So a tick
+ * makes up for the part of the balance that is too large to be chance. */
+static uint64_t weight_beside_perf(const struct thread_clock *clock, const struct stretch *stretch)
+{
+    int64_t weight_ns = (int64_t)(stretch->system_ns + share_of_ticks(clock, stretch->user_ns));
+    uint64_t perfs_ns = clock->perf.given_ns + clock->perf.skipped * perf_weight_ns(clock);
+    int64_t balance_ns = clock->balance_ns + (int64_t)(stretch->ran_ns - perfs_ns) - weight_ns;
+    weight_ns += balance_ns - clock_within_chance_ns(clock, balance_ns);
+    return weight_ns > 0 ? (uint64_t)weight_ns : 0;
+}
+
 static uint64_t weight_of_tick(const struct tick *tick, const struct stretch *stretch)
 {
     const struct thread_clock *clock = tick->clock;
     if (clock->perf.is_live)
-        return stretch->system_ns + share_of_ticks(clock, stretch->user_ns);
+        return weight_beside_perf(clock, stretch);
     /* On a shared processor the ticks may have missed the thread for longer than a period. */
     bool is_first = clock->is_drawn && !clock->ticks && stretch->ran_ns <= clock->tick_ns;
     return is_first ? draw_first_weight(tick) : stretch->ran_ns;
@@ -186,7 +197,7 @@ static void record_stretch(const struct tick *tick, const struct stretch *stretc
         record(tick, weight_ns, clock->perf.is_live && stretch->system_ns ? SAMPLE_SYSTEM : 0);
 }
 
-/* The recorder may have died, and its events with it. */
+/* An event ends without notice. The ticks then stand for all the time again. */
 static void check_perf_is_live(struct perf_clock *perf, const struct stretch *stretch)
 {
     perf->silent_ns += perf->covered_ns ? 0 : stretch->user_ns;
@@ -201,6 +212,7 @@ static void follow_rate(const struct tick *tick)
     uint64_t period_ns = clock_wanted_period_ns(tick->recording);
     if (period_ns != clock->period_ns) {
         perf_wish_withdraw(tick->recording, clock);
+        clock->has_wished = false;
         clock_schedule(clock, tick->recording, period_ns - min_u64(period_ns, clock->tick_ns));
     }
     /* An event is not worth its price to a thread that is about to end. */
