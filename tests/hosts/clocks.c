@@ -29,6 +29,13 @@ static void ageing(void)
     old();
 }
 
+/* Ends soon after the default rate's first step. */
+static void middle_age(void)
+{
+    burn(0.5);
+    middling();
+}
+
 SITE int in_c11(void *unused)
 {
     printf("in_c11 %f\n", burn(0.4));
@@ -110,8 +117,12 @@ static void blocked_threads(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(ageing),          SCENARIO(other_threads),
-                                                SCENARIO(forks),           SCENARIO(snapshots),
-                                                SCENARIO(blocked_threads), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(ageing),
+                                                SCENARIO(middle_age),
+                                                SCENARIO(other_threads),
+                                                SCENARIO(forks),
+                                                SCENARIO(snapshots),
+                                                SCENARIO(blocked_threads),
+                                                {0}};
     return run_scenario(scenarios, argc, argv);
 }

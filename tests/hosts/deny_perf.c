@@ -1,4 +1,4 @@
-/* Runs a command with perf events denied, as a container does. */
+/* Runs a command with perf events, or another call, denied as a container does. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,6 +8,9 @@
 
 #include "host.h"
 
+#ifndef CALL
+#define CALL SYS_perf_event_open
+#endif
 #ifndef VERDICT
 #define VERDICT (SECCOMP_RET_ERRNO | EPERM)
 #endif
@@ -16,7 +19,7 @@ int main(int argc, char **argv)
 {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, VERDICT),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };

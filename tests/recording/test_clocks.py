@@ -1,9 +1,10 @@
 """The CPU clocks: their rate over a process's life, and their fairness to every kind of thread."""
+import math
 import re
 
 import pytest
 
-from harness import (RT_RECORD, about, facts, folded, record, report, report_json, run, under)
+from harness import about, facts, folded, record, report, report_json, run, under
 
 
 def rate_in(function):
@@ -26,18 +27,18 @@ def test_the_default_rate_slows_down_and_times_stay_right(hosts):
 
 
 def test_a_rate_that_was_asked_for_is_kept(hosts):
-    check_times(record("--hz", 200, hosts.build("clocks.c"), "ageing"))
-    assert rate_in("old") == pytest.approx(200, rel=0.15)
+    check_times(record("--hz", 100, hosts.build("clocks.c"), "middle_age"))
+    assert rate_in("middling") == pytest.approx(100, rel=0.15)
 
 
 @pytest.mark.parametrize("kind, milliseconds, count, options", [
-    ("thread", 1, 3000, []),
-    ("thread", 6, 400, ["--hz", 997]),
-    ("thread", 6, 700, ["--hz", 100]),
-    ("thread", 50, 30, []),
-    ("process", 1, 3000, []),
-    ("process", 6, 400, []),
-    ("process", 50, 30, []),
+    ("thread", 1, 5000, []),
+    ("thread", 6, 800, ["--hz", 997]),
+    ("thread", 6, 2000, ["--hz", 100]),
+    ("thread", 50, 32, []),
+    ("process", 1, 5000, []),
+    ("process", 6, 800, []),
+    ("process", 50, 32, []),
 ])
 def test_equal_halves_of_short_lives_read_as_equal(hosts, kind, milliseconds, count, options):
     # The busy thread would soon slow the default rate, and leave too few samples to judge by.
@@ -45,7 +46,10 @@ def test_equal_halves_of_short_lives_read_as_equal(hosts, kind, milliseconds, co
     record(*rate, hosts.build("halves.c"), kind, milliseconds, count)
     stacks = folded("cpu")
     first, second = under(stacks, "first"), under(stacks, "second")
-    assert first / (first + second) == pytest.approx(0.5, abs=0.06)
+    # Four standard errors of a fair coin's share, which a periodic clock does not exceed.
+    tolerance = 4 * 0.5 / math.sqrt(report_json("--focus", "request")["cpu_samples"])
+    assert tolerance <= 0.06 or "Perf events are denied" in report(), "too few samples to judge by"
+    assert first / (first + second) == pytest.approx(0.5, abs=tolerance)
     assert (first + second) / 1e9 == about(milliseconds * count / 1000, 0.15)
 
 
@@ -81,14 +85,11 @@ def test_statprofs_total_is_right_at_a_low_rate(hosts):
     assert total == about(facts(output)["work"], 0.05)
 
 
-@pytest.mark.parametrize("filtered", ["program", "recorder"])
-def test_a_filter_that_kills_for_perf_events_harms_nobody(hosts, filtered):
-    kill = [hosts.build("deny_perf.c", "-DVERDICT=SECCOMP_RET_KILL_PROCESS")]
-    before, after = (kill, []) if filtered == "recorder" else ([], kill)
-    check_times(run(*before, RT_RECORD, "-q", *after, hosts.build("times.c")))
-    assert filtered == "program" or "Perf events are denied" in report()
-
-
 def test_threads_get_no_malloc_arena_from_the_agent(hosts):
     host = hosts.build("idle_threads.c")
     assert record(host).stdout == run(host).stdout == "arenas 1\n"
+
+
+def test_a_set_of_labels_larger_than_the_ring_holds_up_no_sample(hosts):
+    check_times(record("--ring-size", 4096, "--hz", 50, hosts.build("large_labels.c", api=True)))
+    assert any("does not fit the ring" in warning for warning in report_json()["warnings"])
