@@ -16,6 +16,7 @@ static bool load_header(struct loader *loader, msgpack_object header)
     msgpack_object settings = object_lookup(header, "settings");
     uint64_t hz = object_uint(settings, "hz");
     loader->period_ns = hz ? NS_PER_SECOND / hz : 0;
+    loader->caps_live = object_uint(header, "caps_live");
     loader->has_wall = object_uint(settings, "wall");
     if (!object_uint(settings, "max_samples"))
         loader->duration_limit_ns = object_uint(settings, "duration_ns");

@@ -57,7 +57,7 @@ static void write_header(struct recorder *recorder)
     size_t setting_count = 0;
     while (setting_fields[setting_count].name)
         setting_count++;
-    write_map(writer, 6);
+    write_map(writer, 7);
     write_text(writer, "magic");
     write_text(writer, FORMAT_MAGIC);
     write_entry(writer, "version", FORMAT_VERSION);
@@ -66,6 +66,7 @@ static void write_header(struct recorder *recorder)
     write_entry(writer, "start_unix_ns", recorder->start_unix_ns);
     write_text(writer, "command");
     write_text(writer, recorder->command);
+    write_entry(writer, "caps_live", true);
     write_text(writer, "settings");
     write_map(writer, setting_count);
     for (const struct setting_field *field = setting_fields; field->name; field++)

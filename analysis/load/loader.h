@@ -23,6 +23,7 @@ struct loader {
     struct reader reader;
     uint64_t period_ns;
     bool has_wall;
+    bool caps_live; /* a file that does not ask for it keeps the totals that it always had */
     uint64_t start_unix_ns;  /* of this file */
     uint64_t time_offset_ns; /* where this file starts in the profile's time */
     bool has_end;            /* nothing that counts has come after the last end record */

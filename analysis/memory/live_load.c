@@ -273,7 +273,7 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     stretch->collections++;
     /* One sample may stand for more than a small heap holds. */
     double heap_bytes = (double)excess(collection->heap_bytes, collection->unmapped_bytes);
-    bool is_too_much = heap_bytes > 0 && stretch->all_bytes > heap_bytes;
+    bool is_too_much = loader->caps_live && heap_bytes > 0 && stretch->all_bytes > heap_bytes;
     double scale = is_too_much ? heap_bytes / stretch->all_bytes : 1;
     collection->live_bytes = is_too_much               ? heap_bytes
                              : stretch->all_bytes >= 1 ? stretch->all_bytes

@@ -43,6 +43,12 @@ bool address_index_put(struct address_index *index, uint64_t address, uint32_t v
     return true;
 }
 
+uint32_t address_index_get(struct address_index *index, uint64_t address)
+{
+    uint32_t block = find_block(index, address)->block;
+    return block ? index->blocks.items[block - 1].values[address % BLOCK_BYTES / GRANULE_BYTES] : 0;
+}
+
 uint32_t address_index_remove(struct address_index *index, uint64_t address)
 {
     struct recent_block *recent = find_block(index, address);

@@ -30,7 +30,8 @@ struct address_index {
 /* Gives the value that was there, or 0. False when memory ran out. */
 bool address_index_put(struct address_index *index, uint64_t address, uint32_t value,
                        uint32_t *replaced);
-/* Returns the value that was there, or 0. */
+/* Both return the value that was there, or 0. */
+uint32_t address_index_get(struct address_index *index, uint64_t address);
 uint32_t address_index_remove(struct address_index *index, uint64_t address);
 void address_index_free(struct address_index *index);
 

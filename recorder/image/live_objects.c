@@ -29,12 +29,8 @@ static void write_deaths(struct image *image, enum death_cause cause, const uint
 /* 0 when no sampled object is there. The index gives a value only by taking it out. */
 static uint64_t id_at(struct image *image, uint64_t address)
 {
-    uint32_t slot = address_index_remove(&image->live_by_address, address), replaced;
-    if (!slot)
-        return 0;
-    catalog_check(&image->recorder->catalog,
-                  address_index_put(&image->live_by_address, address, slot, &replaced));
-    return image->live.items[slot - 1].id;
+    uint32_t slot = address_index_get(&image->live_by_address, address);
+    return slot ? image->live.items[slot - 1].id : 0;
 }
 
 static void bury_moved(struct image *image, uint64_t from, uint64_t to)

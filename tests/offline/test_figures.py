@@ -42,10 +42,19 @@ def test_time_in_the_collector_is_a_part_of_the_total():
     assert "Total time: 0.90 seconds\nPaused for GC: 2.00 seconds of wall" in report("gcprof")
 
 
-def test_live_bytes_never_exceed_the_heap():
-    with Profile("profile.msgpack", alloc_interval=MB) as profile:
+def write_small_heap(caps_live):
+    with Profile("profile.msgpack", alloc_interval=MB, caps_live=caps_live) as profile:
         profile.allocation(["main", "keep"], 16, MB)
         profile.collection(["main"], heap_bytes=300000, unmapped_bytes=100000)
+
+
+def test_a_profile_from_the_first_release_keeps_its_live_total():
+    write_small_heap(caps_live=0)
+    assert report_json("live")["live_bytes"] == pytest.approx(MB, rel=1e-4)
+
+
+def test_live_bytes_never_exceed_the_heap():
+    write_small_heap(caps_live=1)
     live = report_json("live")
     assert {live["live_bytes"], live["total"], live["sites"][0]["live_bytes"],
             live["described"][0]["live_bytes"], *live["described"][0]["history"]["live_bytes"],

@@ -30,7 +30,7 @@ class Profile:
     since the previous one. Text may be bytes, which are written as they are."""
 
     def __init__(self, path, command="app", hz=1000, alloc_interval=1, version=1,
-                 start_unix_ns=1700000000 * 10**9, **settings):
+                 start_unix_ns=1700000000 * 10**9, caps_live=0, **settings):
         self.file = open(path, "wb")
         self.packer = msgpack.Packer(use_bin_type=False)
         self.command = command
@@ -38,7 +38,7 @@ class Profile:
         self.samples = self.objects = self.collections = 0
         self.file.write(self.packer.pack({
             "magic": "rtprof", "version": version, "writer": "synthetic",
-            "start_unix_ns": start_unix_ns, "command": command,
+            "start_unix_ns": start_unix_ns, "command": command, "caps_live": caps_live,
             "settings": {"hz": hz, "alloc_interval": alloc_interval, **settings}}))
 
     def __enter__(self):
