@@ -7,17 +7,16 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/signal_mask.h"
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/child.h"
 #include "gcprof/heap/index.h"
 #include "gcprof/heap/output.h"
 #include "gcprof/heap/pointers.h"
 #include "gcprof/heap/root_scan.h"
+#include "runtime/process/own_descriptors.h"
 
 enum {
     MAX_PROCESSES = 4,
@@ -26,31 +25,13 @@ enum {
 
 struct task {
     const struct roots *roots;
-    int graph_fd, hangup_fd;
+    snapshot_receiver *receive;
+    _Atomic pid_t *pid;
+    int graph_fd;
+    int failure;
 };
 
 static _Atomic pid_t processes[MAX_PROCESSES];
-
-static void close_between(unsigned first, unsigned last)
-{
-    struct rlimit limit;
-    if (first > last || syscall(SYS_close_range, first, last, 0) == 0 ||
-        getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    for (uint64_t fd = first; fd <= last && fd < limit.rlim_cur; fd++)
-        close((int)fd);
-}
-
-/* A copy of a socket or a pipe would keep it open after the host has closed it. */
-static void close_host_descriptors(const struct task *task)
-{
-    unsigned low = (unsigned)min_u64((unsigned)task->graph_fd, (unsigned)task->hangup_fd);
-    unsigned high = (unsigned)max_u64((unsigned)task->graph_fd, (unsigned)task->hangup_fd);
-    if (low)
-        close_between(0, low - 1);
-    close_between(low + 1, high - 1);
-    close_between(high + 1, INT32_MAX);
-}
 
 /* If memory runs out, the kernel should take this process and not the host. */
 static void volunteer_for_oom_killer(void)
@@ -80,7 +61,6 @@ static int write_graph(void *argument)
 {
     const struct task *task = argument;
     struct heap_index index;
-    close_host_descriptors(task);
     limit_harm();
     output_open(task->graph_fd);
     heap_index_build(&index);
@@ -97,22 +77,36 @@ static int write_graph(void *argument)
                                            .gaps = task->roots->gaps | pointers_gaps()});
 }
 
-/* A signal during clone would restart it. Returns an errno value. */
-static int clone_host(struct task *task, _Atomic pid_t *pid)
+/* Returns an errno value. */
+static int clone_host(struct task *task)
 {
     char *stack = agent_map(CHILD_STACK_BYTES);
     if (!stack)
         return ENOMEM;
-    sigset_t previous = block_all_signals();
     pid_t child = clone(write_graph, stack + CHILD_STACK_BYTES, 0, task);
     int failure = child < 0 ? errno : 0;
-    restore_signals(&previous);
     munmap(stack, CHILD_STACK_BYTES);
-    *pid = failure ? 0 : child;
+    *task->pid = failure ? 0 : child;
     return failure;
 }
 
-int snapshot_process_start(const struct roots *roots, struct snapshot_process *process)
+/* Its table of descriptors ends with it, and is all that the child gets a copy of. */
+static void launch(void *argument)
+{
+    struct task *task = argument;
+    int ends[2];
+    task->graph_fd = memfd_create("rtprof-snapshot", MFD_CLOEXEC);
+    if (task->graph_fd < 0 || pipe2(ends, O_CLOEXEC) != 0) {
+        task->failure = errno;
+        return;
+    }
+    task->failure = clone_host(task);
+    close(ends[1]);
+    if (!task->failure)
+        task->receive(task->graph_fd, ends[0]);
+}
+
+int snapshot_process_start(const struct roots *roots, snapshot_receiver *receive)
 {
     ASSERT_COLLECTOR_LOCKED();
     size_t slot = 0;
@@ -120,20 +114,8 @@ int snapshot_process_start(const struct roots *roots, struct snapshot_process *p
     while (processes[slot])
         if (++slot == MAX_PROCESSES)
             return EBUSY;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return errno;
-    struct task task = {roots, memfd_create("rtprof-snapshot", MFD_CLOEXEC), ends[1]};
-    int failure = task.graph_fd < 0 ? errno : clone_host(&task, &processes[slot]);
-    close(ends[1]);
-    if (!failure) {
-        *process = (struct snapshot_process){task.graph_fd, ends[0]};
-        return 0;
-    }
-    close(ends[0]);
-    if (task.graph_fd >= 0)
-        close(task.graph_fd);
-    return failure;
+    struct task task = {.roots = roots, .receive = receive, .pid = &processes[slot]};
+    return own_descriptors_call(launch, &task) ? task.failure : errno;
 }
 
 /* The kernel adds a reaped child's time to the program's, and reports take it off again. */

@@ -5,13 +5,12 @@
 
 #include "gcprof/heap/roots.h"
 
-struct snapshot_process {
-    int graph_fd, hangup_fd; /* the caller closes them */
-};
+/* It borrows the descriptors, on a thread that has a table of its own. */
+typedef void snapshot_receiver(int graph_fd, int hangup_fd);
 
 /* With the collector's lock, copies the host, whose world must be stopped, into a process that
  * writes the graph. Returns an errno value: EBUSY when too many earlier ones are still at work. */
-int snapshot_process_start(const struct roots *roots, struct snapshot_process *process);
+int snapshot_process_start(const struct roots *roots, snapshot_receiver *receive);
 /* Clears away the processes that have ended. */
 void snapshot_processes_reap(void);
 void snapshot_processes_forget(void);

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/exit_check.h"
@@ -38,7 +37,7 @@ static struct {
     /* Between the end of marking and the restart of the world. */
     bool is_undelivered;
     int causes[RECORDING_SLOTS];
-    struct snapshot_process process;
+    int send_failures[RECORDING_SLOTS];
     int failure;
     struct snapshot_message message;
 } heap;
@@ -109,6 +108,18 @@ static bool choose_causes(void)
     return is_wanted;
 }
 
+/* The recorder takes this and the message in either order. */
+static void send_graph(int graph_fd, int hangup_fd)
+{
+    const int fds[] = {graph_fd, hangup_fd};
+    EACH_RECORDING(recording) {
+        struct request request = {.type = REQUEST_SNAPSHOT_READY, .values = {heap.message.key}};
+        bool ok = heap.causes[recording->slot] == NOT_WANTED ||
+                  channel_send(recording->recorder, &request, fds, COUNT_OF(fds), NULL, 0);
+        heap.send_failures[recording->slot] = ok ? 0 : errno;
+    }
+}
+
 static void take_if_wanted(void)
 {
     if (!choose_causes())
@@ -117,7 +128,7 @@ static void take_if_wanted(void)
     heap.message = (struct snapshot_message){.key = mix_bits(now_ns) ^ (uint64_t)agent.pid,
                                              .time_ns = now_ns,
                                              .collection = collector.get_gc_no()};
-    heap.failure = snapshot_process_start(roots_finish(), &heap.process);
+    heap.failure = snapshot_process_start(roots_finish(), send_graph);
     heap.is_undelivered = true;
 }
 
@@ -132,15 +143,12 @@ static int deliver_to(struct recording *recording, enum snapshot_cause cause)
     else
         heap.requests_served[recording->slot] = requests_made(recording);
     heap.message.cause = cause;
-    heap.message.failure = (uint64_t)heap.failure;
+    int failure = heap.failure ? heap.failure : heap.send_failures[recording->slot];
+    heap.message.failure = (uint64_t)failure;
     if (!recording_note(recording, MESSAGE_SNAPSHOT,
                         &(struct ring_part){&heap.message, sizeof heap.message}, 1, true))
         return ENOBUFS;
-    if (heap.failure)
-        return heap.failure;
-    struct request request = {.type = REQUEST_SNAPSHOT_READY, .values = {heap.message.key}};
-    const int fds[] = {heap.process.graph_fd, heap.process.hangup_fd};
-    return channel_send(recording->recorder, &request, fds, COUNT_OF(fds), NULL, 0) ? 0 : errno;
+    return failure;
 }
 
 static void deliver(void)
@@ -151,10 +159,6 @@ static void deliver(void)
         int cause = heap.causes[recording->slot];
         int failure = cause == NOT_WANTED ? 0 : deliver_to(recording, (enum snapshot_cause)cause);
         errand.outcome = failure ? failure : errand.outcome;
-    }
-    if (!heap.failure) {
-        close(heap.process.graph_fd);
-        close(heap.process.hangup_fd);
     }
 }
 

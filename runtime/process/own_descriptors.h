@@ -9,7 +9,8 @@
 bool own_descriptors_take(void);
 
 /* Calls the function on a bare thread with such a table, and waits. That thread shares the
- * caller's thread-local data, and has every signal blocked. False when it could not be done. */
+ * caller's thread-local data, and has every signal blocked. False, with errno set, when it
+ * could not be done. */
 bool own_descriptors_call(void (*function)(void *), void *argument);
 
 #endif

@@ -10,6 +10,7 @@
 #include "runtime/handler/modules.h"
 #include "runtime/handler/send.h"
 #include "runtime/lock.h"
+#include "runtime/process/own_descriptors.h"
 #include "statprof/calls/state.h"
 
 enum {
@@ -101,6 +102,20 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
+struct question {
+    const char *recorder;
+    struct request request;
+    struct reply *reply;
+    bool is_answered;
+};
+
+static void put_question(void *argument)
+{
+    struct question *question = argument;
+    question->is_answered = channel_send(question->recorder, &question->request, NULL, 0,
+                                         question->reply, NAMING_TIMEOUT_MS);
+}
+
 /* Only the recorder reads symbols. */
 static bool ask_name(struct recording *recording, uintptr_t address, struct reply *reply)
 {
@@ -108,12 +123,10 @@ static bool ask_name(struct recording *recording, uintptr_t address, struct repl
         return false;
     definitions_send(recording);
     recording_leave(recording);
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct request request = {.type = REQUEST_FUNCTION_NAME, .values = {address}};
-    bool answered = channel_send(recording->recorder, &request, NULL, 0, reply, NAMING_TIMEOUT_MS);
-    pthread_setcancelstate(cancel_state, NULL);
-    return answered;
+    struct question question = {
+        recording->recorder, {.type = REQUEST_FUNCTION_NAME, .values = {address}}, reply, false};
+    own_descriptors_call(put_question, &question);
+    return question.is_answered;
 }
 
 static bool native_is_skipped(struct call_recording *shared, uintptr_t address, uint64_t module)

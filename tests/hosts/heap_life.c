@@ -136,7 +136,7 @@ int main(int argc, char **argv)
     else if (strcmp(argv[1], "no-file") == 0)
         starve(RLIMIT_FSIZE, 4096);
     else if (strcmp(argv[1], "no-descriptor") == 0)
-        starve(RLIMIT_NOFILE, 3);
+        starve(RLIMIT_NOFILE, 2);
     else
         serve();
     return 0;

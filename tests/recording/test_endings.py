@@ -53,6 +53,12 @@ def test_so_it_is_after_a_limit_has_ended_the_recording():
     assert report_json("copy.msgpack")["exit_status"] == 3
 
 
+def test_a_snapshot_needs_no_descriptor_of_the_programs(host):
+    record("--heap", "--collect-at-exit", host, "no_descriptors", status=3)
+    assert not [text for text in report_json()["warnings"] if "snapshot" in text]
+    assert run(RT_REPORT, "why").stdout
+
+
 def test_the_closing_line_follows_the_programs_last_output(host):
     assert record_and_copy(host, "return")[1].startswith("unfinished linert-record: wrote")
 
