@@ -11,13 +11,13 @@ EVERY_ALLOCATION: Words = [*RECORD, "--hz", 0, "--alloc-interval", 1]
 
 def calls(scale: float) -> None:
     """counting one C call"""
-    program, steps = build("fibonacci", "-finstrument-functions"), max(round(60 * scale), 1)
+    program, steps = build("fibonacci", "-finstrument-functions"), max(round(40 * scale), 1)
 
     def measure() -> Iterator[list[float]]:
-        # uftrace gets less work, so that its steps take as long as ours.
+        # uftrace gets less work, so that its steps take about as long as ours.
         for runs in round_on_each_processor(
                 [program, 28, steps], [*RECORD, "--hz", 0, "--calls", program, 28, steps],
-                ["uftrace", "record", "--no-libcall", program, 25, steps]):
+                ["uftrace", "record", "--no-libcall", program, 24, steps]):
             plain, ours, peer = (1e9 * run.cpu / run.number(r"calls (\d+)") for run in runs)
             yield [ours - plain, peer - plain, (peer - plain) / (ours - plain)]
 
