@@ -100,8 +100,7 @@ static void *run_monitor(void *unused)
     if (own_descriptors_take())
         watch();
     else
-        agent_warn(
-            "Wall time has no stacks, since close_range and unshare are refused; allow one.");
+        agent_warn("Wall time has no stacks, since close_range is refused; allow it.");
     return unused;
 }
 

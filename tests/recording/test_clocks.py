@@ -35,10 +35,10 @@ def test_a_rate_that_was_asked_for_is_kept(hosts):
     ("thread", 1, 5000, []),
     ("thread", 6, 800, ["--hz", 997]),
     ("thread", 6, 2000, ["--hz", 100]),
-    ("thread", 50, 32, []),
+    ("thread", 50, 40, []),
     ("process", 1, 5000, []),
     ("process", 6, 800, []),
-    ("process", 50, 32, []),
+    ("process", 50, 40, []),
 ])
 def test_equal_halves_of_short_lives_read_as_equal(hosts, kind, milliseconds, count, options):
     # The busy thread would soon slow the default rate, and leave too few samples to judge by.
