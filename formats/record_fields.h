@@ -4,7 +4,6 @@
 
 #include <stdint.h>
 
-
 struct record_schema {
     const char *name;
     /* Separated by spaces. A first field "dt" is microseconds since the last record that
