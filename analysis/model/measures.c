@@ -84,3 +84,8 @@ bool measure_is_in_both(const struct profile *one, const struct profile *other,
     return !measure_absence(one, kind) && !measure_absence(other, kind) &&
            (one->measures[kind].samples || other->measures[kind].samples);
 }
+
+uint64_t measure_counted_allocation(const struct profile *profile)
+{
+    return profile->is_filtered ? 0 : profile_gc_allocated_bytes(profile);
+}

@@ -28,4 +28,7 @@ const char *measure_absence(const struct profile *profile, enum measure_kind kin
 bool measure_is_in_both(const struct profile *one, const struct profile *other,
                         enum measure_kind kind);
 
+/* The collector's own count of the selected bytes. 0 under a filter, or where the file lacks it. */
+uint64_t measure_counted_allocation(const struct profile *profile);
+
 #endif

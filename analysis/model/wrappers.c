@@ -98,9 +98,9 @@ static void survey_stacks(struct survey *survey)
                   true);
 }
 
-/* xmalloc, rt_alloc, allocEnv and allocator::allocate, but not allocate_slots or allocation. */
-static bool is_named_as_allocator(const char *name)
+bool is_named_as_allocator(const struct function *function)
 {
+    const char *name = function->short_name;
     for (const char *at = name; (at = strcasestr(at, "alloc")); at++)
         if (!starts_with(at + strlen("alloc"), "at"))
             return true;
@@ -111,7 +111,7 @@ static enum wrapping judge(const struct function *function, struct traffic traff
 {
     if (!traffic.ways)
         return WRAPS_NOTHING;
-    if (traffic.callers > traffic.ways || is_named_as_allocator(function->short_name))
+    if (traffic.callers > traffic.ways || is_named_as_allocator(function))
         return WRAPS_ALLOCATOR;
     return traffic.ways == 1 ? WRAPS_IF_CALLER_DOES : WRAPS_NOTHING;
 }

@@ -8,6 +8,9 @@
 
 #include "analysis/model/profile.h"
 
+/* xmalloc, rt_alloc, allocEnv and allocator::allocate, but not allocate_slots or allocation. */
+bool is_named_as_allocator(const struct function *function);
+
 /* These return false when memory ran out. */
 
 /* Sets every function's `wrapping`. Hidden functions must be known by then. */

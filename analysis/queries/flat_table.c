@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/memory/gc.h"
+#include "analysis/model/measures.h"
 #include "analysis/model/sites.h"
 #include "base/common.h"
 #include "base/text.h"
@@ -116,9 +117,9 @@ static void print_footer(FILE *out, const struct table_request *request)
     }
     fprintf(out, "Total %s: %s", request->kind == MEASURE_LIVE ? "live" : "allocated",
             format_bytes(request->measure->total).text);
-    if (request->kind == MEASURE_ALLOCATED && !profile->is_filtered)
+    if (request->kind == MEASURE_ALLOCATED && measure_counted_allocation(profile))
         fprintf(out, " (the collector counted %s)",
-                format_bytes((double)profile_gc_allocated_bytes(profile)).text);
+                format_bytes((double)measure_counted_allocation(profile)).text);
     fputc('\n', out);
 }
 

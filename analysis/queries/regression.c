@@ -65,8 +65,7 @@ static uint64_t counted_total(const struct profile *profile, enum measure_kind k
 {
     if (kind == MEASURE_LIVE)
         return live_snapshot_bytes(profile);
-    return kind == MEASURE_ALLOCATED && !profile->is_filtered ? profile_gc_allocated_bytes(profile)
-                                                              : 0;
+    return kind == MEASURE_ALLOCATED ? measure_counted_allocation(profile) : 0;
 }
 
 /* What a further sample would weigh. The rate of time samples may change as a process runs, so the

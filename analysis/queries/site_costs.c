@@ -1,6 +1,7 @@
 #include "analysis/queries/site_costs.h"
 
 #include "analysis/memory/live.h"
+#include "analysis/model/wrappers.h"
 
 /* `places` has each site's index + 1. */
 static bool add_cost(site_costs *sites, struct map *places, struct site_cost cost)
@@ -23,6 +24,14 @@ static int compare_sites(const void *a, const void *b)
     return COMPARE(((const struct site_cost *)b)->value, ((const struct site_cost *)a)->value);
 }
 
+/* A library's string-copy says what is made. The program's own wrapper, or a malloc, does not. */
+static struct site without_wrapper(const struct profile *profile, struct site site)
+{
+    bool is_wrapper = is_own_code(profile, site.leaf) ||
+                      is_named_as_allocator(&profile->functions.items[site.leaf->function]);
+    return site.caller && is_wrapper ? (struct site){site.caller, NULL} : site;
+}
+
 static bool sum_by_site(site_costs *sites, const struct profile *profile, enum measure_kind kind,
                         bool native)
 {
@@ -36,6 +45,8 @@ static bool sum_by_site(site_costs *sites, const struct profile *profile, enum m
             site = (struct site){native ? site.leaf
                                         : location_outermost(profile, profile->collector_location),
                                  NULL};
+        if (style.cut_collector && !native)
+            site = without_wrapper(profile, site);
         bool is_growing = kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack);
         ok = ok && add_cost(sites, &places,
                             (struct site_cost){site, row->value, is_growing ? row->value : 0,

@@ -87,14 +87,35 @@ static void print_site(const struct report *report, const struct site_cost *cost
             site_is_growing(cost) ? growing_mark : "");
 }
 
+static size_t room_for_names(const site_costs *sites)
+{
+    size_t rest = 0;
+    ARRAY_EACH(cost, sites)
+        rest = max_u64(rest, rest_width(cost));
+    return WIDTH - FIGURE_END - 1 - rest;
+}
+
+/* One whole name reads better than two cut ones, unless only the callee tells two rows apart. */
+static void drop_long_callees(const struct report *report, site_costs *sites)
+{
+    size_t room = room_for_names(sites);
+    ARRAY_EACH(cost, sites) {
+        if (!rest_width(cost) || names_width(report, cost) <= room)
+            continue;
+        size_t rows = 0;
+        ARRAY_EACH(other, sites)
+            rows += blamed_function(report, other) == blamed_function(report, cost);
+        if (rows == 1)
+            cost->site = (struct site){site_own_line(cost->site), NULL};
+    }
+}
+
 static size_t choose_names_width(const struct report *report, const site_costs *sites)
 {
-    size_t wanted = NAME_WIDTH, rest = 0;
-    ARRAY_EACH(cost, sites) {
+    size_t wanted = NAME_WIDTH;
+    ARRAY_EACH(cost, sites)
         wanted = max_u64(wanted, rest_width(cost) ? names_width(report, cost) : 0);
-        rest = max_u64(rest, rest_width(cost));
-    }
-    return min_u64(wanted, WIDTH - FIGURE_END - 1 - rest);
+    return min_u64(wanted, room_for_names(sites));
 }
 
 static bool print_sites(const struct report *report, const char *title, enum measure_kind kind,
@@ -104,6 +125,7 @@ static bool print_sites(const struct report *report, const char *title, enum mea
     bool ok = site_costs_build(&sites, report->profile, kind, report->options->native);
     double total = report->profile->measures[kind].total;
     sites.count = ok && total > 0 ? min_u64(sites.count, most) : 0;
+    drop_long_callees(report, &sites);
     size_t width = choose_names_width(report, &sites);
     ARRAY_EACH(cost, &sites) {
         double percent = 100 * cost->value / total;
@@ -146,10 +168,9 @@ static void print_collector(const struct report *report)
         fprintf(report->out, ", %s paused (%.0f%%), longest %s", format_duration(pause_ns).text,
                 100 * pause_ns / (double)max_u64(profile_collecting_ns(profile), 1),
                 format_duration((double)profile_longest_pause_ns(profile)).text);
+    double counted = (double)measure_counted_allocation(profile);
     fprintf(report->out, "\nMemory    %s allocated",
-            format_bytes(profile->is_filtered ? profile->measures[MEASURE_ALLOCATED].total
-                                              : (double)profile_gc_allocated_bytes(profile))
-                .text);
+            format_bytes(counted > 0 ? counted : profile->measures[MEASURE_ALLOCATED].total).text);
     if (profile->collections.count && profile->settings.alloc_interval)
         fprintf(report->out, ", %s live%s",
                 format_bytes(profile->measures[MEASURE_LIVE].total).text,

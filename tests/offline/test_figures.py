@@ -117,8 +117,27 @@ def test_the_first_screen_keeps_its_columns():
             profile.allocation(["main", long, "some_long_wrapper_around_malloc"], MB)
             profile.collection(["main"])
     screen = report()
-    assert re.search(r"^Allocates 100% some_.* <- a_func.*:1234567$", screen, re.M)
+    assert re.search(r"^Allocates 100% a_func.*:1234567$", screen, re.M)
     assert " growing\n" in screen and max(map(len, screen.splitlines())) <= 80
+
+
+def test_a_callee_is_left_out_rather_than_cut():
+    build = Frame("String::Builder#initialize", "/usr/lib/crystal/string/builder.cr")
+    with Profile("profile.msgpack") as profile:
+        profile.cpu(["main", Frame("Receipts::Archive#initialize", "orders.cr", 25), build])
+        profile.cpu(["main", Frame("show", "orders.cr", 30), build])
+    screen = report()
+    assert re.search(r"50% Receipts::Archive#initialize +orders.cr:25$", screen, re.M)
+    assert re.search(r"50% String::Builder#initialize <- show +orders.cr:30$", screen, re.M)
+
+
+def test_a_file_cut_before_its_totals_still_says_what_was_allocated():
+    with Profile("profile.msgpack") as profile:
+        profile.allocation(["main"], 5 * 10**6)
+        profile.collection(["main"])
+        profile.close(ended=False)
+    assert "5.0 MB allocated" in report()
+    assert "Total allocated: 5.0 MB\n" in report("alloc")
 
 
 def test_a_gzipped_profile_just_opens():

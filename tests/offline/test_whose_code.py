@@ -39,6 +39,18 @@ def test_callers_of_a_wrapper_take_the_blame_in_every_view(layers):
     assert gc["series"][0]["trigger"]["caller"] == "make_names"
 
 
+def test_the_first_screen_names_no_wrapper_but_what_a_library_makes():
+    malloc, copy = (Frame(name, "/usr/lib/rt/rt.c") for name in ("gc_malloc", "copy_string"))
+    with Profile("profile.msgpack") as profile:
+        profile.allocation(["main", "make_rows", "obtain"], 400)
+        profile.allocation(["main", "make_names", "obtain"], 300)
+        profile.allocation([Frame("in_buffer", "/usr/lib/rt/io.c"), malloc], 200)
+        profile.allocation(["main", "remember", copy], 100)
+    assert [(site["name"], site.get("caller", {}).get("name"))
+            for site in report_json()["sites"]["alloc"]] == [
+        ("make_rows", None), ("make_names", None), ("in_buffer", None), ("copy_string", "remember")]
+
+
 def test_a_wrapper_is_known_whatever_the_filter():
     with Profile("profile.msgpack") as profile:
         profile.allocation(["main", "make_rows", "obtain"], 100)

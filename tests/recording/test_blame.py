@@ -9,8 +9,7 @@ INTERVAL = 16384
 def test_callers_are_found_behind_wrappers(hosts):
     truth = facts(record("--alloc-interval", INTERVAL, "--heap", "--collect-at-exit",
                          hosts.build("wrapped.c"), 300).stdout)
-    sites = {site["caller"]["name"]: site["self"] for site in report_json()["sites"]["alloc"]
-             if "caller" in site}
+    sites = {site["name"]: site["self"] for site in report_json()["sites"]["alloc"]}
     for name, size in truth.items():
         assert abs(sites[name] - size) < sampling_error(size, INTERVAL)
     assert report_json("live")["sites"][0]["caller"] == "make_rows"
