@@ -1,6 +1,7 @@
 #include "analysis/model/cxx_names.h"
 
 #include <ctype.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,10 +97,23 @@ static const char *after_qualifiers(const char *text)
     return text + strspn(text, " &");
 }
 
+/* Where the type begins if these are the arguments that make it std::string; else NULL. */
+static char *string_type_start(const struct rewriter *writer, char *arguments)
+{
+    static const char name[] = "std::__cxx11::basic_string";
+    if (arguments - writer->out < (ptrdiff_t)strlen(name) ||
+        strcmp(arguments, "<char, std::char_traits<char>, std::allocator<char> >") != 0)
+        return NULL;
+    return starts_with(arguments - strlen(name), name) ? arguments - strlen(name) : NULL;
+}
+
 static void close_bracket(struct rewriter *writer, char *start)
 {
     *writer->end = '\0';
-    if (starts_with(start, "{lambda") || starts_with(start, "<lambda(")) {
+    char *string_type = string_type_start(writer, start);
+    if (string_type) {
+        writer->end = stpcpy(string_type, "std::string");
+    } else if (starts_with(start, "{lambda") || starts_with(start, "<lambda(")) {
         const char *hash = *start == '{' ? strrchr(start, '#') : NULL;
         writer->end = start;
         put_lambda(writer, hash ? hash + 1 : NULL);

@@ -43,6 +43,7 @@ VECTOR = f"std::vector<{STRING}, std::allocator<{STRING} > >"
 
 @pytest.mark.parametrize("recorded, shown", [
     (f"{VECTOR}::push_back", "std::vector<>::push_back"),
+    (f"{STRING}::append", "std::string::append"),
     ("std::max<int>", "std::max<int>"),
     (f"std::operator<< <{VECTOR} >", "std::operator<< <>"),
     (f"Less<{VECTOR} >::operator()", "Less<>::operator()"),
@@ -54,7 +55,8 @@ VECTOR = f"std::vector<{STRING}, std::allocator<{STRING} > >"
     ("load()::$_12::operator()", "load::lambda"),
     ("apply<load()::<lambda(int)> >", "apply<load::lambda >"),
     ("core::fmt::write", "core::fmt::write"),
-    ("*Array(Int32)@Array(T)#push<Int32, Int32, Int32>:Array::Buffer(Int32)",) * 2,
+    ("*Array(Int32)@Array(T)#push<Int32, Int32, Int32>:Array::Buffer(Int32)",
+     "Array(Int32)#push"),
     ("broken::<(" * 300,) * 2])
 def test_cxx_names_are_shortened(recorded, shown):
     write([Function(recorded)])
@@ -66,8 +68,10 @@ NAMESAKES = {
     Function("Codec::put", line=2, parameters="(int)"): "Codec::put(int)",
     Function("Codec::put", line=3, parameters="(int) const"): "Codec::put(int) const",
     Function("Codec::put", line=4, parameters=f"(long, {VECTOR}&)"): "Codec::put(long..)",
-    Function(f"Table<{STRING}, int>::find", parameters="()"): "Table<..int>::find",
-    Function(f"Table<{STRING}, char>::find", parameters="()"): "Table<..char>::find",
+    Function("Codec::put", line=5, parameters=f"({STRING} const&)"):
+        "Codec::put(std::string const&)",
+    Function(f"Table<{VECTOR}, int>::find", parameters="()"): "Table<..int>::find",
+    Function(f"Table<{VECTOR}, char>::find", parameters="()"): "Table<..char>::find",
     Function("helper", "/src/net/util.c"): "helper@net/util.c",
     Function("helper", "/src/disk/util.c"): "helper@disk/util.c",
     Function("helper", "/src/parse.c"): "helper@parse.c",
