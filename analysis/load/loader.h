@@ -7,7 +7,8 @@
 #include "formats/reader.h"
 
 struct loaded_stack {
-    uint32_t depth : 30;
+    uint32_t depth : 29;
+    uint32_t has_allocated : 1;
     uint32_t matches : 2; /* enum stack_match */
 };
 

@@ -79,6 +79,15 @@ double sampling_chance(uint64_t size_bytes, uint64_t interval_bytes)
                                             : 1;
 }
 
+/* The flag lies where the selection has just looked, so most samples skip the set. */
+static bool note_allocating_stack(struct loader *loader, uint32_t stack)
+{
+    struct loaded_stack *loaded = &loader->stacks.items[excess(stack, loader->stack_base)];
+    bool is_known = loaded->has_allocated;
+    loaded->has_allocated = true;
+    return is_known || map_put(&loader->profile->allocating_stacks, stack, 1);
+}
+
 static bool load_object(struct loader *loader, struct record *record)
 {
     bool is_carried = record->type == RECORD_CARRIED;
@@ -96,7 +105,7 @@ static bool load_object(struct loader *loader, struct record *record)
     double variance = sample.bytes * sample.bytes * (1 - chance);
     if (!is_carried)
         note_activity(loader, &sample, 0);
-    bool ok = map_put(&loader->profile->allocating_stacks, sample.stack, 1) &&
+    bool ok = note_allocating_stack(loader, sample.stack) &&
               (is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance));
     CALL_PARTS(ok, loader->parts, on_object, loader, &sample, is_carried);
     return ok;

@@ -12,10 +12,12 @@ enum {
 /* NULL when memory ran out. */
 static struct trend *trend_of(struct history *history, uint32_t site)
 {
-    bool ok = map_get(&history->trends_by_site, site) ||
-              (ARRAY_PUSH(&history->trends, (struct trend){.site = site}) &&
-               map_put(&history->trends_by_site, site, history->trends.count));
-    return ok ? &history->trends.items[map_get(&history->trends_by_site, site) - 1] : NULL;
+    uint64_t position = map_get(&history->trends_by_site, site);
+    if (position)
+        return &history->trends.items[position - 1];
+    bool ok = ARRAY_PUSH(&history->trends, (struct trend){.site = site}) &&
+              map_put(&history->trends_by_site, site, history->trends.count);
+    return ok ? &history->trends.items[history->trends.count - 1] : NULL;
 }
 
 static void keep_every_other(double values[HISTORY_POINTS])
