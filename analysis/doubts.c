@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/model/sites.h"
 #include "analysis/model/symbol_advice.h"
 #include "analysis/parts.h"
 #include "base/text.h"
@@ -150,28 +151,46 @@ static bool doubt_collector(struct profile *profile)
                                  "static one with `pkg-config --libs rtprof-static`.");
 }
 
-static bool doubt_symbols(struct profile *profile)
+static const struct function *function_at(const struct profile *profile, enum measure_kind kind,
+                                          uint32_t stack)
 {
-    const struct measure *cpu = &profile->measures[MEASURE_CPU];
+    const struct line *line =
+        kind == MEASURE_ALLOCATED
+            ? site_own_line(allocation_site(profile, stack))
+            : location_outermost(profile, profile->stacks.items[stack].location);
+    return &profile->functions.items[line->function];
+}
+
+static bool doubt_symbols_of(struct profile *profile, enum measure_kind kind)
+{
+    const struct measure *measure = &profile->measures[kind];
     double *by_module = calloc(profile->modules.count, sizeof *by_module);
     if (!by_module)
         return false;
     size_t worst = 0;
-    ARRAY_EACH(row, &cpu->rows) {
-        uint32_t location = profile->stacks.items[row->stack].location;
-        const struct function *leaf =
-            &profile->functions.items[location_outermost(profile, location)->function];
-        if ((leaf->roles & (ROLE_UNNAMED | ROLE_PLUMBING)) != ROLE_UNNAMED)
+    ARRAY_EACH(row, &measure->rows) {
+        const struct function *function = function_at(profile, kind, row->stack);
+        if ((function->roles & (ROLE_UNNAMED | ROLE_PLUMBING)) != ROLE_UNNAMED)
             continue;
-        by_module[leaf->module] += row->value;
-        worst = by_module[leaf->module] > by_module[worst] ? leaf->module : worst;
+        by_module[function->module] += row->value;
+        worst = by_module[function->module] > by_module[worst] ? function->module : worst;
     }
-    double share = cpu->total > 0 ? by_module[worst] / cpu->total : 0;
+    double share = measure->total > 0 ? by_module[worst] / measure->total : 0;
     free(by_module);
     const char *path = profile->modules.items[worst].path;
     return share < 0.1 ||
-           profile_warn(profile, "%.0f%% of the time is in code of %s that has no symbols; %s.",
-                        100 * share, path_basename(path), symbol_advice(path).text);
+           profile_warn(profile, "%.0f%% of the %s is in code of %s that has no symbols; %s.",
+                        100 * share, kind == MEASURE_ALLOCATED ? "allocation" : "time",
+                        path_basename(path), symbol_advice(path).text);
+}
+
+/* A stripped program may spend nearly all its time in the collector. One piece of advice does. */
+static bool doubt_symbols(struct profile *profile, enum doubt_scope scope)
+{
+    size_t warnings = profile->warnings.count;
+    return (scope == DOUBTS_OF_MEMORY || doubt_symbols_of(profile, MEASURE_CPU)) &&
+           (scope == DOUBTS_OF_TIME || profile->warnings.count > warnings ||
+            doubt_symbols_of(profile, MEASURE_ALLOCATED));
 }
 
 bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)
@@ -180,7 +199,7 @@ bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)
     bool ok = doubt_ending(profile) && doubt_losses(profile) && doubt_collector(profile) &&
               (skips_time || doubt_rate(profile)) && doubt_stacks(profile) &&
               (skips_time || doubt_cpu_total(profile)) &&
-              (skips_memory || doubt_allocation(profile)) && (skips_time || doubt_symbols(profile));
+              (skips_memory || doubt_allocation(profile)) && doubt_symbols(profile, scope);
     CALL_PARTS(ok, part_loaders, add_doubts, profile);
     return ok;
 }

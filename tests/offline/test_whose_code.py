@@ -4,7 +4,7 @@ import pytest
 from harness import RT_REPORT, folded, report, report_json, run
 from synthetic import Frame, Profile
 
-COLLECTOR, LIBRARY, LANGUAGE = 1, 2, 16
+COLLECTOR, LIBRARY, UNNAMED, LANGUAGE = 1, 2, 4, 16
 GC_MALLOC = Frame("GC_malloc", "", 0, COLLECTOR | LIBRARY, "/usr/lib/libgc.so.1")
 
 
@@ -169,3 +169,13 @@ def test_patterns_without_effect_are_told(layered, option):
     assert f"{option} 'nothing' matches no" in report(option, "nothing")
     assert "is empty" in run(RT_REPORT, option, "", status=2).stderr
     assert "drop the options" in run(RT_REPORT, "dump", option, "main", status=2).stderr
+
+
+@pytest.mark.parametrize("view", ["summary", "alloc", "live"])
+def test_a_stripped_program_that_only_allocates_gets_advice(view):
+    with Profile("profile.msgpack") as profile:
+        bare = Frame("app+0x10", "", 0, UNNAMED, "/home/me/app")
+        profile.cpu([bare, GC_MALLOC])
+        profile.allocation([bare, GC_MALLOC], 100)
+    result = run(RT_REPORT, view)
+    assert "100% of the allocation is in code of app" in result.stdout + result.stderr
