@@ -1,11 +1,15 @@
 """What holds in every layer: a scratch directory for each test, and no skip in CI."""
 import os
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("chrome_trace", "collectors", "pushing")
 
 from harness import Hosts  # noqa: E402
+
+# A shell starts a background job with SIGINT ignored, which the hosts would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
