@@ -7,7 +7,8 @@ from harness import SOURCE, run
 
 SOURCES = ["arch/x86_64/flow.c", "arch/x86_64/length.c", "protocol/handler/ring_write.c",
            *(f"runtime/handler/{name}.c" for name in (
-               "definitions", "memory", "modules", "state", "unwind/frame_table", "unwind/paths"))]
+               "definitions", "memory", "module_stamp", "modules", "state", "unwind/frame_table",
+               "unwind/paths"))]
 
 
 def rows_of(library):
