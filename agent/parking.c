@@ -71,7 +71,7 @@ void parking_begin(void)
          pass++) {
         met_before = threads_met;
         threads_met = 0;
-        tasks_visit(park_thread);
+        tasks_visit(park_thread, true);
     }
 }
 

@@ -52,7 +52,7 @@ static bool is_admitted(const struct server *server, const struct ucred *peer)
 {
     if (peer->uid == geteuid() || peer->uid == 0)
         return true;
-    for (pid_t pid = peer->pid; pid > 1; pid = parent_of(pid))
+    for (pid_t pid = peer->pid; pid > 0; pid = parent_of(pid))
         if (pid == server->program || image_find(server->recorder, pid))
             return true;
     return false;

@@ -39,6 +39,8 @@ static bool explain(int failure, struct error *error)
         return FAIL(error, "there were no descriptors left for it; raise `ulimit -n`");
     if (failure == EAGAIN)
         return FAIL(error, "no process could be started for it; raise `ulimit -u`");
+    if (failure == ENOSYS || failure == EPERM)
+        return FAIL(error, "it needs clone and close_range (Linux 5.9); allow both");
     if (failure == EBUSY)
         return FAIL(error, "earlier ones were still being written; ask less often");
     return FAIL(error, "%s", strerror(failure));

@@ -33,6 +33,9 @@ struct image *image_open(struct recorder *recorder, pid_t pid, const struct requ
                          int ring_fd, int pidfd)
 {
     struct image *image = calloc(1, sizeof *image);
+    /* The second thread reads it as soon as the image is enlisted. */
+    if (image)
+        image->pid = pid;
     if (!image || !ring_reader_open(&image->reader, ring_fd) || !enlist(recorder, image)) {
         if (image)
             ring_reader_close(&image->reader);
@@ -41,7 +44,6 @@ struct image *image_open(struct recorder *recorder, pid_t pid, const struct requ
             close(pidfd);
         return NULL;
     }
-    image->pid = pid;
     image->parent_pid = (pid_t)(hello->values[0] & INT32_MAX);
     image->pidfd = descriptor_keep_if_plenty(pidfd);
     image_start_totals(image);

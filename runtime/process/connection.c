@@ -10,11 +10,20 @@
 #include "protocol/sealed_memory.h"
 #include "runtime/handler/state.h"
 
+/* Once for each program, since it looks at the files that are named. A forked child must not: it
+ * may be the very server of a file system that its parent has just mounted there. */
+static const char *command_line(bool keeps_all)
+{
+    static char texts[2][CHANNEL_TEXT_SIZE];
+    if (!*texts[keeps_all])
+        arguments_describe_process(getpid(), keeps_all, texts[keeps_all], CHANNEL_TEXT_SIZE);
+    return texts[keeps_all];
+}
+
 static bool say_hello(const struct recording *recording, int ring_fd)
 {
     struct request request = {.type = REQUEST_HELLO, .values = {(uint64_t)getppid()}};
-    arguments_describe_process(getpid(), recording->settings.keep_arguments, request.text,
-                               sizeof request.text);
+    stpcpy(request.text, command_line(recording->settings.keep_arguments));
     int fds[] = {ring_fd, (int)syscall(SYS_pidfd_open, getpid(), 0)};
     bool sent = channel_send(recording->recorder, &request, fds, fds[1] < 0 ? 1 : 2, NULL, 0);
     int saved = errno;

@@ -53,12 +53,14 @@ static void list_other_tasks(void *argument)
     close(fd);
 }
 
-bool tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]))
+bool tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]), bool is_exiting)
 {
     struct task_list *list = agent_map(sizeof *list);
     if (!list)
         return false;
     bool is_listed = own_descriptors_call(list_other_tasks, list);
+    if (!is_listed && is_exiting)
+        list_other_tasks(list);
     for (size_t i = 0; i < list->count; i++)
         visit(list->items[i].tid, list->items[i].name);
     munmap(list, sizeof *list);

@@ -13,8 +13,9 @@ enum {
 
 /* 0 when it is not known. Far cheaper than a visit. */
 size_t tasks_count(void);
-/* False when no list could be made. */
-bool tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]));
+/* False when no list could be made apart from the host's descriptors. Those are used instead if
+ * the process `is_exiting`. */
+bool tasks_visit(void (*visit)(pid_t tid, const char name[TASK_NAME_SIZE]), bool is_exiting);
 
 /* The rest opens descriptors, so it is for a thread with a table of its own. */
 

@@ -226,7 +226,7 @@ void threads_scan(void)
         else
             known++;
     }
-    if (tasks_count() > known && !tasks_visit(meet))
+    if (tasks_count() > known && !tasks_visit(meet, false))
         agent_warn("Threads could not be listed, so any that began unseen are not sampled; allow "
                    "clone and close_range.");
 }

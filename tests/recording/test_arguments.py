@@ -1,10 +1,12 @@
 """Secrets in a command line reach no file, page, export or server, unless that is asked for."""
 import gzip
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import RT_REPORT, record, records, run, wait_until
+from harness import RT_RECORD, RT_REPORT, finish, record, records, run, start, wait_until
+from processes import recorder_pid
 from pushing import plain_environment, server_fixture  # noqa: F401
 from scheme import guile_fixture, needs_module  # noqa: F401
 from synthetic import PROCESS
@@ -29,6 +31,20 @@ def test_only_names_of_options_and_of_files_are_kept(arguments, kept):
     Path("a b").touch()
     record("true", *arguments)
     assert commands() == [f"true {kept}"] * 2
+
+
+def test_a_forked_child_does_not_look_at_the_files_again():
+    Path("input").touch()
+    record("sh", "-c", "rm input; (true); true", "input")
+    assert [command for command in commands() if command.startswith("sh")] == ["sh ... input"] * 3
+
+
+def test_the_recorder_does_not_show_them_in_its_own_command_line():
+    process = start(RT_RECORD, "sh", "-c", "read line", SECRET, stdin=subprocess.PIPE)
+    command_line = Path(f"/proc/{recorder_pid()}/cmdline")
+    wait_until(lambda: SECRET not in command_line.read_text())
+    assert "rt-record" in command_line.read_text()
+    finish(process, 1)
 
 
 def test_a_title_that_holds_the_arguments_is_cut():

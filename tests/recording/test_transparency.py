@@ -108,6 +108,14 @@ def test_process_1_meets_no_child_and_its_profile_is_whole(witness):
     assert report_json()["complete"] and report_json()["exit_status"] == 7
 
 
+def test_process_1_is_still_recorded_as_another_user(hosts):
+    namespace = ["unshare", "--pid", "--fork", "--mount-proc"]
+    if run(*namespace, "true", status=None).returncode:
+        pytest.skip("needs root and a process namespace")
+    run(*namespace, RT_RECORD, hosts.build("changes_user.c"))
+    assert report_json()["complete"] and under(folded("cpu"), "in_worker") > 0.1e9
+
+
 def test_the_recorder_outlasts_a_signal_to_every_process_of_a_service(witness):
     process = start(RT_RECORD, witness, stdin=subprocess.PIPE)
     ask(process, "h")

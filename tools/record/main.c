@@ -68,8 +68,11 @@ static int record(struct session *session)
 {
     char **arguments = session->options.program;
     struct error error;
-    if (!filters_allow_recording(&session->options.settings, &error))
+    if (!filters_allow_recording(&session->options.settings, &error)) {
+        if (session->options.push_url)
+            pusher_hide_credentials();
         return run_unprofiled(arguments, error.message);
+    }
     if (!prepare_unnoticed(session, &error))
         return complain(&error, EXIT_RECORDER_FAILED);
     if (!detach(session_run, session, &error)) {

@@ -90,6 +90,13 @@ static void reap(struct pusher *pusher, int wait_options)
         error_format(&pusher->problem, "the push was stopped: %s", strsignal(WTERMSIG(status)));
 }
 
+void pusher_hide_credentials(void)
+{
+    unsetenv(PUSH_USER_VARIABLE);
+    unsetenv(PUSH_PASSWORD_VARIABLE);
+    unsetenv(PUSH_TOKEN_VARIABLE);
+}
+
 bool pusher_open(struct pusher *pusher, const char *url, const char *service, uint64_t kept_files,
                  struct error *error)
 {
@@ -102,9 +109,7 @@ bool pusher_open(struct pusher *pusher, const char *url, const char *service, ui
             return FAIL_NO_MEMORY(error);
     if (!ARRAY_PUSH(&pusher->environment, NULL))
         return FAIL_NO_MEMORY(error);
-    unsetenv(PUSH_USER_VARIABLE);
-    unsetenv(PUSH_PASSWORD_VARIABLE);
-    unsetenv(PUSH_TOKEN_VARIABLE);
+    pusher_hide_credentials();
     /* The check reads nothing from its input. */
     if (start(pusher, "check", STDIN_FILENO))
         reap(pusher, 0);

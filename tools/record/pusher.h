@@ -41,4 +41,7 @@ size_t pusher_advance(struct pusher *pusher);
 /* The same, after waiting up to `patience_ns` for them all. */
 size_t pusher_wait(struct pusher *pusher, uint64_t patience_ns);
 
+/* Takes them out of the environment, which the program is to inherit. */
+void pusher_hide_credentials(void);
+
 #endif

@@ -191,8 +191,6 @@ static void record_daemons(struct session *session)
 {
     struct recorder *recorder = &session->recorder;
     uint64_t stop_ns = UINT64_MAX;
-    /* Those that have come so far were for the program. */
-    is_told_to_stop();
     output_file_mark(session->output.fd, 0);
     for (uint64_t last_ns = monotonic_ns();
          monotonic_ns() < min_u64(last_ns + start_grace_ns, stop_ns);) {
@@ -213,12 +211,22 @@ static void record_daemons(struct session *session)
     rotation_push_file(&session->rotation);
 }
 
+/* The program may wipe a password from its own, and `pkill -f` should not find us by them. */
+static void wipe_arguments(char **program)
+{
+    while (*++program)
+        memset(*program, 0, strlen(*program));
+}
+
 void session_run(void *argument)
 {
     struct session *session = argument;
+    wipe_arguments(session->options.program);
     server_prepare_process();
     messages_open(&session->messages);
     record_program(session);
+    /* Those that have come so far were for the program. */
+    is_told_to_stop();
     if (session->may_have_daemons)
         record_daemons(session);
     /* Not left to exit, which first frees the memory: readers are waiting for the lock. */

@@ -34,8 +34,10 @@ static bool is_direct_call_in_libc(uintptr_t return_address)
 enum reach unwind_call_reaches(uintptr_t return_address, uintptr_t pc)
 {
     struct fixed_call call = fixed_call_before((const uint8_t *)return_address, return_address);
-    if (call.is_through_slot && call.target % sizeof pc == 0 && memory_is_readable(call.target))
-        return paths_reach(*(const uintptr_t *)call.target, pc);
+    /* The slot may be a variable that has changed since, so it can only confirm. */
+    if (call.is_through_slot && call.target % sizeof pc == 0 && memory_is_readable(call.target) &&
+        paths_reach(*(const uintptr_t *)call.target, pc) == REACH_SURELY)
+        return REACH_SURELY;
     if (!call.length || call.is_through_slot)
         return REACH_MAYBE;
     return is_direct_call_in_libc(return_address) ? REACH_NEVER : paths_reach(call.target, pc);

@@ -83,10 +83,11 @@ struct rule unwind_likely_rule(uintptr_t pc)
 
 enum reach unwind_reach(uintptr_t word, uintptr_t pc)
 {
-    if (!unwind_is_return_address(word))
-        return REACH_NEVER;
     uint64_t address = mix_bits(mix_bits(pc) + word), epoch = rule_cache.epoch;
     uint64_t reach = cached_bits(address, epoch);
+    /* Only now, since it costs system calls, which a deep recursion would pay for every frame. */
+    if (!reach && !unwind_is_return_address(word))
+        return REACH_NEVER;
     if (!reach)
         remember(address, epoch, reach = unwind_call_reaches(word, pc));
     return (enum reach)reach;
