@@ -7,8 +7,9 @@ from turns import Words, one_round
 
 PROFILE = BUILT / "sample.msgpack"
 NAMES = ("an empty handler", "rtprof", "gperftools", "perf with DWARF")
+# At a higher rate its handler outlasts its period on deep stacks, and the program never ends.
 GPERFTOOLS: Words = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=out",
-                     "CPUPROFILE_REALTIME=1", "CPUPROFILE_FREQUENCY=4000"]
+                     "CPUPROFILE_REALTIME=1", "CPUPROFILE_FREQUENCY=1000"]
 PERF: Words = ["perf", "record", "-e", "task-clock:u", "-F", 4000, "--call-graph", "dwarf", "-N",
                "-o", "out"]
 
