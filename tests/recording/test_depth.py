@@ -32,7 +32,7 @@ def check_both_ends(printed):
     size = sum(objects.values()) / 4
     for caller in "often", "seldom":
         assert under(objects, caller) == truth[caller] * size > 0
-    asleep = {frames: ns for frames, ns in wall.items() if "sleep" in frames[-1]}
+    asleep = {frames: ns for frames, ns in wall.items() if "clock_nanosleep" in frames}
     assert under(objects, "outer note") == 3 * size and under(objects, "inner note") == 4 * size
     for stacks in objects, asleep, at_bottom("cpu"):
         assert stacks and {frames[:2] for frames in stacks} <= {("run_both", "often"),
