@@ -49,7 +49,8 @@ static void *run_work(void *unused)
 static void thread_in_namespace(void)
 {
     int status;
-    CHECK(unshare(CLONE_NEWUSER | CLONE_NEWPID) == 0);
+    /* Root needs no user namespace, and in a chroot would get none. */
+    CHECK(unshare(CLONE_NEWPID | (geteuid() ? CLONE_NEWUSER : 0)) == 0);
     if (fork() > 0) {
         CHECK(wait(&status) > 0 && status == 0);
         return;

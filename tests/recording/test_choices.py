@@ -40,7 +40,7 @@ def test_duration_stops_the_recording_and_not_the_program(hosts):
 def test_max_depth_keeps_both_ends_of_running_and_blocked_stacks(hosts, choice):
     choose(hosts, choice)
     deep = {frames: ns for frames, ns in folded("wall").items()
-            if {"burn", "sleep_for"} & set(frames)}
+            if {"burn", "clock_nanosleep"} & set(frames)}
     assert under(deep, "burn") and under(deep, "clock_nanosleep")
     for frames in deep:
         assert frames[0] in ("_start", "run_alpha", "run_beta") and frames.count("descend") <= 8
