@@ -237,7 +237,7 @@ def test_callers_of_wrappers_and_growth_are_as_on_the_first_screen(page):
             profile.allocation(["main", "leak", "obtain"], 1000)
             profile.collection(["main"])
     page.open()
-    assert page.texts("#sites .name")[:2] == ["obtain ← load", "obtain ← leak"]
+    assert page.texts("#sites .name")[:2] == ["load", "leak"]
     assert "and growing" in page.texts("#figures .hint") and "and growing" in report()
 
 

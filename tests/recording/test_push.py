@@ -3,6 +3,7 @@ import base64
 import os
 import signal
 import socket
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,11 @@ from harness import RT_RECORD, facts, folded, record, report_json, run, under, w
 from processes import recorders
 from pushing import plain_environment, server_fixture  # noqa: F401
 from service import KEPT_BYTES, OUTPUT, finished_files, serving, wait_for_rotations
+
+
+def stacks_of_the_files():
+    """File by file, as they are pushed: namesakes are told apart within one profile."""
+    return sum((Counter(folded("cpu", path)) for path in [*finished_files(), OUTPUT]), Counter())
 
 
 def wait_for_all_samples(server):
@@ -26,7 +32,7 @@ def test_every_interval_arrives_once(hosts, server, arguments):
     with serving(hosts, "--rotate", "700ms", "--push", server.url, arguments=arguments):
         wait_for_rotations(2)
     wait_for_all_samples(server)
-    assert server.stacks("cpu") == folded("cpu", *finished_files(), OUTPUT)
+    assert server.stacks("cpu") == stacks_of_the_files()
     assert under(server.stacks("inuse_space"), "keep_for_good") > KEPT_BYTES
     assert {upload.name.split("=")[0] for upload in server.uploads} == {"service{hostname"}
 
@@ -66,7 +72,7 @@ def test_an_outage_of_many_intervals_loses_none(hosts, server, outlasts_the_prog
     assert "were not pushed" not in service.result.stderr
     server.usual_answer = 200
     wait_until(lambda: not recorders())
-    assert server.stacks("cpu") == folded("cpu", *finished_files(), OUTPUT)
+    assert server.stacks("cpu") == stacks_of_the_files()
     assert abs(server.total("alloc_space") - report_json(*finished_files(), OUTPUT)[
         "allocated_bytes"]) < 100
 

@@ -40,4 +40,7 @@ def test_thread_sanitizer_finds_the_programs_race_and_no_other(hosts, options):
     host = hosts.build("racing.c", "-fsanitize=thread", libs=())
     assert "Sanitizer" not in record_unrandomised(*options, host).stderr
     assert under(folded("cpu"), "work") > 0.25e9
-    assert record_unrandomised(*options, host, "race", status=66).stderr.count("SUMMARY") == 1
+    # Some versions report the read and the write of one line apart.
+    complaints = record_unrandomised(*options, host, "race", status=66).stderr.splitlines()
+    (race,) = {line for line in complaints if line.startswith("SUMMARY")}
+    assert race.endswith(" in work")
