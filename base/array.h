@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define ARRAY(type)                                                                                \
@@ -54,5 +55,15 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
 /* For comparison functions: negative, zero or positive. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int compare_rising_u64(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static inline int compare_falling_doubles(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)b, *(const double *)a);
+}
 
 #endif

@@ -41,13 +41,18 @@ static inline uint64_t mix_bits(uint64_t value)
     return value ^ (value >> 32);
 }
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 /* 0 when the clock cannot be read, as for a thread that has ended. */
 static inline uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
     if (clock_gettime(clock, &now) != 0)
         return 0;
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return timespec_ns(now);
 }
 
 static inline uint64_t monotonic_ns(void)

@@ -19,9 +19,7 @@ static inline uint64_t hash_of_headers(const void *bytes, size_t size)
 /* Changes when the file is written or replaced, but not when it is renamed or deleted. */
 static inline uint64_t stamp_of_file(const struct stat *status)
 {
-    uint64_t modified_ns =
-        (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
-    return mix_bits(mix_bits(modified_ns) + (uint64_t)status->st_size);
+    return mix_bits(mix_bits(timespec_ns(status->st_mtim)) + (uint64_t)status->st_size);
 }
 
 #endif

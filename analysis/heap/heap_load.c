@@ -109,11 +109,6 @@ static bool load_heap_sample(struct loader *loader, struct heap *heap, struct re
     return sample.object == NO_NODE || ARRAY_PUSH(&heap->samples, sample);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static int compare_samples(const void *a, const void *b)
 {
     return COMPARE(((const struct heap_sample *)a)->object,
@@ -129,7 +124,7 @@ static bool add_root_nodes(struct heap_part *part)
 {
     struct heap *heap = part->loading;
     const uint64_t *pairs = part->root_edges.items;
-    ARRAY_SORT(&part->root_edges, compare_numbers);
+    ARRAY_SORT(&part->root_edges, compare_rising_u64);
     bool ok =
         ARRAY_RESERVE(&heap->graph.edges, heap->graph.edges.count + 1) && end_row(&heap->graph);
     for (size_t root = 0, next = 0; ok && root < heap->roots.count; root++) {

@@ -7,11 +7,6 @@
 
 const char *const gc_phase_names[GC_PHASE_COUNT] = {"stop", "mark", "restart", "sweep", "other"};
 
-static int compare_pauses(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* By nearest rank, so it is always a pause that happened. */
 static uint64_t percentile(const uint64_t *sorted, size_t count, size_t percent)
 {
@@ -24,7 +19,7 @@ static bool find_percentiles(struct gc_statistics *statistics, const struct prof
     bool ok = true;
     ARRAY_EACH(collection, &profile->collections)
         ok = ok && ARRAY_PUSH(&pauses, collection->longest_pause_ns);
-    ARRAY_SORT(&pauses, compare_pauses);
+    ARRAY_SORT(&pauses, compare_rising_u64);
     statistics->median_ns = percentile(pauses.items, pauses.count, 50);
     statistics->percentile_90_ns = percentile(pauses.items, pauses.count, 90);
     statistics->percentile_99_ns = percentile(pauses.items, pauses.count, 99);

@@ -197,11 +197,6 @@ static bool print_functions(FILE *out, const struct table_request *request)
     return ok;
 }
 
-static int compare_falling(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)b, *(const double *)a);
-}
-
 /* The least total that a node needs to be among the `top` heaviest. */
 static bool find_threshold(const struct call_tree *tree, size_t top, double *threshold)
 {
@@ -213,7 +208,7 @@ static bool find_threshold(const struct call_tree *tree, size_t top, double *thr
         return false;
     for (size_t i = 0; i < tree->nodes.count; i++)
         totals[i] = tree->nodes.items[i].total;
-    qsort(totals, tree->nodes.count, sizeof *totals, compare_falling);
+    qsort(totals, tree->nodes.count, sizeof *totals, compare_falling_doubles);
     *threshold = totals[top];
     free(totals);
     return true;

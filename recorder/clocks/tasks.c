@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
+
 /* The last number of its "NSpid:" line is the one in its own namespace. */
 static pid_t own_number(pid_t pid, pid_t tid)
 {
@@ -17,7 +19,7 @@ static pid_t own_number(pid_t pid, pid_t tid)
         return 0;
     pid_t number = 0;
     while (!number && fgets(text, sizeof text, file))
-        if (strncmp(text, "NSpid:\t", strlen("NSpid:\t")) == 0)
+        if (starts_with(text, "NSpid:\t"))
             number = (pid_t)strtol(strrchr(text, '\t'), NULL, 10);
     fclose(file);
     return number;

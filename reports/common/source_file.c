@@ -21,8 +21,7 @@ static FILE *open_regular(const char *path, struct source_file *file)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
         status.st_size > LARGEST_FILE_BYTES)
         return NULL;
-    file->modified_unix_ns =
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+    file->modified_unix_ns = timespec_ns(status.st_mtim);
     return fopen(path, "re");
 }
 

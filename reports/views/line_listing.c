@@ -36,11 +36,6 @@ static void drop_libraries(struct listing *listing)
     listing->costs.count = kept ? kept : listing->costs.count;
 }
 
-static int compare_weights(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)b, *(const double *)a);
-}
-
 static bool keep_heaviest(struct listing *listing, size_t most)
 {
     if (listing->costs.count <= most)
@@ -50,7 +45,7 @@ static bool keep_heaviest(struct listing *listing, size_t most)
         return false;
     ARRAY_EACH(cost, &listing->costs)
         weights.items[weights.count++] = weight_of(listing, cost);
-    ARRAY_SORT(&weights, compare_weights);
+    ARRAY_SORT(&weights, compare_falling_doubles);
     double least = weights.items[most - 1];
     size_t heavier, kept = 0;
     PARTITION_POINT(heavier, most, weights.items[heavier] > least);

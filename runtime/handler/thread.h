@@ -112,6 +112,12 @@ static inline clockid_t thread_clock_id(pid_t tid, enum thread_clock_kind kind)
     return (clockid_t)(~(unsigned)tid << 3 | 4U | kind);
 }
 
+/* 0 for a thread that has ended. */
+static inline uint64_t thread_cpu_ns(const struct thread *thread)
+{
+    return clock_ns(thread_clock_id(thread->tid, THREAD_CPU));
+}
+
 /* Everything below is signal-safe. */
 
 void thread_slot_add(struct thread_slot *slot);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/signal_mask.h"
+#include "base/text.h"
 #include "runtime/handler/send.h"
 #include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
@@ -175,7 +176,7 @@ void *thread_run(void *(*routine)(void *), void *argument)
 
 static bool is_marker_name(const char *name)
 {
-    return strncmp(name, MARKER_THREAD_NAME, strlen(MARKER_THREAD_NAME)) == 0;
+    return starts_with(name, MARKER_THREAD_NAME);
 }
 
 /* Only its name gives away a marker thread of a statically linked collector. */

@@ -166,8 +166,7 @@ void counter_read_more_meters(struct call_counter *counter, const struct thread 
 {
     uint64_t *meters = counter->lane->meters;
     if (counter->options & RTPROF_CALLS_CPU)
-        meters[COST_CPU_NS] =
-            max_u64(meters[COST_CPU_NS], clock_ns(thread_clock_id(thread->tid, THREAD_CPU)));
+        meters[COST_CPU_NS] = max_u64(meters[COST_CPU_NS], thread_cpu_ns(thread));
     if (counter->options & RTPROF_CALLS_MEMORY) {
         meters[COST_FREED_BYTES] = thread->meters.freed_bytes;
         struct heap_use use = {0};

@@ -71,17 +71,12 @@ static void thread_start(struct recording *recording, struct thread *thread)
     clock->claim = CLAIM_OPEN;
 }
 
-static uint64_t cpu_ns_of(const struct thread *thread)
-{
-    return clock_ns(thread_clock_id(thread->tid, THREAD_CPU));
-}
-
 static void account_gc_marker(struct recording *recording, struct thread *thread)
 {
     struct thread_clock *clock = clock_of(thread, recording->slot);
     if (!recording->settings.hz || !thread->in[recording->slot].is_started)
         return;
-    uint64_t elapsed_ns = excess(cpu_ns_of(thread), clock->last.cpu_ns);
+    uint64_t elapsed_ns = excess(thread_cpu_ns(thread), clock->last.cpu_ns);
     if (elapsed_ns < clock_wanted_period_ns(recording))
         return;
     clock->last.cpu_ns += elapsed_ns;
@@ -104,7 +99,7 @@ static void count_clocked_time(struct recording *recording, const struct thread 
     uint64_t start_ns = clock_of(thread, recording->slot)->start_cpu_ns;
     if (recording->slot != RECORDING_API || !recording->settings.hz || !recording_enter(recording))
         return;
-    recording_count(recording, COUNTER_CLOCKED_CPU_NS, excess(cpu_ns_of(thread), start_ns));
+    recording_count(recording, COUNTER_CLOCKED_CPU_NS, excess(thread_cpu_ns(thread), start_ns));
     recording_leave(recording);
 }
 
@@ -116,7 +111,7 @@ static void thread_stop(struct recording *recording, struct thread *thread)
         account_gc_marker(recording, thread);
     if (!claim_wait(&clock->claim))
         return;
-    uint64_t ran_ns = excess(cpu_ns_of(thread), clock->last.cpu_ns);
+    uint64_t ran_ns = excess(thread_cpu_ns(thread), clock->last.cpu_ns);
     uint64_t tail_ns = excess(ran_ns, clock->perf.given_ns);
     process_clocks[recording->slot].cpu_ns += ran_ns;
     clock_release(recording, clock);

@@ -82,11 +82,6 @@ static _Atomic uint64_t *ready_ns_of(const struct subject *subject)
     return &clock_of(subject->thread, subject->recording->slot)->ready_ns;
 }
 
-static uint64_t cpu_ns_of(const struct thread *thread)
-{
-    return clock_ns(thread_clock_id(thread->tid, THREAD_CPU));
-}
-
 /* Without CPU samples, the running time is ours to account for too. */
 static uint64_t owed_ns(const struct subject *subject, uint64_t now_ns, uint64_t cpu_ns)
 {
@@ -141,7 +136,7 @@ static void capture_wait(const struct subject *subject, struct registers registe
     struct account *account = subject->account;
     struct stack_bounds copy;
     if (!inspect_stack(subject->thread, registers.sp, &copy) ||
-        cpu_ns_of(subject->thread) != cpu_ns)
+        thread_cpu_ns(subject->thread) != cpu_ns)
         return;
     uint32_t guessed = frame_pointer_recover(&registers, &copy);
     struct sample sample = {
@@ -149,7 +144,7 @@ static void capture_wait(const struct subject *subject, struct registers registe
     struct wait wait = {
         .is_known = true, .is_current = true, .cpu_ns = cpu_ns, .labels = subject->thread->labels};
     wait.root = sample_capture(subject->recording, &sample, &wait.stack);
-    if (cpu_ns_of(subject->thread) != cpu_ns)
+    if (thread_cpu_ns(subject->thread) != cpu_ns)
         return;
     memcpy(account->frames, wait.stack.frames, wait.stack.depth * sizeof *account->frames);
     wait.stack.frames = account->frames;
@@ -193,7 +188,7 @@ static void look(const struct subject *subject)
 {
     struct account *account = subject->account;
     uint64_t now_ns = monotonic_ns();
-    uint64_t cpu_ns = cpu_ns_of(subject->thread);
+    uint64_t cpu_ns = thread_cpu_ns(subject->thread);
     uint64_t owed = owed_ns(subject, now_ns, cpu_ns);
     if (!cpu_ns || account->has_ended)
         return;
@@ -257,7 +252,7 @@ void wall_open_account(struct recording *recording, struct thread *thread)
         return;
     memset(account, 0, offsetof(struct account, frames));
     account->start_ns = account->look_ns = monotonic_ns();
-    account->start_cpu_ns = cpu_ns_of(thread);
+    account->start_cpu_ns = thread_cpu_ns(thread);
     account->claim = CLAIM_OPEN;
 }
 
@@ -266,7 +261,7 @@ static void settle(const struct subject *subject)
 {
     struct account *account = subject->account;
     uint64_t now_ns = monotonic_ns();
-    uint64_t owed = owed_ns(subject, now_ns, cpu_ns_of(subject->thread));
+    uint64_t owed = owed_ns(subject, now_ns, thread_cpu_ns(subject->thread));
     uint64_t waited_ns = account->wait.is_current ? owed : min_u64(owed, account->claimed_ns);
     if (account->wait.is_current)
         account->look_ns = now_ns;
@@ -281,7 +276,7 @@ void wall_close_account(struct recording *recording, struct thread *thread)
     struct subject subject = subject_of(recording, thread);
     if (!subject.account || !claim_wait(&subject.account->claim))
         return;
-    if (!subject.account->has_ended && cpu_ns_of(thread))
+    if (!subject.account->has_ended && thread_cpu_ns(thread))
         settle(&subject);
     send_wait(&subject);
     uint64_t *pool_ns = &unsampled_ns[recording->slot];
