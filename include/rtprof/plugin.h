@@ -114,8 +114,10 @@ struct rtprof_plugin {
     /* The calling thread is about to enter a thunk under statprof, gcprof or rtprof_run. Returns
      * what `walk` needs to leave out the frames that exist now, such as their depth. */
     uintptr_t (*mark_cut)(void);
-    /* The type of a sampled object, or NULL. It is asked some time after the allocation, when the
-     * object has most likely been filled in and before it can be collected. */
+    /* The type of an object, or NULL. For a sampled one it is asked some time after the allocation,
+     * when the object has most likely been filled in and before it can be collected; `size` may
+     * then be the one asked for, not the rounded one. A snapshot asks about every object. A type
+     * whose name is unknown is "?" and a number: reports call it after the code that allocates it. */
     const char *(*object_type)(const void *object, size_t size);
     /* If this heap object gives a name to another, as a module's variable does: writes the name
      * with its NUL, sets `*named` and returns true. Runs in the child that takes a
@@ -126,6 +128,9 @@ struct rtprof_plugin {
      * only. The native ones reach the root or the cut, but may lack their leaf end. Here
      * `is_capped` says that the plugin has left out inner frames that those run. */
     void (*walk_root_end)(struct rtprof_walk *walk);
+    /* Runs once in the child that takes a heap snapshot, before `object_type` is asked. Only here
+     * may the rtprof_heap_ functions below be called. */
+    void (*describe_heap)(void);
 };
 
 /* Adds a plugin for good; the struct is copied. False when it has no name, or there are
@@ -135,6 +140,52 @@ bool rtprof_plugin_add(const struct rtprof_plugin *plugin);
 /* What a plugin's shared object defines. It runs once, with no lock held and maybe before the
  * runtime has started. Returns NULL, or a sentence for the report on why it added no plugin. */
 const char *rtprof_plugin_init(void);
+
+/* ---- Types and holders. All signal-safe. ---- */
+
+enum rtprof_object_kind {
+    RTPROF_KIND_ATOMIC, /* has no pointers, and is not cleared */
+    RTPROF_KIND_NORMAL,
+    RTPROF_KIND_UNCOLLECTABLE
+};
+
+struct rtprof_object {
+    const void *start;
+    size_t size; /* as the collector rounded it */
+    int kind;    /* enum rtprof_object_kind, or a later one of the collector's */
+};
+
+/* The heap object that `address` points at or into, all of which may be read. It makes no system
+ * call. A snapshot knows only live objects; elsewhere a free one may be found. */
+bool rtprof_object_find(const void *address, struct rtprof_object *object);
+/* A copy that lasts, as for `object_type` to return. Equal texts give the same one. It is cut at
+ * 255 bytes. NULL when there is no more room. */
+const char *rtprof_keep_text(const char *text);
+
+/* What keeps objects alive, in the language's words: {"special variable", "*LOG*"}. The texts are
+ * copied. Holders that agree in all three members are one. */
+struct rtprof_holder {
+    const char *kind;
+    const char *name;
+    const void *identity; /* sets namesakes apart; may be NULL */
+};
+
+/* Calls `visit` for each live object, by address. */
+void rtprof_heap_each(void (*visit)(const struct rtprof_object *object));
+/* For an object whose owner knows best what it is, such as the storage of an array. The first type
+ * given counts, and `object_type` is not asked. */
+void rtprof_heap_set_type(const void *object, const char *type);
+/* The pointer in the word at `slot` is the holder's, rather than that of the object or the root in
+ * which it lies. The first holder given counts. */
+void rtprof_heap_name_slot(const void *slot, const struct rtprof_holder *holder);
+/* The object is the holder's alone, whatever else refers to it. */
+void rtprof_heap_name_object(const void *object, const struct rtprof_holder *holder);
+/* The stack from `parked->sp` to `parked->stack_end`, which the runtime gives to the collector, is
+ * the holder's: {"fiber", "worker"}. It is unwound from `parked`, whose pc is a return address, or
+ * 0 if unknown. Reports count such stacks by holder and by where they wait. */
+void rtprof_heap_name_stack(const struct rtprof_step *parked, const struct rtprof_holder *holder);
+
+/* ---- Other help ---- */
 
 /* The first definition of a symbol in any loaded module, or NULL. Not signal-safe. */
 void *rtprof_find_symbol(const char *name);
