@@ -1,4 +1,4 @@
-/* Samples objects that come from free lists: the collector's thread-local ones, Guile's and Nix's.
+/* Samples objects that come from free lists: the collector's thread-local ones, and Guile's.
  *
  * We see only refills, and charging a whole list to the allocation that happened to refill it is
  * badly biased. So when a sample point falls inside a list, the list is cut just before that object
@@ -9,6 +9,7 @@
  * point beyond its real end samples nothing, which leaves every real object's chance unchanged. */
 #include "gcprof/free_lists.h"
 
+#include "gcprof/batches.h"
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/hooks.h"
@@ -40,12 +41,19 @@ static void *next_of(void *object)
     return *(void **)object;
 }
 
-/* GC_malloc_many returns its list by value, so that only size and kind tell such lists apart. */
+/* GC_malloc_many returns its list by value, so that the address tells nothing. */
 static uint64_t key_of(void **list, size_t size, int kind)
 {
     uintptr_t above_us = (uintptr_t)list - stack_pointer();
     uintptr_t identity = above_us < NEAR_BYTES ? 0 : (uintptr_t)list;
     return identity ^ (uint64_t)size << 48 ^ (uint64_t)kind << 44;
+}
+
+/* Only normal objects keep a list alive while it is being put together. */
+static bool is_batch(uint64_t key, size_t size)
+{
+    return key == ((uint64_t)size << 48 ^ (uint64_t)GC_I_NORMAL << 44) &&
+           size - 1 < MAX_BATCH_OBJECT_BYTES;
 }
 
 static size_t home_of(uint64_t key)
@@ -89,17 +97,6 @@ static void *take_tail(void *argument)
     if (refill->took_tail)
         *refill->list = refill->armed->tail;
     return NULL;
-}
-
-/* The collector counted the tail as allocated, though the host never got it. */
-static void count_discarded(uint64_t bytes)
-{
-    EACH_RECORDING(recording) {
-        if (recording_enter(recording)) {
-            recording_count(recording, COUNTER_GC_DISCARDED_BYTES, bytes);
-            recording_leave(recording);
-        }
-    }
 }
 
 static void cut_after(struct refill *refill, void *last_kept, uint64_t kept, uint64_t span)
@@ -172,7 +169,7 @@ static inline bool disarm(struct refill *refill)
     --*armed_count_for(sampler, refill->key);
     collector_with_lock(take_tail, refill);
     if (!refill->took_tail)
-        count_discarded(refill->armed->tail_bytes);
+        sampler_count_discarded(refill->armed->tail_bytes);
     return true;
 }
 
@@ -224,7 +221,9 @@ static __attribute__((noinline)) void refill_with_care(size_t size, int kind, vo
     }
     heap_before_allocating();
     struct thread *thread = sampler_prepare_thread();
-    if (thread && size)
+    if (thread && is_batch(key, size))
+        *list = batch_allocate(thread, size, frame);
+    else if (thread && size)
         refill_list(
             &(struct refill){
                 .thread = thread, .frame = frame, .list = list, .size = size, .key = key},
@@ -243,7 +242,7 @@ void hooked_generic_malloc_many(size_t size, int kind, void **list)
     if (!sampler || thread_self->meters.is_on || size - 1 >= HEAP_BLOCK_BYTES / 4 ||
         sampler->gaps.bytes_left < 2 * HEAP_BLOCK_BYTES ||
         sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
-        ++sampler->refills % REFILLS_PER_CHECK == 0) {
+        is_batch(key, size) || ++sampler->refills % REFILLS_PER_CHECK == 0) {
         refill_with_care(size, kind, list, key, __builtin_frame_address(0));
     } else {
         sampler->gaps.bytes_left -= longest_list(size) * size;

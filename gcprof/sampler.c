@@ -97,3 +97,13 @@ void sampler_record(struct thread *thread, void *object, size_t size_bytes, cons
     own_work_end(outer_work);
     errno = saved;
 }
+
+void sampler_count_discarded(uint64_t bytes)
+{
+    EACH_RECORDING(recording) {
+        if (recording_enter(recording)) {
+            recording_count(recording, COUNTER_GC_DISCARDED_BYTES, bytes);
+            recording_leave(recording);
+        }
+    }
+}

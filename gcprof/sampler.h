@@ -6,7 +6,9 @@
 #include "runtime/handler/thread.h"
 
 enum {
-    MAX_ARMED_LISTS = 256
+    MAX_ARMED_LISTS = 256,
+    GRANULE_BYTES = 16,
+    MAX_BATCH_OBJECT_BYTES = 2048
 };
 
 /* A free list that was cut short, so that its next refill is the allocation to be sampled. */
@@ -19,6 +21,13 @@ struct armed_list {
     uint64_t gc_number;
 };
 
+/* What was left over from the last batch of one size. */
+struct spare_objects {
+    void *list;
+    uint64_t count;
+    uint64_t gc_number;
+};
+
 struct allocation_sampler {
     struct gaps gaps;
     uint32_t configuration;
@@ -28,6 +37,7 @@ struct allocation_sampler {
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */
     uint8_t armed_counts[MAX_ARMED_LISTS]; /* by the slot that a key hashes to */
     struct armed_list lists[MAX_ARMED_LISTS];
+    struct spare_objects spares[MAX_BATCH_OBJECT_BYTES / GRANULE_BYTES];
 };
 
 extern struct thread_slot sampler_slot;
@@ -47,5 +57,7 @@ void sampler_configure(const struct recording *stopping);
 struct thread *sampler_prepare_thread(void);
 /* `frame` is the hook's, as for sample_record_above. */
 void sampler_record(struct thread *thread, void *object, size_t size_bytes, const void *frame);
+/* For objects that the collector counted as allocated, though the host never got them. */
+void sampler_count_discarded(uint64_t bytes);
 
 #endif

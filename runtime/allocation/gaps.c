@@ -15,14 +15,16 @@ static double negative_log(uint64_t x)
     return shift * ln2 + 2 * z * sum;
 }
 
+uint64_t gaps_draw_other(struct gaps *gaps, uint64_t mean_bytes)
+{
+    gaps->random_state += UINT64_C(0x9e3779b97f4a7c15);
+    double gap = negative_log(mix_bits(gaps->random_state) | 1) * (double)mean_bytes;
+    return gap < 0x1p62 ? (uint64_t)gap : UINT64_C(1) << 62;
+}
+
 void gaps_draw(struct gaps *gaps)
 {
-    gaps->bytes_left = 0;
-    if (gaps->interval_bytes == 1)
-        return;
-    gaps->random_state += UINT64_C(0x9e3779b97f4a7c15);
-    double gap = negative_log(mix_bits(gaps->random_state) | 1) * (double)gaps->interval_bytes;
-    gaps->bytes_left = gap < 0x1p62 ? (uint64_t)gap : UINT64_C(1) << 62;
+    gaps->bytes_left = gaps->interval_bytes == 1 ? 0 : gaps_draw_other(gaps, gaps->interval_bytes);
 }
 
 void gaps_start(struct gaps *gaps, uint64_t interval_bytes, uint64_t seed)

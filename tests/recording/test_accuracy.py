@@ -23,6 +23,17 @@ def test_interval_one_records_every_byte(hosts):
     assert report_json()["lost_records"] == 0
 
 
+@pytest.mark.parametrize("interval, rounds", [(1, 2000), (1000, 20000), (32768, 1000000)])
+def test_lists_of_one_size_from_gc_malloc_many_are_told_apart(hosts, interval, rounds):
+    output = record("--seed", 3, "--alloc-interval", interval, "--ring-size", "32M",
+                    hosts.build("two_lists.c"), rounds).stdout
+    stacks = folded("alloc")
+    assert len(facts(output)) == 4
+    for site, truth in facts(output).items():
+        error = sampling_error(truth, interval) if interval > 1 else 0
+        assert abs(under(stacks, site) - truth) <= error, site
+
+
 def test_a_seed_repeats_the_samples(hosts):
     def sample(seed):
         record("--hz", 0, "--seed", seed, hosts.build("sites.c"), 100000, env={"GC_DONT_GC": "1"})

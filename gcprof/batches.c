@@ -1,0 +1,130 @@
+/* Nothing tells which of the host's variables a batch is for, and Nix keeps two of one size. So a
+ * refill cannot be matched with the list that was cut for it, as free_lists.c does.
+ *
+ * Instead every batch ends at a point of a Poisson process: the sampler's, or a denser one that
+ * keeps batches at their usual length. Each allocation is then equally likely to be a refill,
+ * whichever list it is from. Which process ended a batch is independent of its length, so the
+ * sampler's point may as well stand for the refill at hand. */
+#include "gcprof/batches.h"
+
+#include "gcprof/binding/collector.h"
+
+enum {
+    MEAN_BATCH_BYTES = 4096
+};
+
+struct batch {
+    struct allocation_sampler *sampler;
+    struct spare_objects *spare;
+    size_t size;
+    uint64_t wanted;
+    void *list;            /* complete so far */
+    void *source;          /* on the stack, where the collector sees it */
+    uint64_t source_count; /* 0 when it is not known */
+};
+
+/* Follows up to `steps` links, and returns how many there were. Neighbours are mostly linked in
+ * order, and guessing so spares waiting for each load. */
+static uint64_t follow(void **object, uint64_t steps, size_t size)
+{
+    char *at = *object;
+    uint64_t taken = 0;
+    for (char *next; taken < steps && (next = *(char **)at); taken++) {
+        at -= size;
+        bool is_right = at == next;
+        /* These keep the compiler from taking the loaded address in either case. */
+        __asm__("" : "+r"(at));
+        if (!is_right) {
+            __asm__ volatile("");
+            at = next;
+        }
+    }
+    *object = at;
+    return taken;
+}
+
+/* Nothing keeps spare objects alive, so they are good only until the next collection. */
+static void *claim_spare(void *argument)
+{
+    struct batch *batch = argument;
+    if (batch->spare->gc_number == collector.get_gc_no())
+        batch->source = batch->spare->list;
+    return NULL;
+}
+
+static void drop_spare(struct batch *batch)
+{
+    if (batch->spare->count)
+        sampler_count_discarded(batch->spare->count * batch->size);
+    batch->spare->count = 0;
+}
+
+static void take_spare(struct batch *batch)
+{
+    if (batch->spare->count)
+        collector_with_lock(claim_spare, batch);
+    if (batch->source) {
+        batch->source_count = batch->spare->count;
+        batch->spare->count = 0;
+    }
+}
+
+static void keep_spare(struct batch *batch)
+{
+    void *last = batch->source;
+    uint64_t count = batch->source_count ?: 1 + follow(&last, UINT64_MAX, batch->size);
+    /* These are stale, or a finalizer's that ran meanwhile. */
+    drop_spare(batch);
+    batch->spare->gc_number = collector.get_gc_no();
+    /* The number must be read while the stack still keeps the objects alive. */
+    atomic_signal_fence(memory_order_seq_cst);
+    batch->spare->list = *(void *volatile *)&batch->source;
+    batch->spare->count = count;
+}
+
+/* Moves the wanted objects, or as many as it has, from the source to the front of the list. */
+static void move_objects(struct batch *batch)
+{
+    void *first = batch->source;
+    void *last = first;
+    uint64_t moved = 1 + follow(&last, batch->wanted - 1, batch->size);
+    batch->source = *(void **)last;
+    *(void **)last = batch->list;
+    batch->list = first;
+    batch->wanted -= moved;
+    batch->source_count -= min_u64(moved, batch->source_count);
+}
+
+/* False when the collector gave nothing, or one object that another hook has already seen. */
+static bool refill_source(struct batch *batch)
+{
+    batch->sampler->last_object = 0;
+    collector.generic_malloc_many(batch->size, GC_I_NORMAL, &batch->source);
+    return batch->source && batch->sampler->last_object != (uintptr_t)batch->source;
+}
+
+static uint64_t draw_length(struct allocation_sampler *sampler, size_t size)
+{
+    uint64_t to_end = gaps_draw_other(&sampler->gaps, MEAN_BATCH_BYTES);
+    return 1 + (uint32_t)min_u64(to_end, sampler->gaps.bytes_left) / (uint32_t)size;
+}
+
+void *batch_allocate(struct thread *thread, size_t size, const void *frame)
+{
+    struct allocation_sampler *sampler = sampler_of(thread);
+    uint64_t length = draw_length(sampler, size);
+    struct batch batch = {.sampler = sampler,
+                          .spare = &sampler->spares[(size - 1) / GRANULE_BYTES],
+                          .size = size,
+                          .wanted = length};
+    take_spare(&batch);
+    while (batch.wanted && (batch.source || refill_source(&batch)))
+        move_objects(&batch);
+    if (!batch.list)
+        return batch.source;
+    if (batch.source)
+        keep_spare(&batch);
+    if (gaps_pass(&sampler->gaps, (length - batch.wanted) * size))
+        sampler_record(thread, batch.list, collector.size(batch.list), frame);
+    return batch.list;
+}

@@ -1,0 +1,11 @@
+/* Samples the objects of GC_malloc_many, which returns its list by value. */
+#ifndef GCPROF_BATCHES_H
+#define GCPROF_BATCHES_H
+
+#include "gcprof/sampler.h"
+
+/* Returns a list of normal objects of `size` bytes, at most MAX_BATCH_OBJECT_BYTES, or NULL when
+ * memory ran out. `frame` is the hook's. */
+void *batch_allocate(struct thread *thread, size_t size, const void *frame);
+
+#endif
