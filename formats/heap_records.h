@@ -1,5 +1,5 @@
-/* The records of a heap snapshot, which docs/file-format.md describes. They come together, in
- * the order of their numbers. Like schema.h this is a promise. */
+/* The records of a heap snapshot, which docs/file-format.md describes. They come together,
+ * between RECORD_SNAPSHOT and RECORD_SNAPSHOT_END. Like schema.h this is a promise. */
 #ifndef FORMATS_HEAP_RECORDS_H
 #define FORMATS_HEAP_RECORDS_H
 
@@ -11,6 +11,8 @@ enum heap_record_type {
     RECORD_HEAP_ROOT,
     RECORD_HEAP_SAMPLE,
     RECORD_SNAPSHOT_END,
+    RECORD_HEAP_TYPES,
+    RECORD_HEAP_TYPE_NAME,
 };
 
 enum snapshot_cause {
@@ -26,11 +28,12 @@ enum snapshot_gap {
     GAP_ROOTS_LOST = 2,
     GAP_MARK_PROCEDURES = 4,
     GAP_INCREMENTAL = 8,
+    GAP_TYPES_LOST = 256,
 };
 
 enum root_kind {
     ROOT_GLOBAL,
-    ROOT_VARIABLE, /* of the host's language; an object that a plugin named */
+    ROOT_VARIABLE, /* of the host's language; whatever a plugin named, but for stacks */
     ROOT_RANGE,
     ROOT_UNCOLLECTABLE,
     ROOT_MARKED, /* by the host, with GC_set_mark_bit */
@@ -41,6 +44,7 @@ enum root_kind {
 
 enum {
     MAX_HEAP_NODES = INT32_MAX - 1,
+    MAX_HEAP_TYPES = UINT16_MAX,
     VARINT_MAX_BYTES = 10,
 };
 

@@ -31,9 +31,11 @@ static const struct record_schema schemas[] = {
 
     [RECORD_SNAPSHOT] = {"snapshot", "process time_us collection cause objects marked_bytes gaps"},
     [RECORD_HEAP_OBJECTS] = {"heap_objects", "bytes"},
-    [RECORD_HEAP_ROOT] = {"heap_root", "kind name module address edges"},
+    [RECORD_HEAP_ROOT] = {"heap_root", "kind name module address edges word count is_slot stack"},
     [RECORD_HEAP_SAMPLE] = {"heap_sample", "address stack size_bytes interval_bytes"},
     [RECORD_SNAPSHOT_END] = {"snapshot_end", "process"},
+    [RECORD_HEAP_TYPES] = {"heap_types", "bytes"},
+    [RECORD_HEAP_TYPE_NAME] = {"heap_type_name", "name"},
 
     [RECORD_CALLS] =
         {"calls",

@@ -14,6 +14,9 @@ enum {
     MESSAGE_SNAPSHOT = MESSAGES_OF_HEAP,
     MAX_ENTRY_BYTES = 64 << 10,
     ROOT_NAME_SIZE = 128,
+    ROOT_WORD_SIZE = 32,
+    ENTRY_FRAMES = 1,
+    MAX_PARKED_FRAMES = 64,
     /* A snapshot's process gives up after this long. */
     SNAPSHOT_PATIENCE_SECONDS = 300,
 };
@@ -35,16 +38,22 @@ struct transfer_header {
 };
 
 struct transfer_entry {
-    uint32_t type; /* RECORD_HEAP_OBJECTS, with that record's bytes, or RECORD_HEAP_ROOT */
+    /* RECORD_HEAP_ROOT; ENTRY_FRAMES, with addresses; or another record, with its one field */
+    uint32_t type;
     uint32_t size;
 };
 
 /* Followed by its pointers. */
 struct transfer_root {
     uint64_t kind;
-    uint64_t start, size_bytes; /* of a range */
+    uint64_t start, size_bytes; /* of a range; `start` also sets variables apart */
     uint64_t thread;            /* of a stack; 0 when unknown */
     char name[ROOT_NAME_SIZE];  /* of a variable or a thread */
+    /* The rest is for what a plugin has named. */
+    char word[ROOT_WORD_SIZE]; /* such as "fiber" */
+    uint32_t count;            /* 1, but 0 in an entry that continues another */
+    uint16_t is_slot;          /* it has one pointer to its target, and not the target itself */
+    uint16_t has_frames;       /* those of the latest ENTRY_FRAMES */
 };
 
 struct transfer_pointer {

@@ -18,6 +18,7 @@ struct block {
     uintptr_t start;
     size_t object_bytes;
     uint32_t first_object; /* objects are numbered by address */
+    int kind;              /* the collector's */
     uint64_t marks[BLOCK_SLOTS / 64];
 };
 

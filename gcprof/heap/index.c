@@ -28,7 +28,9 @@ static void add_object(void *object, size_t size, void *argument)
     if (!block || block->start / PAGE_BYTES != address / PAGE_BYTES ||
         (address - block->start) / size >= BLOCK_SLOTS) {
         block = add_block(index);
-        *block = (struct block){.start = address, .object_bytes = size};
+        *block = (struct block){.start = address,
+                                .object_bytes = size,
+                                .kind = collector.get_kind_and_size(object, NULL)};
     }
     size_t slot = (address - block->start) / size;
     block->marks[slot / 64] |= UINT64_C(1) << slot % 64;

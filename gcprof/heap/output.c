@@ -43,7 +43,6 @@ void output_open(int fd)
     output.fd = fd;
     output.offset = sizeof(struct transfer_header);
     output.buffer = child_map(sizeof *output.buffer);
-    output.buffer->entry.type = RECORD_HEAP_OBJECTS;
 }
 
 /* Leaves a root's description in place, for its next pointers. */
@@ -60,6 +59,15 @@ static void flush(void)
         output.offset += size;
     }
     entry->size = empty;
+    if (total && empty)
+        ((struct transfer_root *)output.buffer->bytes)->count = 0;
+}
+
+static void begin_entry(uint32_t type, const void *bytes, size_t size)
+{
+    flush();
+    output.buffer->entry = (struct transfer_entry){type, (uint32_t)size};
+    memcpy(output.buffer->bytes, bytes, size);
 }
 
 static void put_varint(uint64_t value)
@@ -74,6 +82,8 @@ static void put_varint(uint64_t value)
 
 void output_begin_object(const struct object *object)
 {
+    if (!object->number)
+        begin_entry(RECORD_HEAP_OBJECTS, "", 0);
     put_varint(object->address - output.previous_end);
     put_varint(object->block->object_bytes);
     output.object = object->number;
@@ -93,11 +103,29 @@ void output_end_object(void)
     put_varint(0);
 }
 
+void output_type_run(uint32_t type, uint32_t objects)
+{
+    if (output.buffer->entry.type != RECORD_HEAP_TYPES ||
+        output.buffer->entry.size + 2 * VARINT_MAX_BYTES > MAX_ENTRY_BYTES)
+        begin_entry(RECORD_HEAP_TYPES, "", 0);
+    put_varint(type << 1 | (objects > 1));
+    if (objects > 1)
+        put_varint(objects);
+}
+
+void output_type_name(const char *name)
+{
+    begin_entry(RECORD_HEAP_TYPE_NAME, name, strlen(name));
+}
+
+void output_frames(const uint64_t *frames, size_t count)
+{
+    begin_entry(ENTRY_FRAMES, frames, count * sizeof *frames);
+}
+
 void output_begin_root(const struct transfer_root *root)
 {
-    flush();
-    output.buffer->entry = (struct transfer_entry){RECORD_HEAP_ROOT, sizeof *root};
-    memcpy(output.buffer->bytes, root, sizeof *root);
+    begin_entry(RECORD_HEAP_ROOT, root, sizeof *root);
 }
 
 void output_root_pointer(uintptr_t slot, uint32_t edge)

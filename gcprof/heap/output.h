@@ -9,6 +9,11 @@ void output_open(int fd);
 void output_begin_object(const struct object *object);
 void output_edge(uint32_t edge);
 void output_end_object(void);
+/* The type of the next `objects`, by number; 0 is none. The names follow, from number 1. */
+void output_type_run(uint32_t type, uint32_t objects);
+void output_type_name(const char *name);
+/* Where the next root, a named stack, waits. Leaf first. */
+void output_frames(const uint64_t *frames, size_t count);
 /* A root that gets no pointers is left out. */
 void output_begin_root(const struct transfer_root *root);
 void output_root_pointer(uintptr_t slot, uint32_t edge);

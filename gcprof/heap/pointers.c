@@ -3,6 +3,7 @@
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/index.h"
 #include "gcprof/heap/output.h"
+#include "gcprof/heap/word_map.h"
 #include "runtime/handler/memory.h"
 
 enum {
@@ -33,6 +34,9 @@ static struct {
     const struct roots *roots;
     const struct block *described_block;
     GC_word descriptor;
+    struct word_map taken_slots;
+    uint8_t *has_taken_slots; /* a bit for each object, which spares the others that map */
+    bool is_in_such_object;
 } scan;
 
 static struct GC_ms_entry *mark_stack_at(size_t index)
@@ -75,6 +79,27 @@ int64_t pointers_follow(uintptr_t word, bool is_in_stack)
     return scan.takes_any_interior || is_in_stack ? (int64_t)edge_to(target.number, true) : NO_EDGE;
 }
 
+int64_t pointers_take_slot(uintptr_t slot)
+{
+    struct object owner;
+    bool is_in_heap = heap_index_find(scan.index, slot, &owner);
+    if (slot % sizeof slot || pointers_slot_is_taken(slot) ||
+        (!is_in_heap && !memory_is_readable(slot)))
+        return NO_EDGE;
+    int64_t edge = pointers_follow(*(const uintptr_t *)slot, false);
+    if (edge == NO_EDGE)
+        return NO_EDGE;
+    word_map_put(&scan.taken_slots, slot, true);
+    if (is_in_heap)
+        scan.has_taken_slots[owner.number / 8] |= (uint8_t)(1U << owner.number % 8);
+    return edge;
+}
+
+bool pointers_slot_is_taken(uintptr_t slot)
+{
+    return word_map_get(&scan.taken_slots, slot);
+}
+
 static void follow(void *word)
 {
     int64_t edge = pointers_follow((uintptr_t)word, false);
@@ -82,11 +107,17 @@ static void follow(void *word)
         output_edge((uint32_t)edge);
 }
 
+static void follow_slot(void *const *slot)
+{
+    if (!scan.is_in_such_object || !pointers_slot_is_taken((uintptr_t)slot))
+        follow(*slot);
+}
+
 static void scan_words(const struct object *object, size_t size)
 {
     void *const *words = (void *const *)object->address;
     for (size_t i = 0; i < min_u64(size, object->block->object_bytes) / sizeof *words; i++)
-        follow(words[i]);
+        follow_slot(&words[i]);
 }
 
 static void scan_bitmap(const struct object *object, GC_word bitmap)
@@ -94,7 +125,7 @@ static void scan_bitmap(const struct object *object, GC_word bitmap)
     void *const *words = (void *const *)object->address;
     for (size_t i = 0; bitmap && i < object->block->object_bytes / sizeof *words; i++, bitmap <<= 1)
         if (bitmap >> (WORD_BITS - 1))
-            follow(words[i]);
+            follow_slot(&words[i]);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the collector fixes the signature
@@ -150,6 +181,7 @@ void pointers_scan(const struct object *object)
         scan.described_block = object->block;
         scan.descriptor = try_marking(object, object->address);
     }
+    scan.is_in_such_object = scan.has_taken_slots[object->number / 8] >> object->number % 8 & 1;
     GC_word descriptor = scan.descriptor;
     if ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT)
         descriptor = own_descriptor(object, descriptor);
@@ -170,6 +202,7 @@ void pointers_prepare(const struct heap_index *index, const struct roots *roots)
     scan.takes_any_interior = collector.get_all_interior_pointers();
     scan.mark_stack = child_map(MARK_STACK_ENTRIES * sizeof *scan.mark_stack);
     scan.displacements = child_map(DISPLACEMENTS);
+    scan.has_taken_slots = child_map(index->objects / 8 + 1);
     roots_divert_marking = follow;
 }
 

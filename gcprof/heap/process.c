@@ -11,11 +11,8 @@
 #include <unistd.h>
 
 #include "gcprof/binding/collector.h"
-#include "gcprof/heap/child.h"
-#include "gcprof/heap/index.h"
-#include "gcprof/heap/output.h"
-#include "gcprof/heap/pointers.h"
-#include "gcprof/heap/root_scan.h"
+#include "gcprof/heap/graph.h"
+#include "protocol/heap_transfer.h"
 #include "runtime/process/own_descriptors.h"
 
 enum {
@@ -60,21 +57,8 @@ static void limit_harm(void)
 static int write_graph(void *argument)
 {
     const struct task *task = argument;
-    struct heap_index index;
     limit_harm();
-    output_open(task->graph_fd);
-    heap_index_build(&index);
-    pointers_prepare(&index, task->roots);
-    for (struct object object = {0}; heap_index_next(&index, &object);) {
-        output_begin_object(&object);
-        pointers_scan(&object);
-        output_end_object();
-    }
-    root_scan(&index, task->roots);
-    output_close(&(struct transfer_header){.is_complete = true,
-                                           .objects = index.objects,
-                                           .marked_bytes = index.marked_bytes,
-                                           .gaps = task->roots->gaps | pointers_gaps()});
+    graph_write(task->roots, task->graph_fd);
 }
 
 /* Returns an errno value. */

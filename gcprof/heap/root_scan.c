@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "gcprof/binding/collector.h"
+#include "gcprof/heap/holders.h"
 #include "gcprof/heap/index.h"
 #include "gcprof/heap/output.h"
 #include "gcprof/heap/pointers.h"
 #include "runtime/handler/memory.h"
-#include "runtime/plugins/handler/table.h"
 
 /* The collector's fixed kinds of object. */
 enum {
@@ -18,7 +17,7 @@ enum {
 static void add_pointer(uintptr_t slot, uintptr_t word, bool is_in_stack)
 {
     int64_t edge = pointers_follow(word, is_in_stack);
-    if (edge != NO_EDGE)
+    if (edge != NO_EDGE && !pointers_slot_is_taken(slot))
         output_root_pointer(slot, (uint32_t)edge);
 }
 
@@ -52,7 +51,8 @@ static void write_range(const struct root_range *range)
         root.thread = (uint64_t)range->thread->tid;
         memcpy(root.name, range->thread->name, sizeof range->thread->name);
     }
-    output_begin_root(&root);
+    if (range->start == range->end || !holders_begin_stack(range->end))
+        output_begin_root(&root);
     if (range->start == range->end)
         add_pointer(0, range->start, false);
     else
@@ -73,10 +73,9 @@ static void follow_free_list(const struct heap_index *index, uintptr_t link, uin
     struct object head, object;
     if (!heap_index_find(index, link, &head))
         return;
-    int kind = collector.get_kind_and_size((void *)head.address, NULL);
     while (heap_index_find(index, link, &object) && object.address == link &&
            object.block->object_bytes == head.block->object_bytes &&
-           collector.get_kind_and_size((void *)link, NULL) == kind &&
+           object.block->kind == head.block->kind &&
            add_to_set(listed, object.number)) {
         output_root_pointer(0, edge_to(object.number, false));
         link = *(const uintptr_t *)link;
@@ -99,26 +98,9 @@ static void write_uncollectable(const struct heap_index *index)
 {
     output_begin_root(&(struct transfer_root){.kind = ROOT_UNCOLLECTABLE});
     for (struct object object = {0}; heap_index_next(index, &object);) {
-        int kind = collector.get_kind_and_size((void *)object.address, NULL);
+        int kind = object.block->kind;
         if (kind == KIND_UNCOLLECTABLE || kind == KIND_ATOMIC_UNCOLLECTABLE)
             output_root_pointer(0, edge_to(object.number, false));
-    }
-}
-
-/* An object that has several names keeps the first. */
-static void write_variables(const struct heap_index *index, uint8_t *listed)
-{
-    struct transfer_root root = {.kind = ROOT_VARIABLE};
-    for (struct object object = {0}, variable; heap_index_next(index, &object);) {
-        const void *named = NULL;
-        if (!plugins_name_object((const void *)object.address, object.block->object_bytes,
-                                 root.name, sizeof root.name, &named) ||
-            !heap_index_find(index, (uintptr_t)named, &variable) ||
-            !add_to_set(listed, variable.number))
-            continue;
-        root.start = variable.address;
-        output_begin_root(&root);
-        output_root_pointer(0, edge_to(variable.number, false));
     }
 }
 
@@ -126,7 +108,8 @@ void root_scan(const struct heap_index *index, const struct roots *roots)
 {
     for (size_t i = 0; i < roots->count; i++)
         write_range(&roots->ranges[i]);
+    if (roots->gaps)
+        holders_each_other_stack(write_range);
     write_uncollectable(index);
-    write_variables(index, child_map(index->objects / 8 + 1));
     write_collector_data(index, roots, child_map(index->objects / 8 + 1));
 }

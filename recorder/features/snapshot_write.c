@@ -12,16 +12,20 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "recorder/file/warnings.h"
+#include "recorder/image/frames.h"
 
 struct root_name {
     enum root_kind kind;
     uint64_t address;
     const char *module;
     char text[512];
+    const struct transfer_root *holder; /* if a plugin named it */
+    uint32_t stack;
 };
 
 union entry_body {
-    char bytes[MAX_ENTRY_BYTES];
+    char bytes[MAX_ENTRY_BYTES + 1];
+    uint64_t frames[MAX_PARKED_FRAMES];
     struct {
         struct transfer_root root;
         struct transfer_pointer pointers[(MAX_ENTRY_BYTES - sizeof(struct transfer_root)) /
@@ -116,13 +120,14 @@ static void name_root(const struct snapshot *snapshot, const struct transfer_roo
     } else if (root->kind == ROOT_VARIABLE || root->kind == ROOT_STACK) {
         name->address = root->kind == ROOT_STACK ? root->thread : root->start;
         snprintf(name->text, sizeof name->text, "%.*s", ROOT_NAME_SIZE, root->name);
+        name->holder = root->count || *root->word ? root : NULL;
     }
 }
 
 static void write_root(struct writer *writer, const struct root_name *name,
                        const struct transfer_pointer *pointers, size_t count)
 {
-    write_record(writer, RECORD_HEAP_ROOT, 5);
+    write_record(writer, RECORD_HEAP_ROOT, name->holder ? 9 : 5);
     write_uint(writer, name->kind);
     write_text(writer, name->text);
     write_text(writer, name->module);
@@ -130,15 +135,24 @@ static void write_root(struct writer *writer, const struct root_name *name,
     write_array(writer, count);
     for (size_t i = 0; i < count; i++)
         write_uint(writer, pointers[i].edge);
+    if (!name->holder)
+        return;
+    char word[ROOT_WORD_SIZE + 1];
+    snprintf(word, sizeof word, "%.*s", ROOT_WORD_SIZE, name->holder->word);
+    write_text(writer, word);
+    write_uint(writer, name->holder->count != 0);
+    write_uint(writer, name->holder->is_slot != 0);
+    write_uint(writer, name->stack);
 }
 
 /* A module's data becomes one root for each variable. */
 static void write_roots(struct writer *writer, const struct snapshot *snapshot,
-                        const union entry_body *body, size_t count)
+                        const union entry_body *body, size_t count, uint32_t stack)
 {
     struct root_name name, next;
     size_t first = 0;
     name_root(snapshot, &body->root, body->pointers[0].slot, &name);
+    name.stack = body->root.has_frames ? stack : 0;
     for (size_t i = 1; body->root.kind == ROOT_GLOBAL && i < count; i++) {
         name_root(snapshot, &body->root, body->pointers[i].slot, &next);
         if (next.address == name.address)
@@ -150,27 +164,60 @@ static void write_roots(struct writer *writer, const struct snapshot *snapshot,
     write_root(writer, &name, body->pointers + first, count - first);
 }
 
-static bool copy_entries(struct writer *writer, const struct snapshot *snapshot)
+/* Frames outside every module are left out. */
+static uint32_t write_parked_stack(struct recorder *recorder, const struct snapshot *snapshot,
+                                   const uint64_t *frames, size_t depth)
+{
+    uint32_t runtimes = 0, stack = 0;
+    ARRAY_EACH(mapping, &snapshot->mappings)
+        runtimes |= mapping->file->runtimes;
+    while (depth--)
+        ARRAY_EACH(mapping, &snapshot->mappings)
+            if (frames[depth] >= mapping->start && frames[depth] < mapping->end)
+                stack = catalog_write_stack(
+                    &recorder->catalog, stack,
+                    mapping_place(recorder, mapping, runtimes, frames[depth], false));
+    return stack;
+}
+
+/* `stack` is that of the latest frames. False for an entry that makes no sense. */
+static bool copy_entry(struct recorder *recorder, const struct snapshot *snapshot,
+                       struct transfer_entry entry, union entry_body *body, uint32_t *stack)
+{
+    struct writer *writer = &recorder->writer;
+    size_t pointers = excess(entry.size, sizeof body->root) / sizeof *body->pointers;
+    if (entry.type == RECORD_HEAP_OBJECTS || entry.type == RECORD_HEAP_TYPES) {
+        write_record(writer, entry.type, 1);
+        write_bytes(writer, body->bytes, entry.size);
+    } else if (entry.type == RECORD_HEAP_TYPE_NAME) {
+        body->bytes[entry.size] = '\0';
+        write_record(writer, entry.type, 1);
+        write_text(writer, body->bytes);
+    } else if (entry.type == ENTRY_FRAMES && entry.size <= sizeof body->frames) {
+        *stack =
+            write_parked_stack(recorder, snapshot, body->frames, entry.size / sizeof *body->frames);
+    } else if (entry.type == RECORD_HEAP_ROOT && pointers && body->root.kind < ROOT_KINDS) {
+        write_roots(writer, snapshot, body, pointers, *stack);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool copy_entries(struct recorder *recorder, const struct snapshot *snapshot)
 {
     static union entry_body body;
     struct transfer_entry entry;
+    uint32_t stack = 0;
     for (off_t offset = sizeof(struct transfer_header);; offset += entry.size) {
         ssize_t size = pread(snapshot->graph_fd, &entry, sizeof entry, offset);
         if (size != sizeof entry)
             return size == 0;
         offset += size;
-        if (entry.size > sizeof body ||
-            pread(snapshot->graph_fd, &body, entry.size, offset) != entry.size)
+        if (entry.size > MAX_ENTRY_BYTES ||
+            pread(snapshot->graph_fd, &body, entry.size, offset) != entry.size ||
+            !copy_entry(recorder, snapshot, entry, &body, &stack))
             return false;
-        size_t pointers = excess(entry.size, sizeof body.root) / sizeof *body.pointers;
-        if (entry.type == RECORD_HEAP_OBJECTS) {
-            write_record(writer, RECORD_HEAP_OBJECTS, 1);
-            write_bytes(writer, body.bytes, entry.size);
-        } else if (pointers && body.root.kind < ROOT_KINDS) {
-            write_roots(writer, snapshot, &body, pointers);
-        } else {
-            return false;
-        }
     }
 }
 
@@ -195,7 +242,7 @@ bool snapshot_write(struct recorder *recorder, const struct snapshot *snapshot, 
                                message->cause,    header.objects, header.marked_bytes,
                                header.gaps};
     write_numbers(writer, RECORD_SNAPSHOT, fields, COUNT_OF(fields));
-    if (!copy_entries(writer, snapshot))
+    if (!copy_entries(recorder, snapshot))
         return FAIL(error, "the program wrote over it");
     ARRAY_EACH(sample, &snapshot->samples) {
         const uint64_t values[] = {sample->address, sample->stack, sample->size_bytes,

@@ -19,10 +19,9 @@ static uint32_t runtimes_of(const struct image *image)
     return runtimes;
 }
 
-static uint32_t name_native(struct image *image, const struct mapping *mapping, uint64_t address,
-                            bool is_plumbing)
+uint32_t mapping_place(struct recorder *recorder, const struct mapping *mapping, uint32_t runtimes,
+                       uint64_t address, bool is_plumbing)
 {
-    struct recorder *recorder = image->recorder;
     struct object_file *file = mapping->file;
     address -= mapping->bias;
     uint64_t key = FRAME(is_plumbing ? FRAME_PLUMBING : FRAME_NATIVE, address);
@@ -36,11 +35,17 @@ static uint32_t name_native(struct image *image, const struct mapping *mapping, 
     for (size_t i = 0; i < count; i++)
         lines[i].roles |= file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
     struct rule_text texts[MAX_INLINE_DEPTH];
-    apply_naming_rules(file->path, runtimes_of(image), lines, count, texts);
+    apply_naming_rules(file->path, runtimes, lines, count, texts);
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);
     catalog_check(&recorder->catalog, place && map_put(&file->places, key, place));
     recorder->naming_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     return place;
+}
+
+static uint32_t name_native(struct image *image, const struct mapping *mapping, uint64_t address,
+                            bool is_plumbing)
+{
+    return mapping_place(image->recorder, mapping, runtimes_of(image), address, is_plumbing);
 }
 
 static uint32_t name_marker(struct catalog *catalog, uint64_t marker)

@@ -5,6 +5,9 @@
 #include "recorder/image/image.h"
 
 uint32_t image_place(struct image *image, uint64_t frame);
+/* For native code whose image may have ended. `runtimes` are those of all its mappings. */
+uint32_t mapping_place(struct recorder *recorder, const struct mapping *mapping, uint32_t runtimes,
+                       uint64_t address, bool is_plumbing);
 /* Whether the frame's function has all of these. */
 bool image_frame_has_roles(struct image *image, uint64_t frame, uint32_t roles);
 /* A frame that stands for the function as a whole, without what is inlined at its start. */

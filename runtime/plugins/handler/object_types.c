@@ -3,7 +3,15 @@
 #include "runtime/handler/send.h"
 #include "runtime/plugins/handler/table.h"
 
-static const char *ask_type(const void *object, size_t size)
+bool plugins_know_types(void)
+{
+    EACH_PLUGIN(i)
+        if (plugins[i]->object_type)
+            return true;
+    return false;
+}
+
+const char *plugins_ask_type(const void *object, size_t size)
 {
     const char *type = NULL;
     EACH_PLUGIN(i)
@@ -21,7 +29,7 @@ void plugins_settle_type_of(struct thread *thread)
     size_t size = state->untyped_size;
     if (!atomic_compare_exchange_strong(&state->untyped_object, &object, 0))
         return;
-    struct rtprof_procedure type = {.name = ask_type((const void *)object, size)};
+    struct rtprof_procedure type = {.name = plugins_ask_type((const void *)object, size)};
     struct object_type_message message = {object, FRAME_VALUE(rtprof_frame_named(&type))};
     EACH_RECORDING(recording) {
         if (!recording_enter(recording))
@@ -46,10 +54,7 @@ void plugins_forget_untyped(void)
 
 uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes)
 {
-    bool has_types = false;
-    EACH_PLUGIN(i)
-        has_types |= plugins[i]->object_type != NULL;
-    if (!has_types)
+    if (!plugins_know_types())
         return 0;
     struct plugin_thread *state = plugin_thread_of(thread);
     plugins_settle_type_of(thread);

@@ -6,6 +6,10 @@
 
 #include "runtime/handler/thread.h"
 
+bool plugins_know_types(void);
+/* The first plugin's answer, or NULL. */
+const char *plugins_ask_type(const void *object, size_t size);
+
 /* Returns the sample's `object_type`. */
 uint32_t plugins_object_type(struct thread *thread, const void *object, size_t size_bytes);
 void plugins_settle_type_of(struct thread *thread);

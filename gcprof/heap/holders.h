@@ -1,0 +1,14 @@
+/* The holders that plugins name in a snapshot's process. Each becomes a root. */
+#ifndef GCPROF_HEAP_HOLDERS_H
+#define GCPROF_HEAP_HOLDERS_H
+
+#include "gcprof/heap/child.h"
+
+/* Asks the plugins, and writes the roots of named slots and objects. */
+void holders_describe(const struct heap_index *index);
+/* If a plugin named the stack that ends at `end`, begins its root and returns true. */
+bool holders_begin_stack(uintptr_t end);
+/* For when the collector does not show its roots: the named stacks that were not begun yet. */
+void holders_each_other_stack(void (*write)(const struct root_range *range));
+
+#endif
