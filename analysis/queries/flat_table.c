@@ -6,6 +6,7 @@
 #include "analysis/memory/gc.h"
 #include "analysis/model/measures.h"
 #include "analysis/model/sites.h"
+#include "analysis/queries/wall_threads.h"
 #include "base/common.h"
 #include "base/text.h"
 
@@ -269,6 +270,29 @@ static bool print_collection_shares(FILE *out, const struct table_request *reque
     return ok;
 }
 
+static bool print_wall_time(FILE *out, const struct table_request *request,
+                            body_printer *print_body)
+{
+    struct wall_threads threads;
+    struct table_request working = *request, idle = *request;
+    working.measure = &threads.working;
+    idle.measure = &threads.idle;
+    bool ok = wall_threads_build(&threads, request->profile);
+    if (ok && threads.idle_count)
+        fputs("Threads that work\n", out);
+    ok = ok && print_body(out, &working);
+    if (ok && threads.idle_count) {
+        fputs("\nIdle threads\n", out);
+        ok = print_body(out, &idle);
+    }
+    if (ok) {
+        print_footer(out, request);
+        fprintf(out, "Of that, %s\n", wall_threads_phrase(&threads).text);
+    }
+    wall_threads_free(&threads);
+    return ok;
+}
+
 static bool print_table(FILE *out, const struct table_request *request, body_printer *print_body)
 {
     bool has_shares =
@@ -278,6 +302,8 @@ static bool print_table(FILE *out, const struct table_request *request, body_pri
         fputs("No samples recorded.\n", out);
         return true;
     }
+    if (request->kind == MEASURE_WALL)
+        return print_wall_time(out, request, print_body);
     bool ok = (!has_shares || print_collection_shares(out, request, print_body)) &&
               print_body(out, request);
     if (ok)

@@ -2,6 +2,7 @@
 
 #include "analysis/memory/live.h"
 #include "analysis/model/wrappers.h"
+#include "analysis/queries/wall_threads.h"
 
 /* `places` has each site's index + 1. */
 static bool add_cost(site_costs *sites, struct map *places, struct site_cost cost)
@@ -12,6 +13,7 @@ static bool add_cost(site_costs *sites, struct map *places, struct site_cost cos
     struct site_cost *sum = &sites->items[place - 1];
     sum->value += cost.value;
     sum->growing_value += cost.growing_value;
+    sum->waiting_value += cost.waiting_value;
     if (cost.heaviest_value > sum->heaviest_value) {
         sum->site = cost.site;
         sum->heaviest_value = cost.heaviest_value;
@@ -32,25 +34,32 @@ static struct site without_wrapper(const struct profile *profile, struct site si
     return site.caller && is_wrapper ? (struct site){site.caller, NULL} : site;
 }
 
-static bool sum_by_site(site_costs *sites, const struct profile *profile, enum measure_kind kind,
-                        bool native)
+struct site site_charged(const struct profile *profile, enum measure_kind kind, bool native,
+                         uint32_t stack)
 {
     struct frame_style style = frame_style_for(kind, native, false);
+    struct site site = stack_site(profile, style, stack);
+    /* Whoever happens to trigger the collector's work is not its cause. */
+    if (!style.cut_collector && stack_is_in_collector(profile, stack))
+        return (struct site){
+            native ? site.leaf : location_outermost(profile, profile->collector_location), NULL};
+    return style.cut_collector && !native ? without_wrapper(profile, site) : site;
+}
+
+static bool sum_by_site(site_costs *sites, const struct profile *profile, enum measure_kind kind,
+                        const struct measure *measure, bool native)
+{
     struct map places = {0};
     bool ok = true;
-    ARRAY_EACH(row, &profile->measures[kind].rows) {
-        struct site site = stack_site(profile, style, row->stack);
-        /* Whoever happens to trigger the collector's work is not its cause. */
-        if (!style.cut_collector && stack_is_in_collector(profile, row->stack))
-            site = (struct site){native ? site.leaf
-                                        : location_outermost(profile, profile->collector_location),
-                                 NULL};
-        if (style.cut_collector && !native)
-            site = without_wrapper(profile, site);
+    ARRAY_EACH(row, &measure->rows) {
         bool is_growing = kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack);
-        ok = ok && add_cost(sites, &places,
-                            (struct site_cost){site, row->value, is_growing ? row->value : 0,
-                                               row->value});
+        bool is_waiting = profile->contexts.items[row->context].flags & CONTEXT_BLOCKED;
+        struct site_cost cost = {.site = site_charged(profile, kind, native, row->stack),
+                                 .value = row->value,
+                                 .growing_value = is_growing ? row->value : 0,
+                                 .waiting_value = is_waiting ? row->value : 0,
+                                 .heaviest_value = row->value};
+        ok = ok && add_cost(sites, &places, cost);
     }
     map_free(&places);
     return ok;
@@ -88,8 +97,13 @@ static bool fold_lesser_callees(site_costs *sites, const struct profile *profile
 bool site_costs_build(site_costs *sites, const struct profile *profile, enum measure_kind kind,
                       bool native)
 {
-    bool ok = sum_by_site(sites, profile, kind, native) &&
-              (native || fold_lesser_callees(sites, profile, profile->measures[kind].total));
+    struct wall_threads threads = {0};
+    const struct measure *measure =
+        kind == MEASURE_WALL ? &threads.working : &profile->measures[kind];
+    bool ok = (kind != MEASURE_WALL || wall_threads_build(&threads, profile)) &&
+              sum_by_site(sites, profile, kind, measure, native) &&
+              (native || fold_lesser_callees(sites, profile, measure->total));
+    wall_threads_free(&threads);
     ARRAY_SORT(sites, compare_sites);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "analysis/memory/live.h"
 #include "analysis/model/measures.h"
 #include "analysis/queries/site_costs.h"
+#include "analysis/queries/wall_threads.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -22,7 +23,10 @@ enum {
     FILE_WIDTH = 20
 };
 
-static const char growing_mark[] = " growing";
+static const char *mark_of(const struct site_cost *cost)
+{
+    return site_is_growing(cost) ? " growing" : site_is_waiting(cost) ? " waiting" : "";
+}
 
 static const struct function *blamed_function(const struct report *report,
                                               const struct site_cost *cost)
@@ -54,7 +58,7 @@ static size_t rest_width(const struct site_cost *cost)
 {
     const struct line *own = site_own_line(cost->site);
     return (*own->file ? 1 + file_width(own) : 0) + strlen(line_suffix(own).text) +
-           (site_is_growing(cost) ? strlen(growing_mark) : 0);
+           strlen(mark_of(cost));
 }
 
 /* Where both do not fit, the name of the one to blame has the right of way. */
@@ -83,8 +87,7 @@ static void print_site(const struct report *report, const struct site_cost *cost
         fputc(' ', report->out);
         text_print_fitted(report->out, short_file_of(own), file_width(own));
     }
-    fprintf(report->out, "%s%s\n", line_suffix(own).text,
-            site_is_growing(cost) ? growing_mark : "");
+    fprintf(report->out, "%s%s\n", line_suffix(own).text, mark_of(cost));
 }
 
 static size_t room_for_names(const site_costs *sites)
@@ -118,12 +121,28 @@ static size_t choose_names_width(const struct report *report, const site_costs *
     return min_u64(wanted, room_for_names(sites));
 }
 
+/* Leaves in `total` the time of the threads that work, which the sites are shares of. */
+static bool print_wall_heading(const struct report *report, const char *title, double *total)
+{
+    struct wall_threads threads;
+    bool ok = wall_threads_build(&threads, report->profile);
+    if (ok)
+        fprintf(report->out, "%-9s %s\n", title, wall_threads_phrase(&threads).text);
+    *total = threads.working.total;
+    wall_threads_free(&threads);
+    return ok;
+}
+
 static bool print_sites(const struct report *report, const char *title, enum measure_kind kind,
                         size_t most)
 {
     site_costs sites = {0};
     bool ok = site_costs_build(&sites, report->profile, kind, report->options->native);
     double total = report->profile->measures[kind].total;
+    if (kind == MEASURE_WALL && total > 0) {
+        ok = ok && print_wall_heading(report, title, &total);
+        title = "";
+    }
     sites.count = ok && total > 0 ? min_u64(sites.count, most) : 0;
     drop_long_callees(report, &sites);
     size_t width = choose_names_width(report, &sites);
@@ -252,7 +271,9 @@ static bool summary_text(const struct report *report)
     size_t note_lines, notes = count_fitting_notes(profile, &note_lines), section_count = 0;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         section_count += profile->measures[sections[i].kind].samples > 0;
-    size_t room = (LINES - FIXED_LINES - note_lines) / max_u64(section_count, 1);
+    size_t wall_lines = profile->measures[MEASURE_WALL].samples > 0;
+    size_t room =
+        max_u64((LINES - FIXED_LINES - wall_lines - note_lines) / max_u64(section_count, 1), 1);
     print_headline(report);
     print_collector(report);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
@@ -272,6 +293,7 @@ static void write_site(const struct profile *profile, const struct site_cost *co
     json_function(json, profile, cost->site.leaf->function);
     json_whole(json, "self", cost->value);
     json_bool(json, "growing", site_is_growing(cost));
+    json_bool(json, "waiting", site_is_waiting(cost));
     if (cost->site.caller) {
         json_open_object(json, "caller");
         json_function(json, profile, cost->site.caller->function);
@@ -280,9 +302,26 @@ static void write_site(const struct profile *profile, const struct site_cost *co
     json_close_object(json);
 }
 
+static bool write_wall_threads(const struct profile *profile, struct json *json)
+{
+    struct wall_threads threads;
+    bool ok = wall_threads_build(&threads, profile);
+    if (ok && threads.count) {
+        json_open_object(json, "wall_threads");
+        json_uint(json, "count", threads.count);
+        json_uint(json, "idle_count", threads.idle_count);
+        json_number(json, "running_seconds", threads.running_ns / 1e9);
+        json_number(json, "waiting_seconds", threads.waiting_ns / 1e9);
+        json_number(json, "idle_seconds", threads.idle.total / 1e9);
+        json_close_object(json);
+    }
+    wall_threads_free(&threads);
+    return ok;
+}
+
 static bool summary_json(const struct report *report, struct json *json)
 {
-    bool ok = true;
+    bool ok = write_wall_threads(report->profile, json);
     json_bool(json, "filtered", report->profile->is_filtered);
     json_bool(json, "growing", live_is_growing(report->profile));
     json_open_object(json, "sites");
