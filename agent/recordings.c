@@ -182,13 +182,15 @@ bool recording_open(struct recording *recording, const struct settings *settings
 {
     if (!decoder_load(error))
         return false;
-    plugins_load();
     if (!lock_or_fail(error))
         return false;
     recording->settings = *settings;
     snprintf(recording->recorder, sizeof recording->recorder, "%s", recorder);
     bool ok = prepare_once(error) && connection_open(recording, error);
     agent_unlock();
+    /* Only now, since they may ask the recorder for symbols. */
+    if (ok)
+        plugins_load();
     return ok;
 }
 

@@ -10,6 +10,7 @@
 #include "recorder/features/gc_warnings.h"
 #include "recorder/features/line_counts.h"
 #include "recorder/features/snapshots.h"
+#include "recorder/features/symbol_lookup.h"
 #include "recorder/file/warnings.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/held_samples.h"
@@ -22,6 +23,7 @@ static const struct recorder_extension *const extension_table[RECORDER_EXTENSION
     [RECORDS_CLOCKS] = &clock_recorder,   [RECORDS_HEAP] = &heap_recorder,
     [RECORDS_PLUGINS] = &plugin_recorder, [RECORDS_CALLS] = &calls_recorder,
     [RECORDS_LINES] = &lines_recorder,    [RECORDS_GC_WARNINGS] = &gc_warning_recorder,
+    [RECORDS_SYMBOLS] = &symbol_recorder,
 };
 
 void recorder_init(struct recorder *recorder, const struct settings *settings, const char *command)

@@ -28,7 +28,7 @@ struct symbols {
     struct mapped_file file, debug_file;
     const char *path;
     const char *debug_directory;
-    bool is_loaded;
+    bool is_loaded, has_tried_lines;
     bool is_spoilt; /* a file has changed under libdw, which must not touch it again */
     struct error problem;
     bool has_told_problem;

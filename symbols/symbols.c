@@ -134,9 +134,14 @@ static void load(struct symbols *symbols)
     dwfl_module_info(symbols->module, &owner, NULL, NULL, NULL, NULL, NULL, NULL);
     *owner = symbols;
     symbol_table_load(symbols);
-    check_memory(symbols);
+}
+
+static void load_lines(struct symbols *symbols)
+{
+    symbols->has_tried_lines = true;
     if (wants_lines(symbols))
         units_load(symbols);
+    check_memory(symbols);
 }
 
 bool symbols_are_lost(struct symbols *symbols)
@@ -158,6 +163,7 @@ struct reading {
     struct symbols *symbols;
     void (*read)(struct symbols *symbols, void *argument);
     void *argument;
+    bool needs_lines;
 };
 
 static void load_and_read(void *argument)
@@ -167,16 +173,17 @@ static void load_and_read(void *argument)
     if (!reading->symbols->is_loaded)
         load(reading->symbols);
     check_memory(reading->symbols);
+    if (reading->symbols->module && reading->needs_lines && !reading->symbols->has_tried_lines)
+        load_lines(reading->symbols);
     if (reading->symbols->module)
         reading->read(reading->symbols, reading->argument);
     check_memory(reading->symbols);
 }
 
-bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols, void *argument),
-                  void *argument)
+static bool read_safely(struct reading reading)
 {
-    if (!symbols_are_lost(symbols) &&
-        !survive_truncation(load_and_read, &(struct reading){symbols, read, argument}))
+    struct symbols *symbols = reading.symbols;
+    if (!symbols_are_lost(symbols) && !survive_truncation(load_and_read, &reading))
         symbols->is_spoilt = true;
     if (!symbols_are_lost(symbols))
         return symbols->module != NULL;
@@ -187,6 +194,18 @@ bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols,
             "some of its code shows as addresses; replace files by renaming, as install does.",
             symbols->path);
     return false;
+}
+
+bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols, void *argument),
+                  void *argument)
+{
+    return read_safely((struct reading){symbols, read, argument, true});
+}
+
+bool symbols_read_table(struct symbols *symbols,
+                        void (*read)(struct symbols *symbols, void *argument), void *argument)
+{
+    return read_safely((struct reading){symbols, read, argument, false});
 }
 
 static void name_by_address(struct symbols *symbols, uint64_t start, struct source_line *line)

@@ -34,5 +34,8 @@ const char *symbols_take_problem(struct symbols *symbols);
  * whatever `read` found must be dropped. */
 bool symbols_read(struct symbols *symbols, void (*read)(struct symbols *symbols, void *argument),
                   void *argument);
+/* The same without DWARF, for when the program is waiting. */
+bool symbols_read_table(struct symbols *symbols,
+                        void (*read)(struct symbols *symbols, void *argument), void *argument);
 
 #endif

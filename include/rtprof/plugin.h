@@ -189,6 +189,18 @@ void rtprof_heap_name_stack(const struct rtprof_step *parked, const struct rtpro
 
 /* The first definition of a symbol in any loaded module, or NULL. Not signal-safe. */
 void *rtprof_find_symbol(const char *name);
+
+struct rtprof_symbol {
+    const char *name; /* as the linker knows it; under 1024 bytes */
+    void *address;    /* NULL when it was not found, or is thread-local */
+    size_t size;
+};
+
+/* Fills in symbols of the module that holds the address `module`, or of the program if that is
+ * NULL, and returns how many it found. Those that are not exported are sought in .symtab or a debug
+ * file, by the recorder; so it waits, and is for rtprof_plugin_init or `start`. */
+size_t rtprof_find_symbols(const void *module, struct rtprof_symbol *symbols, size_t count);
+
 /* Whether the page of `address` can be read. Signal-safe; costs a system call. */
 bool rtprof_is_readable(uintptr_t address);
 /* Copies memory that another thread may unmap at any moment, even just after that check. False when

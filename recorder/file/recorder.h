@@ -20,6 +20,7 @@ enum recorder_extension_slot {
     RECORDS_CALLS,
     RECORDS_LINES,
     RECORDS_GC_WARNINGS,
+    RECORDS_SYMBOLS,
     RECORDER_EXTENSIONS,
 };
 

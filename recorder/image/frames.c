@@ -32,8 +32,11 @@ uint32_t mapping_place(struct recorder *recorder, const struct mapping *mapping,
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
     object_file_warn(recorder, file);
+    uint32_t roles = file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
+    if (address - file->collector_start < file->collector_size)
+        roles |= ROLE_COLLECTOR | ROLE_LIBRARY;
     for (size_t i = 0; i < count; i++)
-        lines[i].roles |= file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
+        lines[i].roles |= roles;
     struct rule_text texts[MAX_INLINE_DEPTH];
     apply_naming_rules(file->path, runtimes, lines, count, texts);
     place = catalog_place(&recorder->catalog, file->module, address, lines, count);

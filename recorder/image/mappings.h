@@ -10,6 +10,7 @@ struct object_file {
     uint32_t module;   /* in the catalog */
     uint32_t roles;    /* of all its functions */
     uint32_t runtimes; /* that it is, for the rules of naming */
+    uint64_t collector_start, collector_size; /* of one that is linked into it */
     const char *path;
     struct symbols *symbols;
     bool is_missing, is_partial; /* see module_file.h */

@@ -117,15 +117,16 @@ bool dynamic_read_symbols(uintptr_t address, struct dynamic_module *module)
     return module->symbols && module->names;
 }
 
-static void *definition_at(const struct dynamic_module *module, uint32_t index, const char *symbol)
+static const dynamic_entry *definition_at(const struct dynamic_module *module, uint32_t index,
+                                          const char *symbol)
 {
     const ElfW(Sym) *entry = &module->symbols[index];
     if (entry->st_shndx == SHN_UNDEF || strcmp(module->names + entry->st_name, symbol) != 0)
         return NULL;
-    return (void *)(module->bias + entry->st_value);
+    return entry;
 }
 
-static void *find_by_gnu_hash(const struct dynamic_module *module, const char *symbol)
+static const dynamic_entry *find_by_gnu_hash(const struct dynamic_module *module, const char *symbol)
 {
     const uint32_t *table = module->gnu_hash;
     uint32_t bucket_count = table[0];
@@ -137,21 +138,27 @@ static void *find_by_gnu_hash(const struct dynamic_module *module, const char *s
         hash = hash * 33 + (unsigned char)*at;
     uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
     for (; index && index >= first_hashed; index++) {
-        void *found = definition_at(module, index, symbol);
+        const dynamic_entry *found = definition_at(module, index, symbol);
         if (found || (chains[index - first_hashed] & 1))
             return found;
     }
     return NULL;
 }
 
-void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol)
+const dynamic_entry *dynamic_find_entry(const struct dynamic_module *module, const char *symbol)
 {
     if (module->gnu_hash)
         return find_by_gnu_hash(module, symbol);
-    void *found = NULL;
+    const dynamic_entry *found = NULL;
     for (uint32_t index = 0; module->sysv_hash && index < module->sysv_hash[1] && !found; index++)
         found = definition_at(module, index, symbol);
     return found;
+}
+
+void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol)
+{
+    const dynamic_entry *entry = dynamic_find_entry(module, symbol);
+    return entry ? (void *)(module->bias + entry->st_value) : NULL;
 }
 
 struct search {

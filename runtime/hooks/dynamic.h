@@ -5,6 +5,8 @@
 #include <link.h>
 #include <stdbool.h>
 
+typedef ElfW(Sym) dynamic_entry;
+
 struct relocations {
     const ElfW(Rela) * items;
     size_t count;
@@ -31,6 +33,7 @@ bool dynamic_visit(uintptr_t address, dynamic_visitor *visit, void *argument);
 bool dynamic_read_symbols(uintptr_t address, struct dynamic_module *module);
 
 /* The module's own definition of `symbol`, or NULL. */
+const dynamic_entry *dynamic_find_entry(const struct dynamic_module *module, const char *symbol);
 void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol);
 /* The first definition of `symbol` in any loaded module, or NULL. Unlike dlsym this sees modules
  * loaded with RTLD_LOCAL, and leaves the host's dlerror alone. */
