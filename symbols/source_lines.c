@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/crystal_units.h"
 #include "symbols/demangle.h"
 #include "symbols/symbol_table.h"
 #include "symbols/units.h"
@@ -108,7 +109,7 @@ static void name_function(struct symbols *symbols, const struct unit *unit, Dwar
                                       : intern_copy(&symbols->text, name);
 }
 
-static struct source_line describe_function(struct symbols *symbols, const struct unit *unit,
+static struct source_line describe_function(struct symbols *symbols, struct unit *unit,
                                             Dwarf_Die *die)
 {
     Dwarf_Die origin = die_follow(die, DW_AT_abstract_origin);
@@ -123,26 +124,12 @@ static struct source_line describe_function(struct symbols *symbols, const struc
     placed = placed && dwarf_tag(placed) != DW_TAG_namespace ? placed : &origin;
     line.function_file = file_attribute(symbols, placed, DW_AT_decl_file);
     line.function_line = die_number(placed, DW_AT_decl_line);
+    if (unit->is_crystal)
+        crystal_describe(symbols, unit, die, &line);
     if (ARRAY_PUSH(&symbols->descriptions, line))
         map_put(&symbols->descriptions_by_origin, (uintptr_t)origin.addr,
                 symbols->descriptions.count);
     return line;
-}
-
-/* Moves `die` to its child that holds the address, if it has one. */
-static bool descend(const struct unit *unit, Dwarf_Die *die, uint64_t address)
-{
-    Dwarf_Die child;
-    for (int status = dwarf_child(die, &child); status == 0;
-         status = dwarf_siblingof(&child, &child)) {
-        int tag = dwarf_tag(&child);
-        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-            die_has_address(unit, &child, address)) {
-            *die = child;
-            return true;
-        }
-    }
-    return false;
 }
 
 /* Outermost first. */
@@ -155,7 +142,7 @@ static size_t find_functions(struct symbols *symbols, struct unit *unit, uint64_
     Dwarf_Die die = functions[0] = *outermost;
     size_t count = 1;
     for (int i = 0;
-         i < MAX_BLOCK_NESTING && count < MAX_INLINE_DEPTH && descend(unit, &die, address); i++)
+         i < MAX_BLOCK_NESTING && count < MAX_INLINE_DEPTH && die_descend(unit, &die, address); i++)
         if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
             functions[count++] = die;
     return count;

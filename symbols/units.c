@@ -1,6 +1,7 @@
 #include "symbols/units.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "symbols/debug_files.h"
@@ -55,6 +56,21 @@ bool die_has_address(const struct unit *unit, Dwarf_Die *die, uint64_t address)
     for (struct range_cursor at = {0}; next_range(unit->range_base, die, &at);)
         if (address >= at.start && address < at.end)
             return true;
+    return false;
+}
+
+bool die_descend(const struct unit *unit, Dwarf_Die *die, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int status = dwarf_child(die, &child); status == 0;
+         status = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            die_has_address(unit, &child, address)) {
+            *die = child;
+            return true;
+        }
+    }
     return false;
 }
 
@@ -165,6 +181,8 @@ struct unit *unit_of(struct symbols *symbols, Dwarf_CU *handle)
     unit->root = unit->skeleton;
     find_split_part(symbols, unit);
     unit->is_cxx = is_cxx(dwarf_srclang(&unit->root));
+    const char *producer = die_text(&unit->root, DW_AT_producer);
+    unit->is_crystal = producer && strcmp(producer, "Crystal") == 0;
     map_put(&symbols->units_by_handle, (uintptr_t)handle, (uintptr_t)unit);
     map_put(&symbols->units_by_handle, (uintptr_t)unit->root.cu, (uintptr_t)unit);
     return unit;

@@ -21,6 +21,7 @@ struct unit {
     Dwarf_Die skeleton; /* has the lines and the files */
     Dwarf_Die root;     /* has the functions; differs only in split DWARF */
     bool is_cxx;
+    bool is_crystal; /* which calls itself C++ */
     bool is_indexed;
     Dwarf *packed;       /* from a .dwp file */
     uint64_t range_base; /* of a packed unit, for which libdw does not know it */
@@ -39,6 +40,8 @@ Dwarf_Die *unit_function_at(struct symbols *symbols, struct unit *unit, uint64_t
 Dwarf_Die *scope_of(struct symbols *symbols, const Dwarf_Die *die);
 
 bool die_has_address(const struct unit *unit, Dwarf_Die *die, uint64_t address);
+/* Moves `die` to its child that holds the address, if it has one. */
+bool die_descend(const struct unit *unit, Dwarf_Die *die, uint64_t address);
 /* The DIE at the end of a chain of references, such as DW_AT_abstract_origin; or `die` itself. */
 Dwarf_Die die_follow(Dwarf_Die *die, unsigned attribute);
 /* These also look in the DIEs that `die` is a copy or the definition of. */

@@ -5,10 +5,10 @@
 #include <stdio.h>
 
 #include "analysis/model/counterparts.h"
-#include "analysis/model/crystal_names.h"
 #include "analysis/model/cxx_names.h"
 #include "analysis/model/path_ends.h"
 #include "base/text.h"
+#include "symbols/languages/crystal_names.h"
 
 /* What can be added to a name, in the order in which it is tried. */
 enum detail {
@@ -110,8 +110,10 @@ static void add_entry(struct namer *namer, struct profile *profile, struct funct
         .module = function->roles & ROLE_LANGUAGE ? "" : shortest_own_end(modules, module)};
     bool is_symbol = !(function->roles & (ROLE_LANGUAGE | ROLE_UNNAMED));
     if (is_symbol && looks_like_crystal(function->full_name)) {
-        entry.bare = text_of(namer, keep(namer, crystal_plain(function->full_name)));
-    } else if (is_symbol && (*function->parameters || looks_like_cxx(function->full_name))) {
+        struct rule_text room;
+        entry.bare = text_of(namer, keep(namer, strdup(crystal_plain(function->full_name, &room))));
+    } else if (is_symbol && !ends_with(function->file, ".cr") &&
+               (*function->parameters || looks_like_cxx(function->full_name))) {
         const char *name = text_of(namer, keep(namer, cxx_plain(function->full_name)));
         const char *parameters = text_of(namer, keep(namer, cxx_plain(function->parameters)));
         entry.plain = text_of(namer, keep_format(namer, "%s%s", name, parameters));

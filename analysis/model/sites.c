@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/languages/crystal_names.h"
 
 static const struct function *function_of(const struct profile *profile, const struct line *line)
 {
@@ -70,7 +71,8 @@ static bool says_more(const struct function *caller, const struct function *leaf
     return (leaf->roles & caller->roles & ROLE_LANGUAGE) && !*leaf->file && *caller->file;
 }
 
-struct site stack_site(const struct profile *profile, struct frame_style style, uint32_t stack)
+static struct site nearest_site(const struct profile *profile, struct frame_style style,
+                                uint32_t stack)
 {
     struct frame_walk walk = frame_walk_start(profile, style, stack);
     const struct line *wrapper = style.cut_collector ? skip_wrappers(&walk) : NULL;
@@ -87,6 +89,27 @@ struct site stack_site(const struct profile *profile, struct frame_style style, 
             fallback = line;
     }
     return wrapper && !fallback ? (struct site){wrapper, first} : (struct site){leaf, fallback};
+}
+
+static bool is_constructor(const struct profile *profile, const struct line *line)
+{
+    const struct function *function = function_of(profile, line);
+    return crystal_constructed_length(function->short_name, function->file) != 0;
+}
+
+/* A constructor says what is made, and the code that calls it why. */
+struct site stack_site(const struct profile *profile, struct frame_style style, uint32_t stack)
+{
+    struct site site = nearest_site(profile, style, stack);
+    const struct line *own = site_own_line(site);
+    if (!style.cut_collector || !is_constructor(profile, own))
+        return site;
+    struct frame_walk walk = frame_walk_start(profile, style, stack);
+    bool is_outside = false;
+    for (const struct line *line; (line = frame_walk_next(&walk)); is_outside |= line == own)
+        if (is_outside && is_own_code(profile, line) && !is_constructor(profile, line))
+            return (struct site){own, line};
+    return site;
 }
 
 static bool is_c_library(const struct profile *profile, const struct function *function)

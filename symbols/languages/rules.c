@@ -2,9 +2,10 @@
 
 #include "base/common.h"
 #include "formats/schema.h"
+#include "symbols/languages/crystal_names.h"
 #include "symbols/languages/ecl_names.h"
 
-static const struct naming_rule *const rules[] = {&ecl_naming};
+static const struct naming_rule *const rules[] = {&ecl_naming, &crystal_naming};
 
 uint32_t runtimes_of_module(const char *path)
 {

@@ -1,4 +1,4 @@
-#include "analysis/model/crystal_names.h"
+#include "symbols/languages/crystal_names.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -49,19 +49,46 @@ static int receiver_length(const char *type, const char *separator)
     return (int)(end - type) - (end > type && end[-1] == '+');
 }
 
-char *crystal_plain(const char *symbol)
+const char *crystal_plain(const char *symbol, struct rule_text *room)
 {
     const char *type = symbol + 1, *separator = find_separator(type);
-    char *plain;
-    int size;
     if (symbol[0] == '~') {
-        size = asprintf(&plain, "proc@%s", path_basename(strchr(symbol, '@') + 1));
+        snprintf(room->text, sizeof room->text, "proc@%s", path_basename(strchr(symbol, '@') + 1));
     } else if (separator) {
         const char *method = separator + (*separator == '#' ? 1 : 2);
-        size = asprintf(&plain, "%.*s%c%.*s", receiver_length(type, separator), type,
-                        *separator == '#' ? '#' : '.', method_length(method), method);
+        snprintf(room->text, sizeof room->text, "%.*s%c%.*s", receiver_length(type, separator),
+                 type, *separator == '#' ? '#' : '.', method_length(method), method);
     } else {
-        size = asprintf(&plain, "%.*s", method_length(type), type);
+        snprintf(room->text, sizeof room->text, "%.*s", method_length(type), type);
     }
-    return size < 0 ? NULL : plain;
+    return room->text;
 }
+
+size_t crystal_constructed_length(const char *name, const char *file)
+{
+    if (!ends_with(file, ".cr"))
+        return 0;
+    /* JSON::Serializable and its like write these. */
+    const char *parser = strstr(name, ".new_from_");
+    if (parser)
+        return (size_t)(parser - name);
+    if (ends_with(name, ".new"))
+        return strlen(name) - strlen(".new");
+    return ends_with(name, "#initialize") ? strlen(name) - strlen("#initialize") : 0;
+}
+
+/* The runtime is compiled into the program. */
+static bool any_module(const char *module_path)
+{
+    (void)module_path;
+    return true;
+}
+
+static void rename_line(const char *module_path, struct source_line *line, struct rule_text *room)
+{
+    (void)module_path;
+    if (line->function_line && looks_like_crystal(line->function))
+        line->function = crystal_plain(line->function, room);
+}
+
+const struct naming_rule crystal_naming = {.is_runtime = any_module, .rename = rename_line};
