@@ -113,7 +113,7 @@ static void count_from_totals(struct loader *loader)
 }
 
 /* At a limit the recording stops, but the file ends only with the program. */
-static void add_duration(struct loader *loader)
+static bool add_duration(struct loader *loader)
 {
     const struct selection *selection = loader->selection;
     uint64_t end_ns = (uint64_t)loader->reader.time_us * NS_PER_US;
@@ -123,13 +123,17 @@ static void add_duration(struct loader *loader)
     if (selection->to_ns)
         end_ns = min_u64(end_ns, selection->to_ns);
     loader->profile->selected_ns += excess(end_ns, selection->from_ns);
+    uint64_t start_ns = loader->time_offset_ns;
+    struct file_span span = {start_ns, start_ns + min_u64(selection->from_ns, end_ns),
+                             start_ns + end_ns};
+    return ARRAY_PUSH(&loader->profile->file_spans, span);
 }
 
 static bool end_file(struct loader *loader, struct error *error)
 {
     struct ending *sum = &loader->profile->ending;
     struct ending *last = &loader->ending;
-    add_duration(loader);
+    bool ok = add_duration(loader);
     last->was_cut = !loader->has_end || loader->reader.was_cut;
     if (last->was_cut)
         count_from_totals(loader);
@@ -141,7 +145,6 @@ static bool end_file(struct loader *loader, struct error *error)
     last->lost_records += sum->lost_records;
     last->program_cpu_ns += sum->program_cpu_ns;
     *sum = *last;
-    bool ok = true;
     CALL_PARTS(ok, loader->parts, on_file_end, loader);
     return ok || FAIL_NO_MEMORY(error);
 }

@@ -32,6 +32,7 @@ struct gc_part {
     ARRAY(struct portion) portions;         /* of those, in turn */
     struct intern_table warning_keys;       /* their ids are index + 1 */
     ARRAY(struct cycle) cycles;             /* by process id in the file being loaded */
+    bool keeps_shares;
 };
 
 static struct gc_part *part_of(struct loader *loader)
@@ -93,6 +94,7 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     struct cycle *cycle = cycle_of(loader, sample->process);
     if (!cycle)
         return false;
+    part_of(loader)->keeps_shares = loader->selection->keep_events;
     bool ok = !collection_is_selected(loader, sample) ||
               end_cycle(part_of(loader), cycle, sample->is_selected);
     clear_cycle(cycle);
@@ -176,24 +178,27 @@ static bool share_among_stacks(struct accountant *accountant, const struct ended
     return true;
 }
 
-static struct gc_cause share_among_sites(struct accountant *accountant,
-                                         const struct ended_cycle *cycle,
-                                         const struct collection *collection)
+static bool share_among_sites(struct accountant *accountant, const struct ended_cycle *cycle,
+                              uint32_t collection)
 {
+    struct gc_part *part = accountant->part;
+    double pause_ns = (double)accountant->profile->collections.items[collection].pause_ns;
     struct gc_cause cause = {0};
     for (size_t i = 0; i < cycle->portion_count; i++) {
-        uint32_t stack = accountant->part->portions.items[cycle->first_portion + i].stack;
-        struct gc_blame *blame =
-            &accountant->part->account.blames.items[site_of(accountant, stack) - 1];
+        uint32_t stack = part->portions.items[cycle->first_portion + i].stack;
+        struct gc_blame *blame = &part->account.blames.items[site_of(accountant, stack) - 1];
         double share = blame->pending_bytes / cycle->bytes;
+        struct gc_share kept = {collection, blame->stack, blame->pending_bytes, share * pause_ns};
+        if (part->keeps_shares && share > 0 && !ARRAY_PUSH(&part->account.shares, kept))
+            return false;
         blame->bytes += blame->pending_bytes;
         blame->pending_bytes = 0;
         blame->collections += share;
-        blame->pause_ns += share * (double)collection->pause_ns;
+        blame->pause_ns += share * pause_ns;
         if (share > cause.share)
             cause = (struct gc_cause){blame->stack, share};
     }
-    return cause;
+    return ARRAY_PUSH(&part->account.causes, cause);
 }
 
 static bool blame_collections(struct accountant *accountant)
@@ -204,7 +209,7 @@ static bool blame_collections(struct accountant *accountant)
         const struct collection *collection = &accountant->profile->collections.items[i];
         part->account.unexplained_collections += cycle->bytes <= 0;
         if (!share_among_stacks(accountant, cycle) ||
-            !ARRAY_PUSH(&part->account.causes, share_among_sites(accountant, cycle, collection)))
+            !share_among_sites(accountant, cycle, (uint32_t)i))
             return false;
         if (!cycle->has_selected_trigger)
             continue;
@@ -255,6 +260,7 @@ static void free_part(void *argument)
     forget_cycles(part);
     ARRAY_FREE(&part->account.blames);
     ARRAY_FREE(&part->account.causes);
+    ARRAY_FREE(&part->account.shares);
     ARRAY_FREE(&part->account.warnings);
     ARRAY_FREE(&part->ended_cycles);
     ARRAY_FREE(&part->portions);

@@ -21,6 +21,12 @@ struct gc_cause {
     double share;
 };
 
+/* One site's part in one collection. */
+struct gc_share {
+    uint32_t collection, stack;
+    double bytes, pause_ns;
+};
+
 /* Warnings of one kind from one site. */
 struct gc_warning {
     uint32_t stack; /* the first one's */
@@ -34,6 +40,7 @@ typedef ARRAY(struct gc_warning) gc_warning_list;
 struct gc_account {
     ARRAY(struct gc_blame) blames;
     ARRAY(struct gc_cause) causes; /* beside the profile's collections */
+    ARRAY(struct gc_share) shares; /* only where events are kept */
     gc_warning_list warnings;
     uint64_t unexplained_collections; /* no allocation was sampled before them */
 };

@@ -126,6 +126,7 @@ static bool on_object(struct loader *loader, const struct loaded_sample *sample,
         continue_history(loader->profile, part, stretch);
     struct followed_object object = {.bytes = sample->bytes,
                                      .objects = sample->objects,
+                                     .born_ns = sample->time_ns,
                                      .birth = stretch->collections - sample->collections_survived,
                                      .stretch = (uint32_t)(stretch - part->stretches.items)};
     if (sample->is_selected && sample->is_in_time) {
@@ -158,18 +159,18 @@ static double leave_out(struct live_stretch *stretch, const struct followed_obje
 }
 
 /* A survivor that realloc moved lives on in the new object, which takes over its age. Where that
- * one was not sampled, the old one goes on standing for it. */
-static void follow_move(struct live_part *part, const struct followed_object *object,
+ * one was not sampled, the old one goes on standing for it, and the result is false. */
+static bool follow_move(struct live_part *part, const struct followed_object *object,
                         uint64_t heir_id)
 {
     struct live_stretch *stretch = &part->stretches.items[object->stretch];
     uint64_t slot = map_get(&part->slots_by_id, heir_id);
     struct followed_object *heir = slot ? &part->objects.items[slot - 1] : NULL;
     if (!heir || heir->stretch != object->stretch)
-        return;
+        return false;
     leave_out(stretch, object);
     if (!heir->row || is_survivor(stretch, heir))
-        return;
+        return true;
     struct live_row *row = &stretch->rows.items[heir->row - 1];
     row->now.birth_sum += heir->bytes * (double)(object->birth - heir->birth);
     heir->birth = object->birth;
@@ -177,6 +178,24 @@ static void follow_move(struct live_part *part, const struct followed_object *ob
     stretch->moment.live_bytes += heir->bytes;
     stretch->moment.allocated_since_bytes =
         fmax(stretch->moment.allocated_since_bytes - heir->bytes, 0);
+    return true;
+}
+
+static bool keep_lifetime(struct loader *loader, const struct live_stretch *stretch,
+                          const struct followed_object *object, uint64_t freed_ns)
+{
+    if (!loader->selection->keep_events || !object->row || object->birth >= stretch->collections)
+        return true;
+    const struct live_row *row = &stretch->rows.items[object->row - 1];
+    struct lifetime lifetime = {.born_ns = object->born_ns,
+                                .freed_ns = freed_ns,
+                                .stack = row->stack,
+                                .context = row->context,
+                                .birth = object->birth,
+                                .death = stretch->collections,
+                                .bytes = object->bytes,
+                                .objects = object->objects};
+    return ARRAY_PUSH(&loader->profile->lifetimes, lifetime);
 }
 
 static bool load_deaths(struct loader *loader, struct live_part *part, struct record *record)
@@ -194,14 +213,16 @@ static bool load_deaths(struct loader *loader, struct live_part *part, struct re
         struct live_stretch *stretch = &part->stretches.items[object->stretch];
         if (!change_stretch(stretch, object, -1))
             return false;
-        if (amends_description && is_survivor(stretch, object)) {
-            if (record->field_count > 3)
-                follow_move(part, object, record_uint(record, 3));
-            else
-                stretch->moment.freed_since_bytes += leave_out(stretch, object);
-        }
+        bool is_left_out = amends_description && is_survivor(stretch, object);
+        if (is_left_out && record->field_count > 3)
+            is_left_out = follow_move(part, object, record_uint(record, 3));
+        else if (is_left_out)
+            stretch->moment.freed_since_bytes += leave_out(stretch, object);
+        if (!keep_lifetime(loader, stretch, object,
+                           is_left_out ? loader->time_offset_ns + record->time_ns : UINT64_MAX))
+            return false;
         stretch->collected_bytes += was_freed ? 0 : object->bytes;
-        object->stretch = part->first_free;
+        *object = (struct followed_object){.stretch = part->first_free};
         part->first_free = slot;
     }
     return true;
@@ -278,6 +299,8 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     collection->live_bytes = is_too_much               ? heap_bytes
                              : stretch->all_bytes >= 1 ? stretch->all_bytes
                                                        : 0;
+    collection->live_scale = scale;
+    collection->ordinal = stretch->collections;
     if (!collection_is_selected(loader, sample))
         return true;
     /* Half a byte, so that rounding does not move the peak along a plateau. */
@@ -301,6 +324,10 @@ static bool on_file_end(struct loader *loader)
     struct live_part *part = part_of(loader);
     if (!part)
         return false;
+    ARRAY_EACH(object, &part->objects)
+        if (object->row &&
+            !keep_lifetime(loader, &part->stretches.items[object->stretch], object, UINT64_MAX))
+            return false;
     forget_file(part);
     bool ok = live_join_file(loader, part);
     part->first_stretch = part->stretches.count;

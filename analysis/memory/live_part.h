@@ -54,6 +54,7 @@ struct live_stretch {
 
 struct followed_object {
     double bytes, objects;
+    uint64_t born_ns;
     int64_t birth;    /* its process's collections until then; negative for a carried survivor */
     uint32_t stretch; /* in a free slot, the next free one */
     uint32_t row;     /* index + 1, or 0 when it is not selected */

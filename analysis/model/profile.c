@@ -46,6 +46,8 @@ void profile_free(struct profile *profile)
     ARRAY_FREE(&profile->contexts);
     ARRAY_FREE(&profile->collections);
     ARRAY_FREE(&profile->events);
+    ARRAY_FREE(&profile->lifetimes);
+    ARRAY_FREE(&profile->file_spans);
     ARRAY_FREE(&profile->warnings);
     intern_table_free(&profile->text);
     intern_table_free(&profile->keys);

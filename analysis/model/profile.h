@@ -122,6 +122,8 @@ struct collection {
     uint64_t heap_bytes, free_bytes, unmapped_bytes, allocated_bytes, reclaimed_bytes;
     uint64_t resident_bytes; /* 0 when unknown */
     double live_bytes;       /* estimated from the samples, and at most the heap */
+    double live_scale;       /* by which the samples' bytes shrank to fit it */
+    int64_t ordinal;         /* among its process's in its file, selected or not; from 1 */
 };
 
 /* One sample, kept only on request. */
@@ -130,6 +132,21 @@ struct event {
     uint32_t stack, context;
     double value;
     enum measure_kind measure;
+};
+
+/* A sampled object that survived a collection, kept on the same request. From these, what was live
+ * in any range of time can be worked out without the file. */
+struct lifetime {
+    uint64_t born_ns;
+    uint64_t freed_ns; /* when it was freed by hand, or UINT64_MAX */
+    uint32_t stack, context;
+    int64_t birth, death; /* it survived the collections whose ordinal is in (birth, death] */
+    double bytes, objects;
+};
+
+/* One file's place in the profile's time, and the part of it between --from and --to. */
+struct file_span {
+    uint64_t start_ns, from_ns, to_ns;
 };
 
 enum profile_part {
@@ -172,6 +189,8 @@ struct profile {
     ARRAY(struct context) contexts;
     ARRAY(struct collection) collections;
     ARRAY(struct event) events;
+    ARRAY(struct lifetime) lifetimes;
+    ARRAY(struct file_span) file_spans;
     ARRAY(const char *) warnings;
     struct measure measures[MEASURE_COUNT];
     /* Each collection, shared among the stacks that allocated since the previous one. */

@@ -118,6 +118,9 @@ static bool regroup_all(struct grouping *grouping)
     ARRAY_EACH(event, &profile->events)
         if (!regroup(grouping, event->context, &event->stack))
             return false;
+    ARRAY_EACH(lifetime, &profile->lifetimes)
+        if (!regroup(grouping, lifetime->context, &lifetime->stack))
+            return false;
     ARRAY_EACH(collection, &profile->collections)
         if (!regroup(grouping, collection->context, &collection->stack))
             return false;
