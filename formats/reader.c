@@ -186,6 +186,12 @@ uint64_t record_uint(struct record *record, uint32_t index)
     return record_field(record, index, MSGPACK_OBJECT_POSITIVE_INTEGER).via.u64;
 }
 
+uint64_t record_time_ns(struct record *record, uint32_t index)
+{
+    const msgpack_object *value = index < record->field_count ? &record->fields[index] : NULL;
+    return record_value(record, value, (UINT64_C(1) << 62) / NS_PER_US) * NS_PER_US;
+}
+
 uint32_t record_id(struct record *record, uint32_t index, size_t limit)
 {
     const msgpack_object *value = index < record->field_count ? &record->fields[index] : NULL;

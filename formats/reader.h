@@ -57,6 +57,8 @@ bool reader_refuse(const struct reader *reader, uint64_t offset, const char *rea
 
 uint64_t record_value(struct record *record, const msgpack_object *value, uint64_t limit);
 uint64_t record_uint(struct record *record, uint32_t index);
+/* Of a field in microseconds. */
+uint64_t record_time_ns(struct record *record, uint32_t index);
 /* An unsigned field below `limit`. */
 uint32_t record_id(struct record *record, uint32_t index, size_t limit);
 /* A field of the given type; a zeroed one when it is not. */

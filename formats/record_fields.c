@@ -48,6 +48,11 @@ static const struct record_schema schemas[] = {
     [RECORD_INSTRUCTION_COUNT] = {"instruction_count", "process location instructions"},
 
     [RECORD_GC_WARNING] = {"gc_warning", "dt context stack format argument"},
+
+    [RECORD_MALLOC] = {"malloc", "time_us context stack size_bytes interval_bytes"},
+    [RECORD_MALLOC_CARRIED] = {"malloc_carried", "age_us context stack size_bytes interval_bytes"},
+    [RECORD_MALLOC_FREE] = {"malloc_free", "time_us block"},
+    [RECORD_RESIDENT] = {"resident", "time_us process resident_bytes shared_bytes"},
 };
 
 const struct record_schema *record_schema_find(uint64_t type)

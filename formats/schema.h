@@ -43,6 +43,10 @@ enum record_type {
     RECORD_BLOCK_COUNT = 80,
     RECORD_INSTRUCTION_COUNT,
     RECORD_GC_WARNING = 96,
+    RECORD_MALLOC = 112,
+    RECORD_MALLOC_CARRIED,
+    RECORD_MALLOC_FREE,
+    RECORD_RESIDENT,
 };
 
 enum function_role {

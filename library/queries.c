@@ -86,7 +86,7 @@ static int refuse_argument(void)
 static int open_profile(const char *path, int (*open_latest)(int *fd), enum rtprof_measure measure,
                         struct rtprof_profile **profile)
 {
-    if (!profile || (unsigned)measure >= MEASURE_COUNT)
+    if (!profile || (unsigned)measure > MEASURE_COLLECTIONS)
         return refuse_argument();
     struct rtprof_profile *opened = calloc(1, sizeof *opened);
     int status = opened ? load(&opened->profile, path, open_latest) : API_NO_MEMORY();

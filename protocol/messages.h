@@ -17,11 +17,13 @@ enum message_type {
     MESSAGE_THREAD_END,
     MESSAGE_WARNING, /* text */
     MESSAGE_DEATHS,
+    MESSAGE_MALLOC_DEATH,
     /* Samples: struct sample_head, its frames, then a payload. */
     MESSAGE_CPU,
     MESSAGE_WALL,
     MESSAGE_ALLOCATION,
     MESSAGE_COLLECTION,
+    MESSAGE_MALLOC, /* with the payload of an allocation */
     /* Features number their own messages from these. */
     MESSAGES_OF_HEAP = 32,
     MESSAGES_OF_PLUGINS = 48,
@@ -153,6 +155,10 @@ enum death_cause {
 struct deaths_message {
     uint64_t cause;
     /* then addresses */
+};
+
+struct malloc_death_message {
+    uint64_t address, time_ns;
 };
 
 #endif

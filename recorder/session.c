@@ -90,7 +90,8 @@ void recorder_begin_file(struct recorder *recorder, int fd)
     recorder->start_unix_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - start_ns);
     write_header(recorder);
     recorder->has_header = writer_flush(&recorder->writer);
-    recorder->last_object_id = recorder->samples_accepted = recorder->samples_lost = 0;
+    recorder->last_object_id = recorder->last_block_id = recorder->samples_accepted =
+        recorder->samples_lost = 0;
     recorder->naming_ns = 0;
     recorder->write_failure = 0;
     map_free(&recorder->warnings_written);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/model/measures.h"
 #include "base/common.h"
 
 bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index)
@@ -88,26 +89,36 @@ static bool note_allocating_stack(struct loader *loader, uint32_t stack)
     return is_known || map_put(&loader->profile->allocating_stacks, stack, 1);
 }
 
+bool load_sampled_bytes(struct loader *loader, struct record *record, uint32_t index,
+                        enum measure_kind kind, struct loaded_sample *sample)
+{
+    *sample = loaded_sample(loader, record, index);
+    uint64_t size_bytes = record_uint(record, index + 2);
+    double chance = sampling_chance(size_bytes, record_uint(record, index + 3));
+    sample->objects = 1 / chance;
+    sample->bytes = (double)size_bytes / chance;
+    loader->has_end = false;
+    if (record->is_malformed)
+        return true;
+    if (!note_allocating_stack(loader, sample->stack))
+        return false;
+    if (measure_is_live(kind))
+        return true;
+    note_activity(loader, sample, 0);
+    return add(loader, kind, sample, sample->bytes, sample->bytes * sample->bytes * (1 - chance));
+}
+
 static bool load_object(struct loader *loader, struct record *record)
 {
     bool is_carried = record->type == RECORD_CARRIED;
-    uint32_t first = is_carried ? 0 : 1;
-    struct loaded_sample sample = loaded_sample(loader, record, first);
+    struct loaded_sample sample;
+    bool ok = load_sampled_bytes(loader, record, is_carried ? 0 : 1,
+                                 is_carried ? MEASURE_LIVE : MEASURE_ALLOCATED, &sample);
     sample.object_id = ++loader->last_object_id;
-    uint64_t size_bytes = record_uint(record, first + 2);
-    double chance = sampling_chance(size_bytes, record_uint(record, first + 3));
-    sample.objects = 1 / chance;
-    sample.bytes = (double)size_bytes / chance;
     if (is_carried)
         sample.collections_survived = (uint32_t)record_uint(record, 4);
-    if (record->is_malformed)
-        return true;
-    double variance = sample.bytes * sample.bytes * (1 - chance);
-    if (!is_carried)
-        note_activity(loader, &sample, 0);
-    bool ok = note_allocating_stack(loader, sample.stack) &&
-              (is_carried || add(loader, MEASURE_ALLOCATED, &sample, sample.bytes, variance));
-    CALL_PARTS(ok, loader->parts, on_object, loader, &sample, is_carried);
+    if (!record->is_malformed)
+        CALL_PARTS(ok, loader->parts, on_object, loader, &sample, is_carried);
     return ok;
 }
 

@@ -5,6 +5,11 @@
 #include "analysis/memory/live_join.h"
 #include "base/common.h"
 
+static const struct live_part *part_for(const struct profile *profile, enum measure_kind kind)
+{
+    return profile->parts[kind == MEASURE_MALLOC_LIVE ? PART_MALLOC : PART_LIVE];
+}
+
 static double trend_growth(const struct profile *profile, const struct history *history,
                            const double *bytes)
 {
@@ -33,9 +38,9 @@ static const struct history *history_of(const struct profile *profile, const str
     return &stretch->history;
 }
 
-bool live_stack_is_growing(const struct profile *profile, uint32_t stack)
+bool live_stack_is_growing(const struct profile *profile, enum measure_kind kind, uint32_t stack)
 {
-    const struct live_part *part = profile->parts[PART_LIVE];
+    const struct live_part *part = part_for(profile, kind);
     if (!part)
         return false;
     uint32_t site = site_index_find(&part->sites, profile, stack);
@@ -57,9 +62,9 @@ static bool history_grows(const struct profile *profile, const struct history *h
     return trend_growth(profile, history, totals) > 0;
 }
 
-bool live_is_growing(const struct profile *profile)
+bool live_is_growing(const struct profile *profile, enum measure_kind kind)
 {
-    const struct live_part *part = profile->parts[PART_LIVE];
+    const struct live_part *part = part_for(profile, kind);
     if (!part)
         return false;
     ARRAY_EACH(stretch, &part->stretches)
@@ -83,6 +88,15 @@ uint64_t live_snapshot_bytes(const struct profile *profile)
         bytes += stretch->snapshot_bytes;
     }
     return bytes;
+}
+
+double malloc_peak_bytes(const struct profile *profile)
+{
+    const struct live_part *part = profile->parts[PART_MALLOC];
+    double peak = 0;
+    for (size_t i = 0; part && i < part->stretches.count; i++)
+        peak = fmax(peak, part->stretches.items[i].peak_bytes);
+    return peak;
 }
 
 double live_reclaimed_bytes(const struct profile *profile, size_t collection)
@@ -111,13 +125,14 @@ static void add_to_sites(const struct live_stretch *stretch, struct live_site *s
     }
 }
 
-static bool add_stretch(const struct profile *profile, const struct live_stretch *stretch,
-                        struct live_summary *summary, double *heaviest_bytes)
+static bool add_stretch(const struct profile *profile, const struct live_part *part,
+                        const struct live_stretch *stretch, struct live_summary *summary,
+                        double *heaviest_bytes)
 {
     struct live_moment moment = stretch->moment;
     moment.process = stretch->process;
     moment.live_bytes = fmax(moment.live_bytes, 0) * stretch->scale;
-    moment.history = history_of(profile, profile->parts[PART_LIVE], stretch);
+    moment.history = history_of(profile, part, stretch);
     add_to_sites(stretch, summary->sites.items, heaviest_bytes);
     ARRAY_EACH(trend, &moment.history->trends)
         summary->sites.items[trend->site - 1].growth +=
@@ -132,9 +147,10 @@ static int compare_sites(const void *a, const void *b)
                                       : COMPARE(other->allocated_bytes, one->allocated_bytes);
 }
 
-bool live_summarise(const struct profile *profile, struct live_summary *summary)
+bool live_summarise(const struct profile *profile, enum measure_kind kind,
+                    struct live_summary *summary)
 {
-    const struct live_part *part = profile->parts[PART_LIVE];
+    const struct live_part *part = part_for(profile, kind);
     *summary = (struct live_summary){0};
     if (!part)
         return true;
@@ -145,7 +161,7 @@ bool live_summarise(const struct profile *profile, struct live_summary *summary)
                         (struct live_site){.number = i + 1, .stack = part->sites.stacks.items[i]});
     ARRAY_EACH(stretch, &part->stretches)
         ok = ok && (!live_stretch_counts(stretch) ||
-                    add_stretch(profile, stretch, summary, heaviest_bytes));
+                    add_stretch(profile, part, stretch, summary, heaviest_bytes));
     free(heaviest_bytes);
     ARRAY_EACH(site, &summary->sites)
         site->age = site->bytes > 0 ? site->age / site->bytes : 0;

@@ -2,7 +2,10 @@
  * selection or, with `at_peak`, the one that left most. MEASURE_LIVE is the sum over processes.
  *
  * Objects younger than that collection are neither live nor dead. Except at the peak, those that
- * were freed by hand after it are left out. */
+ * were freed by hand after it are left out.
+ *
+ * With MEASURE_MALLOC_LIVE for `kind`, the same for the blocks that malloc holds. Their ages are in
+ * milliseconds. */
 #ifndef ANALYSIS_MEMORY_LIVE_H
 #define ANALYSIS_MEMORY_LIVE_H
 
@@ -24,16 +27,20 @@ struct live_summary {
 };
 
 /* False when memory ran out. Free the summary whatever the result. */
-bool live_summarise(const struct profile *profile, struct live_summary *summary);
+bool live_summarise(const struct profile *profile, enum measure_kind kind,
+                    struct live_summary *summary);
 void live_summary_free(struct live_summary *summary);
 
-bool live_is_growing(const struct profile *profile);
+bool live_is_growing(const struct profile *profile, enum measure_kind kind);
 /* Whether the stack's site grows steadily in some process. */
-bool live_stack_is_growing(const struct profile *profile, uint32_t stack);
+bool live_stack_is_growing(const struct profile *profile, enum measure_kind kind, uint32_t stack);
 
 /* The exact size of what survived, if heap snapshots were taken at the very collections that
  * describe the processes; otherwise 0. */
 uint64_t live_snapshot_bytes(const struct profile *profile);
+
+/* The most that any one process held at once. */
+double malloc_peak_bytes(const struct profile *profile);
 
 /* The bytes that an entry of `profile->collections` found dead, estimated from the samples. */
 double live_reclaimed_bytes(const struct profile *profile, size_t collection);

@@ -61,9 +61,9 @@ static bool add_to_measure(struct measure *measure, const struct live_stretch *s
     return true;
 }
 
-bool live_join_file(struct loader *loader, struct live_part *part)
+bool live_join_file(struct loader *loader, struct live_part *part, enum measure_kind kind)
 {
-    struct measure *measure = &loader->profile->measures[MEASURE_LIVE];
+    struct measure *measure = &loader->profile->measures[kind];
     size_t first_to_add = part->first_stretch;
     part->is_at_peak = loader->selection->at_peak;
     for (size_t i = part->first_stretch; i < part->stretches.count; i++) {

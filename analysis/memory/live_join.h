@@ -10,6 +10,6 @@
 bool live_stretch_continues(const struct profile *profile, const struct live_stretch *later,
                             const struct live_stretch *earlier);
 /* Brings MEASURE_LIVE up to date with the file just loaded. */
-bool live_join_file(struct loader *loader, struct live_part *part);
+bool live_join_file(struct loader *loader, struct live_part *part, enum measure_kind kind);
 
 #endif

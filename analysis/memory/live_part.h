@@ -1,4 +1,4 @@
-/* The state behind live.h: live_load.c follows objects through a file, and live_join.c joins the
+/* The state behind live.h: live_follow.c follows objects through a file, and live_join.c joins the
  * files. Its size follows the objects alive and the distinct stacks. */
 #ifndef ANALYSIS_MEMORY_LIVE_PART_H
 #define ANALYSIS_MEMORY_LIVE_PART_H
@@ -39,7 +39,7 @@ struct live_stretch {
     uint64_t start_unix_ns, end_unix_ns;
     bool is_continued; /* it began with objects carried over */
     bool is_superseded;
-    int64_t collections;
+    int64_t collections; /* the clock for ages; for malloc it counts milliseconds */
     double all_bytes, selected_bytes;
     double collected_bytes; /* by the collection whose record is about to come */
     ARRAY(struct live_row) rows;
@@ -49,7 +49,10 @@ struct live_stretch {
     struct live_moment moment;
     double scale; /* by which the described bytes must shrink to fit the heap */
     uint64_t snapshot_collection, snapshot_bytes; /* of its latest heap snapshot; 0 without one */
-    struct history history;                       /* by stack while files load, and then by site */
+    /* For malloc. */
+    double peak_bytes;
+    uint64_t changed_ns, noted_ns; /* when a block last came or went; the last point in `history` */
+    struct history history;        /* by stack while files load, and then by site */
 };
 
 struct followed_object {
@@ -68,6 +71,7 @@ struct live_part {
     ARRAY(double) reclaimed_bytes; /* beside the profile's collections */
     /* Of the file being loaded. */
     size_t first_stretch;
+    uint64_t last_block_id;
     ARRAY(struct followed_object) objects;
     uint32_t first_free;                                       /* index + 1 */
     struct map slots_by_id, rows_by_key, stretches_by_process; /* to index + 1 */

@@ -11,7 +11,9 @@ const char *measure_name(enum measure_kind kind)
                                                      [MEASURE_WALL] = "wall",
                                                      [MEASURE_ALLOCATED] = "alloc",
                                                      [MEASURE_LIVE] = "live",
-                                                     [MEASURE_COLLECTIONS] = "gcprof"};
+                                                     [MEASURE_COLLECTIONS] = "gcprof",
+                                                     [MEASURE_MALLOC] = "malloc",
+                                                     [MEASURE_MALLOC_LIVE] = "malloc_live"};
     return names[kind];
 }
 
@@ -70,6 +72,8 @@ const char *measure_absence(const struct profile *profile, enum measure_kind kin
         return "CPU time was not recorded; record with rt-record --hz 997";
     if (kind == MEASURE_WALL && !settings->wall)
         return "Wall time was not recorded; record with rt-record --wall";
+    if (measure_is_malloc(kind) && !settings->malloc)
+        return "malloc was not sampled; record with rt-record --malloc";
     if (measure_is_bytes(kind) && !settings->alloc_interval)
         return "Allocations were not sampled; record with rt-record --alloc-interval 512K";
     if (kind == MEASURE_LIVE && !profile->collections.count && !profile->is_filtered)

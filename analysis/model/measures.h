@@ -17,9 +17,19 @@ struct short_text measure_format_change(enum measure_kind kind, double change);
  * of the CPU time. */
 double measure_seconds_per_unit(const struct profile *profile, enum measure_kind kind);
 
+static inline bool measure_is_malloc(enum measure_kind kind)
+{
+    return kind == MEASURE_MALLOC || kind == MEASURE_MALLOC_LIVE;
+}
+
+static inline bool measure_is_live(enum measure_kind kind)
+{
+    return kind == MEASURE_LIVE || kind == MEASURE_MALLOC_LIVE;
+}
+
 static inline bool measure_is_bytes(enum measure_kind kind)
 {
-    return kind == MEASURE_ALLOCATED || kind == MEASURE_LIVE;
+    return kind == MEASURE_ALLOCATED || kind == MEASURE_LIVE || measure_is_malloc(kind);
 }
 
 /* NULL when the profile has the measure; otherwise a clause with the reason and the remedy. */

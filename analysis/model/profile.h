@@ -95,6 +95,8 @@ enum measure_kind {
     MEASURE_ALLOCATED,   /* bytes */
     MEASURE_LIVE,        /* bytes */
     MEASURE_COLLECTIONS, /* collections */
+    MEASURE_MALLOC,      /* bytes */
+    MEASURE_MALLOC_LIVE, /* bytes */
     MEASURE_COUNT,
 };
 
@@ -155,6 +157,8 @@ enum profile_part {
     PART_CALLS,
     PART_LINES,
     PART_GC,
+    PART_MALLOC,
+    PART_RESIDENT, /* after the two that follow live bytes, which it reads */
     PART_COUNT,
 };
 

@@ -116,7 +116,8 @@ static void print_footer(FILE *out, const struct table_request *request)
         print_total_time(out, request);
         return;
     }
-    fprintf(out, "Total %s: %s", request->kind == MEASURE_LIVE ? "live" : "allocated",
+    fprintf(out, "Total %s%s: %s", measure_is_live(request->kind) ? "live" : "allocated",
+            measure_is_malloc(request->kind) ? " through malloc" : "",
             format_bytes(request->measure->total).text);
     if (request->kind == MEASURE_ALLOCATED && measure_counted_allocation(profile))
         fprintf(out, " (the collector counted %s)",

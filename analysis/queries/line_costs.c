@@ -93,8 +93,9 @@ bool line_costs_build(line_costs *costs, const struct profile *profile,
                       const struct pattern *pattern, bool native)
 {
     struct builder builder = {.costs = costs, .profile = profile, .pattern = pattern};
-    for (int kind = MEASURE_CPU; kind <= MEASURE_LIVE; kind++)
-        add_measure(&builder, (enum measure_kind)kind, native);
+    for (int kind = MEASURE_CPU; kind < MEASURE_COUNT; kind++)
+        if (kind != MEASURE_COLLECTIONS)
+            add_measure(&builder, (enum measure_kind)kind, native);
     add_counts(&builder);
     intern_table_free(&builder.keys);
     map_free(&builder.verdicts);

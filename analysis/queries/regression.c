@@ -30,8 +30,9 @@ static bool parse_limit(struct growth_rule *rule, const char *text)
 
 static bool parse_rule(struct growth_rule *rule)
 {
-    static const enum measure_kind kinds[] = {MEASURE_ALLOCATED, MEASURE_CPU, MEASURE_WALL,
-                                              MEASURE_LIVE};
+    static const enum measure_kind kinds[] = {MEASURE_ALLOCATED, MEASURE_CPU,
+                                              MEASURE_WALL,      MEASURE_LIVE,
+                                              MEASURE_MALLOC,    MEASURE_MALLOC_LIVE};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *name = measure_name(kinds[i]);
         size_t length = strlen(name);
@@ -49,10 +50,11 @@ bool growth_rules_parse(growth_rules *rules, const char *text, struct error *err
         size_t length = strcspn(text, ",");
         snprintf(rule.text, sizeof rule.text, "%.*s", (int)length, text);
         if (length >= sizeof rule.text || !parse_rule(&rule))
-            return FAIL(error,
-                        "--fail-if takes alloc, cpu, wall or live and a limit, as in alloc+5%% or "
-                        "cpu+200ms, not '%s'",
-                        rule.text);
+            return FAIL(
+                error,
+                "--fail-if takes alloc, cpu, wall, live, malloc or malloc_live and a limit, as "
+                "in alloc+5%% or cpu+200ms, not '%s'",
+                rule.text);
         if (!ARRAY_PUSH(rules, rule))
             return FAIL_NO_MEMORY(error);
         text += length;

@@ -1,6 +1,7 @@
 #include "analysis/queries/site_costs.h"
 
 #include "analysis/memory/live.h"
+#include "analysis/model/measures.h"
 #include "analysis/model/wrappers.h"
 #include "analysis/queries/wall_threads.h"
 
@@ -52,7 +53,7 @@ static bool sum_by_site(site_costs *sites, const struct profile *profile, enum m
     struct map places = {0};
     bool ok = true;
     ARRAY_EACH(row, &measure->rows) {
-        bool is_growing = kind == MEASURE_LIVE && live_stack_is_growing(profile, row->stack);
+        bool is_growing = measure_is_live(kind) && live_stack_is_growing(profile, kind, row->stack);
         bool is_waiting = profile->contexts.items[row->context].flags & CONTEXT_BLOCKED;
         struct site_cost cost = {.site = site_charged(profile, kind, native, row->stack),
                                  .value = row->value,

@@ -52,7 +52,7 @@ struct recorder {
     /* Of the current file. */
     uint64_t start_unix_ns;
     bool has_header; /* on disk */
-    uint64_t last_object_id;
+    uint64_t last_object_id, last_block_id;
     uint64_t samples_accepted, samples_lost;
     uint64_t naming_ns;
     uint64_t processes_missed;      /* and not yet warned about */

@@ -59,8 +59,12 @@ struct image {
     uint32_t last_live_slot;              /* index + 1 */
     ARRAY(struct message) held_samples;
     uint32_t collections;
-    uint64_t resident_bytes;
-    bool has_fresh_resident; /* it is read once a drain */
+    struct map malloc_blocks; /* address to struct malloc_block * */
+    struct {
+        uint64_t bytes, shared_bytes;
+        uint64_t read_ns, written_bytes;
+        bool is_fresh; /* it is read at most once a drain */
+    } resident;
     uint64_t samples_received;
     uint64_t cpu_at_open_ns; /* when the recorder reads_cpu_clocks */
     uint64_t counters_written[COUNTER_COUNT];

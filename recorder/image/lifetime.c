@@ -6,6 +6,7 @@
 #include "recorder/image/extension.h"
 #include "recorder/image/held_samples.h"
 #include "recorder/image/live_objects.h"
+#include "recorder/image/malloc_blocks.h"
 #include "recorder/image/mappings.h"
 #include "recorder/image/messages.h"
 #include "recorder/image/threads.h"
@@ -61,6 +62,8 @@ void image_begin_file(struct image *image, const catalog_stacks *old_stacks)
     image_threads_begin_file(image);
     recent_stacks_free(&image->allocating_stacks);
     live_objects_carry_over(image, old_stacks);
+    malloc_blocks_carry_over(image, old_stacks);
+    image->resident.written_bytes = 0;
 }
 
 void image_close(struct image *image)
@@ -78,6 +81,7 @@ void image_close(struct image *image)
     ARRAY_FREE(&image->mappings);
     ARRAY_FREE(&image->live);
     ARRAY_FREE(&image->held_samples);
+    malloc_blocks_free(image);
     address_index_free(&image->live_by_address);
     map_free(&image->definitions_seen);
     map_free(&image->frame_places);

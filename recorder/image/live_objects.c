@@ -110,21 +110,27 @@ static uint32_t carry_stack(struct recorder *recorder, const catalog_stacks *old
     return stack;
 }
 
+uint32_t live_object_carry(struct image *image, struct live_object *object,
+                           const catalog_stacks *old_stacks)
+{
+    /* Objects of threads that have ended share a nameless one. */
+    uint32_t tid = map_get(&image->threads, object->thread) ? object->thread : 0;
+    struct image_thread *thread = image_thread(image, tid);
+    struct sample_head head = {
+        .labels = object->labels, .object_type = object->object_type, .cpu = UNKNOWN_CPU};
+    object->stack = carry_stack(image->recorder, old_stacks, object->stack);
+    return thread ? image_context(image, thread, &head) : 0;
+}
+
 void live_objects_carry_over(struct image *image, const catalog_stacks *old_stacks)
 {
     struct recorder *recorder = image->recorder;
     ARRAY_EACH(object, &image->live) {
-        /* Objects of threads that have ended share a nameless one. */
-        uint32_t tid = map_get(&image->threads, object->thread) ? object->thread : 0;
-        struct image_thread *thread = object->address ? image_thread(image, tid) : NULL;
-        if (!thread)
+        uint32_t context = object->address ? live_object_carry(image, object, old_stacks) : 0;
+        if (!context)
             continue;
-        struct sample_head head = {
-            .labels = object->labels, .object_type = object->object_type, .cpu = UNKNOWN_CPU};
         object->id = ++recorder->last_object_id;
-        object->stack = carry_stack(recorder, old_stacks, object->stack);
-        uint64_t fields[] = {image_context(image, thread, &head), object->stack, object->size_bytes,
-                             object->interval_bytes,
+        uint64_t fields[] = {context, object->stack, object->size_bytes, object->interval_bytes,
                              image->collections - object->collections_before};
         write_numbers(&recorder->writer, RECORD_CARRIED, fields, COUNT_OF(fields));
     }

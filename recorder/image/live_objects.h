@@ -16,6 +16,9 @@ struct live_object {
 
 void live_objects_add(struct image *image, const struct live_object *object);
 void live_objects_bury(struct image *image, const struct message *message);
+/* Writes the object's stack and context into a new file, and returns the context, or 0. */
+uint32_t live_object_carry(struct image *image, struct live_object *object,
+                           const catalog_stacks *old_stacks);
 void live_objects_carry_over(struct image *image, const catalog_stacks *old_stacks);
 
 #endif

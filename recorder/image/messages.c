@@ -7,7 +7,9 @@
 #include "recorder/image/frames.h"
 #include "recorder/image/held_samples.h"
 #include "recorder/image/live_objects.h"
+#include "recorder/image/malloc_blocks.h"
 #include "recorder/image/mappings.h"
+#include "recorder/image/resident.h"
 #include "recorder/image/samples.h"
 #include "recorder/image/threads.h"
 
@@ -62,10 +64,12 @@ static const struct {
     [MESSAGE_THREAD_END] = {sizeof(struct thread_message), handle_thread_end},
     [MESSAGE_WARNING] = {0, handle_warning},
     [MESSAGE_DEATHS] = {sizeof(struct deaths_message), live_objects_bury},
+    [MESSAGE_MALLOC_DEATH] = {sizeof(struct malloc_death_message), malloc_blocks_bury},
     [MESSAGE_CPU] = {0, image_record_sample},
     [MESSAGE_WALL] = {0, image_record_sample},
     [MESSAGE_ALLOCATION] = {0, image_record_sample},
     [MESSAGE_COLLECTION] = {0, image_record_sample},
+    [MESSAGE_MALLOC] = {0, malloc_blocks_add},
 };
 
 static void handle_message(void *argument, const struct message *message)
@@ -89,8 +93,10 @@ static void handle_message(void *argument, const struct message *message)
 
 uint64_t image_drain(struct image *image, bool has_ended)
 {
-    image->has_fresh_resident = false;
+    image->resident.is_fresh = false;
     uint64_t drained = backlog_drain(image, has_ended, handle_message);
+    if (drained && !has_ended)
+        image_note_resident(image);
     if (image->is_damaged)
         recorder_warn(image->recorder,
                       "Process %d left records half written, or wrote over them; some are lost.",

@@ -1,11 +1,8 @@
 #include "recorder/image/samples.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "base/common.h"
 #include "recorder/image/live_objects.h"
+#include "recorder/image/resident.h"
 #include "recorder/image/stacks.h"
 #include "recorder/image/threads.h"
 
@@ -127,33 +124,22 @@ static void write_allocation(struct image *image, const struct parsed_sample *sa
     live_objects_add(image, &object);
 }
 
-/* Read here, a moment after the collection, so that the host's pause does not pay for it. */
-static uint64_t resident_bytes(struct image *image)
-{
-    if (image->has_fresh_resident)
-        return image->resident_bytes;
-    image->has_fresh_resident = true;
-    char text[128];
-    snprintf(text, sizeof text, "/proc/%d/statm", image->pid);
-    /* Not kept open: descriptors limit how many processes can be followed. */
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : 0;
-    if (fd >= 0)
-        close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    const char *second = strchr(text, ' ');
-    image->resident_bytes = second ? strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;
-    return image->resident_bytes;
-}
-
 static void write_collection(struct image *image, const struct parsed_sample *sample)
 {
     const struct collection_payload *gc = sample->payload;
-    const uint64_t fields[] = {gc->number,           gc->pause_ns,        gc->longest_pause_ns,
-                               gc->stop_ns,          gc->mark_ns,         gc->restart_ns,
-                               gc->sweep_ns,         gc->heap_bytes,      gc->free_bytes,
-                               gc->unmapped_bytes,   gc->allocated_bytes, gc->reclaimed_bytes,
-                               resident_bytes(image)};
+    const uint64_t fields[] = {gc->number,
+                               gc->pause_ns,
+                               gc->longest_pause_ns,
+                               gc->stop_ns,
+                               gc->mark_ns,
+                               gc->restart_ns,
+                               gc->sweep_ns,
+                               gc->heap_bytes,
+                               gc->free_bytes,
+                               gc->unmapped_bytes,
+                               gc->allocated_bytes,
+                               gc->reclaimed_bytes,
+                               image_resident_bytes(image)};
     image->collections++;
     sample_write_start(image, RECORD_COLLECTION, sample, COUNT_OF(fields));
     write_uints(&image->recorder->writer, fields, COUNT_OF(fields));

@@ -24,7 +24,7 @@ struct report_options {
     const char *group_by;
     const char *base;
     const char *debug_directory, *source_directory;
-    bool tree, native, collapse, follow, help, version;
+    bool malloc, tree, native, collapse, follow, help, version;
 };
 
 struct report {

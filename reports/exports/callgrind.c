@@ -16,6 +16,8 @@ static const struct {
     [MEASURE_ALLOCATED] = {"Allocated_bytes", "Bytes allocated, sampled"},
     [MEASURE_LIVE] = {"Live_bytes", "Bytes live, sampled"},
     [MEASURE_COLLECTIONS] = {"Collections", "Collections triggered"},
+    [MEASURE_MALLOC] = {"Malloc_bytes", "Bytes allocated through malloc, sampled"},
+    [MEASURE_MALLOC_LIVE] = {"Malloc_live_bytes", "Bytes of malloc not freed, sampled"},
     [EVENT_INSTRUCTIONS] = {"Instructions", "Instructions of a language's machine"},
     [EVENT_EXECUTIONS] = {"Line_runs", "Executions of source lines"},
     [EVENT_CALL_NS] = {"Call_ns", "Wall time of counted calls in nanoseconds"},

@@ -1,5 +1,6 @@
 #include "reports/exports/plain_formats.h"
 
+#include "analysis/memory/live.h"
 #include "base/common.h"
 
 static bool write_text(const struct report *report)
@@ -33,6 +34,11 @@ static void write_totals(const struct profile *profile, struct json *json)
         json_whole(json, "live_bytes", measures[MEASURE_LIVE].total);
     else
         json_null(json, "live_bytes");
+    if (profile->settings.malloc) {
+        json_whole(json, "malloc_bytes", measures[MEASURE_MALLOC].total);
+        json_whole(json, "malloc_live_bytes", measures[MEASURE_MALLOC_LIVE].total);
+        json_whole(json, "malloc_peak_bytes", malloc_peak_bytes(profile));
+    }
     json_uint(json, "collections", profile->collections.count);
     json_seconds(json, "pause_seconds", profile_pause_ns(profile));
     json_number(json, "paused_share",

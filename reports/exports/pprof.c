@@ -41,6 +41,8 @@ static const struct layout layouts[MEASURE_COUNT] = {
                       {{"samples", "count"}, {"wall", "nanoseconds"}}},
     [MEASURE_ALLOCATED] = {4, 1, HEAP_TYPES},
     [MEASURE_LIVE] = {4, 3, HEAP_TYPES},
+    [MEASURE_MALLOC] = {4, 1, HEAP_TYPES},
+    [MEASURE_MALLOC_LIVE] = {4, 3, HEAP_TYPES},
     [MEASURE_COLLECTIONS] = {1, 0, {"collections", "count"}, {{"collections", "count"}}},
 };
 
@@ -54,26 +56,31 @@ struct part {
     size_t label_count;
 };
 
+/* The allocator's allocated bytes, which its live ones follow; any other measure stands alone. */
+static const struct measure *first_measure(const struct pprof_export *export)
+{
+    _Static_assert(MEASURE_LIVE == MEASURE_ALLOCATED + 1 &&
+                       MEASURE_MALLOC_LIVE == MEASURE_MALLOC + 1,
+                   "pairs");
+    return &export->profile->measures[export->kind - measure_is_live(export->kind)];
+}
+
 size_t pprof_rows_left(const struct pprof_export *export)
 {
-    const struct measure *measures = export->profile->measures;
-    size_t rows = measure_is_bytes(export->kind)
-                      ? measures[MEASURE_ALLOCATED].rows.count + measures[MEASURE_LIVE].rows.count
-                      : measures[export->kind].rows.count;
+    const struct measure *first = first_measure(export);
+    size_t rows = first->rows.count + (measure_is_bytes(export->kind) ? first[1].rows.count : 0);
     return rows - export->rows_written;
 }
 
 /* A heap profile has the allocated rows and then the live ones; readers merge equal stacks. */
 static const struct weight *take_row(struct pprof_export *export, int64_t values[MAX_VALUES])
 {
-    const struct measure *measures = export->profile->measures;
-    const struct measure *measure =
-        &measures[measure_is_bytes(export->kind) ? MEASURE_ALLOCATED : export->kind];
+    const struct measure *measure = first_measure(export);
     size_t index = export->rows_written++;
     size_t first = 0;
     if (index >= measure->rows.count) {
         index -= measure->rows.count;
-        measure = &measures[MEASURE_LIVE];
+        measure++;
         first = 2;
     }
     const struct weight *row = &measure->rows.items[index];

@@ -9,9 +9,13 @@
 static const struct {
     const char *name, *unit;
 } measures[MEASURE_COUNT] = {
-    [MEASURE_CPU] = {"CPU time", "nanoseconds"},     [MEASURE_WALL] = {"Wall time", "nanoseconds"},
-    [MEASURE_ALLOCATED] = {"Allocated", "bytes"},    [MEASURE_LIVE] = {"Live", "bytes"},
+    [MEASURE_CPU] = {"CPU time", "nanoseconds"},
+    [MEASURE_WALL] = {"Wall time", "nanoseconds"},
+    [MEASURE_ALLOCATED] = {"Allocated", "bytes"},
+    [MEASURE_LIVE] = {"Live", "bytes"},
     [MEASURE_COLLECTIONS] = {"Collections", "none"},
+    [MEASURE_MALLOC] = {"Allocated through malloc", "bytes"},
+    [MEASURE_MALLOC_LIVE] = {"Live in malloc", "bytes"},
 };
 
 static bool write_stacks(struct json *json, const struct call_tree *tree)

@@ -4,10 +4,10 @@
 
 double figure_of(const struct line_cost *cost, int figure)
 {
-    const double figures[FIGURE_COUNT] = {(double)cost->executions,  (double)cost->instructions,
-                                          cost->self[MEASURE_CPU],   cost->total[MEASURE_CPU],
-                                          cost->total[MEASURE_WALL], cost->total[MEASURE_ALLOCATED],
-                                          cost->total[MEASURE_LIVE]};
+    const double figures[FIGURE_COUNT] = {
+        (double)cost->executions,  (double)cost->instructions,  cost->self[MEASURE_CPU],
+        cost->total[MEASURE_CPU],  cost->total[MEASURE_WALL],   cost->total[MEASURE_ALLOCATED],
+        cost->total[MEASURE_LIVE], cost->total[MEASURE_MALLOC], cost->total[MEASURE_MALLOC_LIVE]};
     return figures[figure];
 }
 

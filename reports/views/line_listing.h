@@ -14,6 +14,8 @@ enum figure {
     FIGURE_WALL,
     FIGURE_ALLOCATED,
     FIGURE_LIVE,
+    FIGURE_MALLOC,
+    FIGURE_MALLOC_LIVE,
     FIGURE_COUNT,
 };
 

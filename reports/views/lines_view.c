@@ -12,8 +12,8 @@ enum {
     CONTEXT_LINES = 2
 };
 
-static const char *const figure_titles[FIGURE_COUNT] = {"runs", "instructions", "self", "cpu",
-                                                        "wall", "allocated",    "live"};
+static const char *const figure_titles[FIGURE_COUNT] = {
+    "runs", "instructions", "self", "cpu", "wall", "allocated", "live", "malloc", "unfreed"};
 
 /* `cost` is NULL for a line that is only context. */
 static void add_figures(struct table *table, const struct listing *listing,
@@ -146,6 +146,10 @@ static void write_line(const struct profile *profile, const struct line_cost *co
     json_whole(json, "self_allocated_bytes", cost->self[MEASURE_ALLOCATED]);
     json_whole(json, "allocated_bytes", cost->total[MEASURE_ALLOCATED]);
     json_whole(json, "live_bytes", cost->total[MEASURE_LIVE]);
+    if (profile->settings.malloc) {
+        json_whole(json, "malloc_bytes", cost->total[MEASURE_MALLOC]);
+        json_whole(json, "malloc_live_bytes", cost->total[MEASURE_MALLOC_LIVE]);
+    }
     json_close_object(json);
 }
 

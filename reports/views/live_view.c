@@ -15,6 +15,19 @@ enum {
     CHARTED_SITES = 10
 };
 
+static bool is_malloc(const struct report *report)
+{
+    return report->kind == MEASURE_MALLOC_LIVE;
+}
+
+static void print_malloc_moment(const struct report *report, const struct live_moment *moment,
+                                bool names_process)
+{
+    fprintf(report->out, "%s the %s, at %s.\n", names_process ? "at" : "At",
+            report->options->selection.at_peak ? "peak" : "end",
+            format_duration((double)moment->time_ns).text);
+}
+
 static void print_moment(const struct report *report, const struct live_moment *moment,
                          bool names_process)
 {
@@ -23,6 +36,10 @@ static void print_moment(const struct report *report, const struct live_moment *
         fprintf(out,
                 "Process %" PRIu32 ", %s: ", report->profile->processes.items[moment->process].pid,
                 format_bytes(moment->live_bytes).text);
+    if (is_malloc(report)) {
+        print_malloc_moment(report, moment, names_process);
+        return;
+    }
     if (moment->is_in_file)
         fprintf(out, "%s collection %" PRIu64 " (%s) at %s", names_process ? "after" : "After",
                 moment->number, report->options->selection.at_peak ? "the peak" : "the last",
@@ -38,9 +55,10 @@ static void print_moment(const struct report *report, const struct live_moment *
 
 static void print_heading(const struct report *report, const struct live_summary *summary)
 {
-    const struct measure *live = &report->profile->measures[MEASURE_LIVE];
-    fprintf(report->out, "%s live in %.0f objects%s", format_bytes(live->total).text, live->objects,
-            live_is_growing(report->profile) ? ", and growing" : "");
+    const struct measure *live = report_measure(report);
+    fprintf(report->out, "%s live in %.0f %s%s", format_bytes(live->total).text, live->objects,
+            is_malloc(report) ? "blocks of malloc" : "objects",
+            live_is_growing(report->profile, report->kind) ? ", and growing" : "");
     if (live->variance >= 1)
         fprintf(report->out, " (+/- %s, from %" PRIu64 " samples)",
                 format_bytes(2 * sqrt(live->variance)).text, live->samples);
@@ -50,6 +68,9 @@ static void print_heading(const struct report *report, const struct live_summary
     if (summary->moments.count > MOST_MOMENTS)
         fprintf(report->out, "And %zu more processes; choose one with --process.\n",
                 summary->moments.count - MOST_MOMENTS);
+    if (is_malloc(report) && !report->options->selection.at_peak)
+        fprintf(report->out, "The peak was %s; see --at peak.\n",
+                format_bytes(malloc_peak_bytes(report->profile)).text);
     fputc('\n', report->out);
 }
 
@@ -67,7 +88,10 @@ static bool print_sites(const struct report *report, const struct live_summary *
         table_add(&table, "%s", format_bytes(site->bytes).text);
         table_add(&table, "%.0f", site->objects);
         table_add(&table, "%.1f%%", 100 * site->bytes / site->allocated_bytes);
-        table_add(&table, "%.1f", site->age);
+        if (is_malloc(report))
+            table_add(&table, "%s", format_duration(site->age * NS_PER_MS).text);
+        else
+            table_add(&table, "%.1f", site->age);
         if (site->growth > 0)
             table_add(&table, "+%s/s", format_bytes(site->growth).text);
         else
@@ -85,6 +109,10 @@ static bool print_summary(const struct report *report, const struct live_summary
         fputs("Allocations were not sampled; record without --alloc-interval 0.\n", report->out);
         return true;
     }
+    if (!summary->moments.count && is_malloc(report)) {
+        fputs("No block of malloc was sampled.\n", report->out);
+        return true;
+    }
     if (!summary->moments.count) {
         fputs("No collection was recorded, so nothing is known to be live; "
               "record with --collect-at-exit.\n",
@@ -92,7 +120,7 @@ static bool print_summary(const struct report *report, const struct live_summary
         return true;
     }
     print_heading(report, summary);
-    if (!report->profile->measures[MEASURE_LIVE].samples)
+    if (!report_measure(report)->samples)
         return true;
     /* These ask about stacks rather than sites. */
     if (options->tree || options->group_by || options->native)
@@ -103,8 +131,9 @@ static bool print_summary(const struct report *report, const struct live_summary
 static bool live_text(const struct report *report)
 {
     struct live_summary summary;
-    bool ok = live_summarise(report->profile, &summary) ? print_summary(report, &summary)
-                                                        : FAIL_NO_MEMORY(report->error);
+    bool ok = live_summarise(report->profile, report->kind, &summary)
+                  ? print_summary(report, &summary)
+                  : FAIL_NO_MEMORY(report->error);
     live_summary_free(&summary);
     return ok;
 }
@@ -150,7 +179,8 @@ static void write_moment(const struct report *report, const struct live_summary 
 {
     json_open_object(json, NULL);
     json_uint(json, "pid", report->profile->processes.items[moment->process].pid);
-    json_whole(json, "collection", moment->is_in_file ? (double)moment->number : NAN);
+    json_whole(json, "collection",
+               moment->is_in_file && !is_malloc(report) ? (double)moment->number : NAN);
     json_number(json, "seconds", moment->is_in_file ? (double)moment->time_ns / 1e9 : NAN);
     json_whole(json, "live_bytes", moment->live_bytes);
     json_whole(json, "allocated_since_bytes", moment->allocated_since_bytes);
@@ -169,7 +199,9 @@ static void write_site(const struct report *report, const struct live_site *site
     json_uint(json, "samples", site->samples);
     json_whole(json, "allocated_bytes", site->allocated_bytes);
     json_number(json, "survival_share", site->bytes / site->allocated_bytes);
-    json_number(json, "age_collections", site->samples ? site->age : NAN);
+    double age = site->samples ? site->age : NAN;
+    json_number(json, is_malloc(report) ? "age_seconds" : "age_collections",
+                is_malloc(report) ? age / 1000 : age);
     json_bool(json, "growing", site->growth > 0);
     json_whole(json, "growth_bytes_per_second", site->growth);
     json_close_object(json);
@@ -179,8 +211,8 @@ static void write_summary(const struct report *report, const struct live_summary
                           struct json *json)
 {
     json_text(json, "at", report->options->selection.at_peak ? "peak" : "end");
-    json_whole(json, "live_objects", report->profile->measures[MEASURE_LIVE].objects);
-    json_bool(json, "growing", live_is_growing(report->profile));
+    json_whole(json, "live_objects", report_measure(report)->objects);
+    json_bool(json, "growing", live_is_growing(report->profile, report->kind));
     json_open_array(json, "described");
     ARRAY_EACH(moment, &summary->moments)
         write_moment(report, summary, moment, json);
@@ -194,7 +226,7 @@ static void write_summary(const struct report *report, const struct live_summary
 static bool live_json(const struct report *report, struct json *json)
 {
     struct live_summary summary;
-    bool ok = live_summarise(report->profile, &summary);
+    bool ok = live_summarise(report->profile, report->kind, &summary);
     if (ok)
         write_summary(report, &summary, json);
     live_summary_free(&summary);
@@ -207,3 +239,9 @@ const struct view live_view = {.name = "live",
                                .kind = MEASURE_LIVE,
                                .text = live_text,
                                .json = live_json};
+
+const struct view malloc_live_view = {.name = "malloc_live",
+                                      .has_measure = true,
+                                      .kind = MEASURE_MALLOC_LIVE,
+                                      .text = live_text,
+                                      .json = live_json};

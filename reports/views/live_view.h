@@ -5,5 +5,7 @@
 #include "reports/common/report.h"
 
 extern const struct view live_view;
+/* What `live --malloc` stands for. */
+extern const struct view malloc_live_view;
 
 #endif

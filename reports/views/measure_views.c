@@ -101,5 +101,6 @@ const struct view cpu_view = MEASURE_VIEW("cpu", MEASURE_CPU, "where the CPU tim
 const struct view wall_view =
     MEASURE_VIEW("wall", MEASURE_WALL, "where the time goes, waiting included (needs --wall)");
 const struct view alloc_view = MEASURE_VIEW("alloc", MEASURE_ALLOCATED, "who allocates");
+const struct view malloc_view = MEASURE_VIEW("malloc", MEASURE_MALLOC, NULL);
 const struct view gcprof_view = MEASURE_VIEW("gcprof", MEASURE_COLLECTIONS,
                                              "who caused the collections, and who triggered them");

@@ -10,4 +10,7 @@ bool is_measure_view(const struct view *view);
 bool measure_view_text(const struct report *report);
 bool measure_view_json(const struct report *report, struct json *json);
 
+/* What `alloc --malloc` stands for. */
+extern const struct view malloc_view;
+
 #endif

@@ -11,11 +11,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "reports/common/json_profile.h"
+#include "reports/views/memory_totals.h"
 
 enum {
     WIDTH = 80,
     LINES = 24,
-    FIXED_LINES = 10, /* all but the sites and the notes */
+    FIXED_LINES = 8, /* all but the totals, the sites and the notes */
     MOST_NOTE_LINES = 10,
     MOST_SITES = 4,
     FIGURE_END = 14, /* the column */
@@ -149,7 +150,7 @@ static bool print_sites(const struct report *report, const char *title, enum mea
     ARRAY_EACH(cost, &sites) {
         double percent = 100 * cost->value / total;
         struct short_text figure = format_bytes(cost->value);
-        if (kind != MEASURE_LIVE)
+        if (!measure_is_live(kind))
             snprintf(figure.text, sizeof figure.text, percent < 1 ? "<1%%" : "%.0f%%", percent);
         fprintf(report->out, "%s%*s ", title, FIGURE_END - (int)strlen(title), figure.text);
         print_site(report, cost, width);
@@ -173,28 +174,6 @@ static void print_headline(const struct report *report)
     text_print_fitted(report->out, profile->command,
                       min_u64(text_width(profile->command), excess(WIDTH, (uint64_t)length)));
     fprintf(report->out, "%s\n\n", facts);
-}
-
-static void print_collector(const struct report *report)
-{
-    const struct profile *profile = report->profile;
-    double pause_ns = (double)profile_pause_ns(profile);
-    if (!profile_counter(profile, COUNTER_COLLECTOR_VERSION) && !profile->collections.count)
-        return;
-    fprintf(report->out, "GC        %zu collection%s", profile->collections.count,
-            profile->collections.count == 1 ? "" : "s");
-    if (profile->collections.count)
-        fprintf(report->out, ", %s paused (%.0f%%), longest %s", format_duration(pause_ns).text,
-                100 * pause_ns / (double)max_u64(profile_collecting_ns(profile), 1),
-                format_duration((double)profile_longest_pause_ns(profile)).text);
-    double counted = (double)measure_counted_allocation(profile);
-    fprintf(report->out, "\nMemory    %s allocated",
-            format_bytes(counted > 0 ? counted : profile->measures[MEASURE_ALLOCATED].total).text);
-    if (profile->collections.count && profile->settings.alloc_interval)
-        fprintf(report->out, ", %s live%s",
-                format_bytes(profile->measures[MEASURE_LIVE].total).text,
-                live_is_growing(profile) ? " and growing" : "");
-    fputs("\n\n", report->out);
 }
 
 /* Returns how many lines it takes; with no stream it only counts them. */
@@ -263,19 +242,17 @@ static bool summary_text(const struct report *report)
     static const struct {
         const char *title;
         enum measure_kind kind;
-    } sections[] = {{"Time", MEASURE_CPU},
-                    {"Wall", MEASURE_WALL},
-                    {"Allocates", MEASURE_ALLOCATED},
-                    {"Live", MEASURE_LIVE}};
+    } sections[] = {
+        {"Time", MEASURE_CPU},  {"Wall", MEASURE_WALL},      {"Allocates", MEASURE_ALLOCATED},
+        {"Live", MEASURE_LIVE}, {"Mallocs", MEASURE_MALLOC}, {"Unfreed", MEASURE_MALLOC_LIVE}};
     const struct profile *profile = report->profile;
     size_t note_lines, notes = count_fitting_notes(profile, &note_lines), section_count = 0;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         section_count += profile->measures[sections[i].kind].samples > 0;
     size_t wall_lines = profile->measures[MEASURE_WALL].samples > 0;
-    size_t room =
-        max_u64((LINES - FIXED_LINES - wall_lines - note_lines) / max_u64(section_count, 1), 1);
     print_headline(report);
-    print_collector(report);
+    size_t used_lines = FIXED_LINES + wall_lines + note_lines + memory_totals_print(report);
+    size_t room = max_u64(excess(LINES, used_lines) / max_u64(section_count, 1), 1);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (!print_sites(report, sections[i].title, sections[i].kind,
                          report_rows(report, min_u64(room, MOST_SITES))))
@@ -323,7 +300,8 @@ static bool summary_json(const struct report *report, struct json *json)
 {
     bool ok = write_wall_threads(report->profile, json);
     json_bool(json, "filtered", report->profile->is_filtered);
-    json_bool(json, "growing", live_is_growing(report->profile));
+    json_bool(json, "growing", live_is_growing(report->profile, MEASURE_LIVE));
+    memory_totals_json(report->profile, json);
     json_open_object(json, "sites");
     for (int kind = 0; ok && kind < MEASURE_COUNT; kind++) {
         site_costs sites = {0};

@@ -87,6 +87,8 @@ static const struct option_row rows[] = {
      "also sample threads that are blocked"},
     {"heap", 0, NULL, parse_switch_option, FIELD(settings.heap), 0, 0,
      "keep a snapshot of the object graph near its peak"},
+    {"malloc", 0, NULL, parse_switch_option, FIELD(settings.malloc), 0, 0,
+     "also sample malloc, its relatives and C++'s new"},
     {"collect-at-exit", 0, NULL, parse_switch_option, FIELD(settings.collect_at_exit), 0, 0,
      "collect once more, so live data describes the end"},
     {"calls", 0, "[=LIST]", parse_calls, FIELD(settings.calls), 0, 0,
@@ -139,6 +141,8 @@ bool record_options_parse(struct record_options *options, char **arguments, stru
                FAIL(error, "--snapshot takes no program; give one or the other");
     if (settings->wall && !settings->hz)
         return FAIL(error, "--wall needs a rate; drop --hz 0");
+    if (settings->malloc && !settings->alloc_interval)
+        return FAIL(error, "--malloc needs an interval; drop --alloc-interval 0");
     if (options->keep && !options->rotate_ns && !options->push_url)
         return FAIL(error, "--keep counts rotated files; add --rotate T");
     if (strcmp(options->output, "-") == 0)

@@ -104,9 +104,12 @@ bool refuse_conflicts(const struct command *command, struct error *error)
          "--base is for the text, json, folded and html formats"},
         {options->base && (options->tree || has_callers),
          "--base has no --tree or --callers; -o report.html shows the difference as a tree"},
-        {selection->at_peak && is_table && view != &summary_view && !is_view(options, "live") &&
+        {selection->at_peak && is_table && view != &summary_view && !measure_is_live(view->kind) &&
              !is_view(options, "why") && !is_view(options, "lines"),
          "--at peak is about live data; use it with the live view"},
+        {options->malloc && !measure_is_malloc(view->kind) && view != &summary_view &&
+             !is_view(options, "lines"),
+         "--malloc is for the alloc and live views"},
         {options->follow && (options->output || !is_table),
          "--follow writes text or json to standard output; drop -o or the format"},
         {options->follow && command->rules.count,

@@ -59,8 +59,8 @@ static const char *remedy_for_noise(enum measure_kind kind)
 {
     if (kind == MEASURE_LIVE)
         return "record both with --heap --collect-at-exit, or lower --alloc-interval";
-    return kind == MEASURE_ALLOCATED ? "run longer or lower --alloc-interval"
-                                     : "run longer or raise --hz";
+    return measure_is_bytes(kind) ? "run longer or lower --alloc-interval"
+                                  : "run longer or raise --hz";
 }
 
 static void print_verdict(FILE *out, const struct growth_rule *rule,

@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "reports/catalogue.h"
 #include "reports/exports/plain_formats.h"
+#include "reports/views/live_view.h"
+#include "reports/views/measure_views.h"
 #include "reports/views/summary_view.h"
 #include "tools/command_line.h"
 #include "tools/report/conflicts.h"
@@ -93,6 +95,8 @@ static const struct option_row rows[] = {
      "group by thread, process, cpu or a label's key"},
     {"at", 0, "peak", parse_moment, FIELD(selection.at_peak), 0, 0,
      "live data at its peak, not at the end"},
+    {"malloc", 0, NULL, parse_flag_option, FIELD(malloc), 0, 0,
+     "alloc and live: malloc's blocks, not the collector's"},
     {"native", 0, NULL, parse_flag_option, FIELD(native), 0, 0,
      "show the runtime's own frames too"},
     {"collapse", 0, NULL, parse_flag_option, FIELD(collapse), 0, 0,
@@ -224,6 +228,10 @@ static bool complete(struct command *command, struct error *error)
     struct selection *selection = &options->selection;
     if (!choose_exporter(options, error))
         return false;
+    if (options->malloc && (!options->view || options->view == view_named("alloc")))
+        options->view = &malloc_view;
+    else if (options->malloc && options->view == &live_view)
+        options->view = &malloc_live_view;
     if (!options->view)
         options->view = needs_stacks(options) ? view_named("cpu") : &summary_view;
     take_pattern(options);
