@@ -10,6 +10,10 @@ AC_PATH_PROGS([GUILE], [guile-3.0 guile3.0 guile])
 AC_PATH_PROGS([GUILD], [guild-3.0 guild3.0 guild])
 AS_IF([test $have_guile = yes], [AC_DEFINE([HAVE_GUILE])])
 AM_CONDITIONAL([HAVE_GUILE], [test $have_guile = yes])
+have_guile22=no
+AS_IF([test "$with_guile" != no],
+      [PKG_CHECK_MODULES([GUILE22], [guile-2.2], [have_guile22=yes], [have_guile22=no])])
+AM_CONDITIONAL([HAVE_GUILE22], [test $have_guile22 = yes])
 
 AC_ARG_WITH([ecl], [AS_HELP_STRING([--without-ecl], [leave out the support for ECL])])
 have_ecl=no

@@ -14,7 +14,7 @@ static bool is_library_source(const char *path)
         "/usr/local/lib/", "/usr/local/share/", "/usr/share/", "/nix/store/", "/gnu/store/",
         "/rustc/"};
     static const char *const folders[] = {"/crystal/src/", "/include/c++/", "/third_party/",
-                                          "/vendor/"};
+                                          "/vendor/", "/scm/lily/"};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (starts_with(path, roots[i]))
             return true;

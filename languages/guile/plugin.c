@@ -1,5 +1,5 @@
-/* The plugin for Guile 3.0, which this file finds in the process. It reads the VM's state as it is,
- * and hooks nothing, so it works the same when it is loaded late. */
+/* The plugin for one series of Guile, which this file finds in the process. It reads the VM's state
+ * as it is, and hooks nothing, so it works the same when it is loaded late. */
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -38,7 +38,7 @@ static int read_segments(struct dl_phdr_info *module, size_t size, void *unused)
 
 static bool find_guile(void)
 {
-    static const char known[] = "libguile-3.0.";
+    static const char known[] = "libguile-" GUILE_SERIES ".";
     void *call_n = rtprof_find_symbol("scm_call_n");
     const ElfW(Sym) *symbol = NULL;
     Dl_info info;
@@ -51,7 +51,7 @@ static bool find_guile(void)
     guile.subr_name = rtprof_find_symbol("scm_subr_name");
     dl_iterate_phdr(read_segments, NULL);
     /* A handler may read the library at any time, so the program must not unload it. */
-    return guile.subr_name && guile.tls_words &&
+    return (guile.subr_name || SCM_MAJOR_VERSION < 3) && guile.tls_words &&
            dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
@@ -62,7 +62,8 @@ const char *rtprof_plugin_init(void)
         return NULL;
     if (!find_guile()) {
         snprintf(problem, sizeof problem,
-                 "The Guile in %s is not a shared libguile 3.0, so only native frames are shown.",
+                 "The Guile in %s is not a shared libguile 3.0 or 2.2, so only native frames are "
+                 "shown.",
                  module_name(rtprof_find_symbol("scm_with_guile")));
         return problem;
     }

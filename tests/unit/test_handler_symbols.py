@@ -9,7 +9,7 @@ from harness import BUILD, SOURCE, run
 
 pytestmark = pytest.mark.unsanitized
 CHECK = SOURCE / "tests/check-handler-symbols"
-ARCHIVES = ["libhandler.a", "libwalkers.a"]
+ARCHIVES = ["libhandler.a", *sorted(path.name for path in BUILD.glob("libwalkers*.a"))]
 
 
 def test_handler_code_calls_only_what_is_safe():

@@ -3,9 +3,9 @@
 #include <elf.h>
 
 #include "languages/guile/handler/state.h"
+#include "languages/guile/handler/stubs.h"
 
 enum {
-    MAX_STUB_WORDS = 32,
     MAX_IMAGE_CODE_BYTES = 64 << 20,
     FIRST_FILE_WITHIN_BYTES = 64, /* of the line table's start */
 };
@@ -44,68 +44,6 @@ bool guile_is_evaluator(uintptr_t address)
 {
     const struct guile_image *evaluator = guile.tables->evaluator;
     return evaluator && image_holds(evaluator, address);
-}
-
-static rtprof_frame library_frame(const char *name, uint32_t more_roles)
-{
-    return rtprof_frame_named(
-        &(struct rtprof_procedure){.name = name, .roles = RTPROF_ROLE_LIBRARY | more_roles});
-}
-
-static rtprof_frame builtin_frame(void)
-{
-    return library_frame("[vm builtin]", RTPROF_ROLE_PLUMBING);
-}
-
-/* scm_subr_name only indexes a table by the instruction, so a procedure made up here will do. */
-static rtprof_frame primitive_frame(const uint32_t *subr_call)
-{
-    const scm_t_bits procedure[] = {scm_tc7_program, (scm_t_bits)subr_call};
-    const scm_t_bits *symbol = (const scm_t_bits *)SCM_UNPACK(guile.subr_name(SCM_PACK(procedure)));
-    if (!symbol || !SCM_HAS_TYP7(SCM_PACK(symbol), scm_tc7_symbol))
-        return builtin_frame();
-    const scm_t_bits *buffer = (const scm_t_bits *)symbol[1];
-    char name[HOST_NAME_BYTES];
-    text_to_utf8(buffer + 2, buffer[1], buffer[0] & SCM_I_STRINGBUF_F_WIDE, name);
-    return library_frame(name, 0);
-}
-
-/* Every function begins with an instruction that points to this. A stub has it right behind. */
-struct jit_data {
-    const void *machine_code;
-    uint32_t counter;
-    int32_t start, end;
-};
-
-/* The end of the stub that begins at `code`, or NULL if none does. */
-static const uint32_t *stub_end(struct page_check *check, const uint32_t *code)
-{
-    if (code[0] != OP_INSTRUMENT_ENTRY || code[1] > MAX_STUB_WORDS)
-        return NULL;
-    const struct jit_data *data = (const void *)(code + code[1]);
-    bool is_stub = can_read(check, data, sizeof *data) &&
-                   data->start == -(int32_t)(code[1] * sizeof *code) &&
-                   (data->end == 0 || data->end == -(int32_t)sizeof *code);
-    return is_stub ? (const uint32_t *)((const char *)data + data->end) : NULL;
-}
-
-static rtprof_frame stub_frame(const uint32_t *instruction)
-{
-    struct page_check check = {0};
-    const uint32_t *code = instruction + 1;
-    const uint32_t *end = NULL;
-    while (!end && --code > instruction - MAX_STUB_WORDS &&
-           can_read(&check, code, 2 * sizeof *code))
-        end = stub_end(&check, code);
-    if (!end || instruction >= end)
-        return NOT_BYTECODE;
-    for (code += 2; code < end; code++) {
-        if ((*code & 0xff) == OP_SUBR_CALL)
-            return primitive_frame(code);
-        if (*code == OP_ABORT)
-            return library_frame("abort-to-prompt", 0);
-    }
-    return builtin_frame();
 }
 
 /* Bytecode follows its image's header directly. */
@@ -181,10 +119,10 @@ static rtprof_frame find_frame(uint64_t address)
         return rtprof_frame_at(address);
     if (!rtprof_is_readable(address))
         return NOT_BYTECODE;
-    if (range_holds(guile.library, address))
-        return address % sizeof *instruction == 0 && *instruction == OP_HALT ? RETURN_TO_C
-                                                                             : builtin_frame();
-    rtprof_frame stub = stub_frame(instruction);
+    if (range_holds(guile.library, address) && address % sizeof *instruction == 0 &&
+        *instruction == OP_HALT)
+        return RETURN_TO_C;
+    rtprof_frame stub = guile_stub_frame(instruction);
     return stub || !add_image_around(address) ? stub : rtprof_frame_at(address);
 }
 

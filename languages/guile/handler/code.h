@@ -5,16 +5,6 @@
 
 #include "include/rtprof/plugin.h"
 
-/* Opcodes, which are fixed for all of 3.0. */
-enum {
-    OP_HALT = 0,
-    OP_INSTRUMENT_ENTRY = 1,
-    OP_CALL = 3,
-    OP_CALL_LABEL = 4,
-    OP_SUBR_CALL = 28,
-    OP_ABORT = 33,
-};
-
 /* What `compute` gives for `key`, which it is asked once or seldom. Users keep their keys apart. */
 uint64_t guile_remember(uint64_t key, uint64_t (*compute)(uint64_t key));
 
@@ -23,7 +13,7 @@ enum {
     RETURN_TO_C = 1, /* the VM's boot continuation */
 };
 
-/* The frame for an address in bytecode, or one of those two. */
+/* The frame for an address in bytecode, one of those two, or SHARED_STUB. */
 rtprof_frame guile_frame_at(uintptr_t address);
 /* Whether it lies in a compiled file that has been seen before. */
 bool guile_is_known_bytecode(uintptr_t address);

@@ -1,9 +1,9 @@
 #include "languages/guile/handler/frames.h"
 
 #include "languages/guile/handler/code.h"
+#include "languages/guile/handler/stubs.h"
 
 enum {
-    FRAME_WORDS = 3,
     MAX_STEPS = RTPROF_MAX_WALK / 4, /* a level of a Scheme recursion has no native frames */
     LONGEST_ROUND = 8,
     COPIED_WORDS = 512,
@@ -25,33 +25,37 @@ struct reader {
 /* How a frame returns to its caller. */
 struct link {
     uintptr_t ip;
-    size_t distance; /* 0 when there is no frame there */
+    size_t distance;      /* 0 when there is no frame there */
+    scm_t_bits procedure; /* its first slot, which the procedure may since have reused */
 };
 
-static const element *fetch(struct reader *reader, const element *fp)
+/* A frame's first slot, and its link behind that. */
+static const element *fetch(struct reader *reader, const element *slot)
 {
+    const size_t wanted = 1 + FRAME_WORDS;
     if (!reader->copy)
-        return can_read(&reader->check, fp, FRAME_WORDS * sizeof *fp) ? fp : NULL;
-    if (fp < reader->copied || fp + FRAME_WORDS > reader->copied_end) {
-        size_t words =
-            reader->stack.end - fp < COPIED_WORDS ? (size_t)(reader->stack.end - fp) : COPIED_WORDS;
-        reader->copied = reader->copied_end = fp;
-        if (!rtprof_copy_memory(reader->copy, fp, words * sizeof *fp))
+        return can_read(&reader->check, slot, wanted * sizeof *slot) ? slot : NULL;
+    if (slot < reader->copied || slot + wanted > reader->copied_end) {
+        size_t left = (size_t)(reader->stack.end - slot);
+        size_t words = left < COPIED_WORDS ? left : COPIED_WORDS;
+        reader->copied = reader->copied_end = slot;
+        if (!rtprof_copy_memory(reader->copy, slot, words * sizeof *slot))
             return NULL;
-        reader->copied_end = fp + words;
+        reader->copied_end = slot + words;
     }
-    return reader->copy + (fp - reader->copied);
+    return reader->copy + (slot - reader->copied);
 }
 
 static inline struct link link_at(struct reader *reader, const element *fp)
 {
     const struct guile_stack *stack = &reader->stack;
-    if (fp < stack->bottom || stack->end - fp < FRAME_WORDS)
+    if (fp <= stack->bottom || stack->end - fp < FRAME_WORDS)
         return (struct link){0};
-    const element *words = reader->copy || stack->may_be_unmapped ? fetch(reader, fp) : fp;
-    if (!words || words[2].as_uint < FRAME_WORDS || words[2].as_uint > (size_t)(stack->end - fp))
+    const element *words = reader->copy || stack->may_be_unmapped ? fetch(reader, fp - 1) : fp - 1;
+    size_t distance = words ? words[FRAME_WORDS].as_uint : 0;
+    if (distance < FRAME_WORDS || distance > (size_t)(stack->end - fp))
         return (struct link){0};
-    return (struct link){words[1].as_uint, words[2].as_uint};
+    return (struct link){words[FRAME_WORDS - 1].as_uint, distance, words[0].as_bits};
 }
 
 /* The latest frames, as a round of a recursion that may repeat. */
@@ -107,6 +111,8 @@ static uint32_t read_frames(struct rtprof_walk *walk, struct reader *reader,
         walk->has_failed = !walk->is_capped && (frame == NOT_BYTECODE || !link.distance);
         if (walk->is_capped || walk->has_failed)
             break;
+        if (frame == SHARED_STUB)
+            frame = guile_shared_stub_frame(link.procedure, walk->is_own_thread);
         bool has_begun = fp != at.fp || !at.next_return || link.ip != at.next_return;
         if (has_begun && frame == RETURN_TO_C) {
             returns_to_c++;

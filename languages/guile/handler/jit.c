@@ -26,7 +26,7 @@ static void note_trampolines(uintptr_t start)
 bool guile_is_return_from_jit(uintptr_t address)
 {
     static _Atomic uintptr_t latest; /* spares reading code that is cold */
-    if (!range_holds(guile.library_code, address) ||
+    if (SCM_MAJOR_VERSION < 3 || !range_holds(guile.library_code, address) ||
         address - guile.library_code.start < LONGEST_FIXED_CALL)
         return false;
     if (address == latest)
@@ -66,7 +66,7 @@ static uint64_t constant_at(const uint8_t *code)
     struct jit_store store = jit_store_at(code);
     uint64_t constant = store.constant;
     if (!constant || constant % sizeof(uint32_t) != 0 || guile_frame_at(constant) <= RETURN_TO_C ||
-        *(const uint32_t *)constant == OP_INSTRUMENT_ENTRY)
+        *(const uint32_t *)constant == (uint32_t)OP_INSTRUMENT_ENTRY)
         return 0;
     return constant | (store.is_return_address ? IS_RETURN_ADDRESS : 0);
 }

@@ -10,7 +10,8 @@
 #include "include/rtprof/plugin.h"
 
 bool guile_step(struct rtprof_step *step);
-/* Whether this is where libguile continues after it has called machine code. */
+/* Whether this is where libguile continues after it has called machine code. Never so in 2.2, which
+ * has no JIT. */
 bool guile_is_return_from_jit(uintptr_t address);
 
 /* A Scheme frame: its place on the VM's stack, and in its bytecode. */

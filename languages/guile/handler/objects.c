@@ -39,7 +39,9 @@ const char *guile_object_type(const void *object, size_t size)
                                              [scm_tc7_keyword] = "keyword",
                                              [scm_tc7_atomic_box] = "atomic-box",
                                              [scm_tc7_syntax] = "syntax",
+#ifdef scm_tc7_values
                                              [scm_tc7_values] = "values",
+#endif
                                              [scm_tc7_program] = "procedure",
                                              [scm_tc7_vm_cont] = "continuation",
                                              [scm_tc7_bytevector] = "bytevector",

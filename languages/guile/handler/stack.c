@@ -57,12 +57,12 @@ static const struct scm_vm *find_vm(pthread_t handle, uintptr_t *variable)
     for (size_t i = 0; block && !*variable && i < guile.tls_words && i < MAX_TLS_WORDS; i++) {
         if (!can_read(&check, block + i, sizeof *block))
             break;
-        const scm_thread *thread = (const scm_thread *)block[i];
+        const vm_thread *thread = (const vm_thread *)block[i];
         if (can_read(&check, thread, sizeof *thread) && thread->pthread == handle)
             *variable = (uintptr_t)&block[i];
     }
-    const scm_thread *thread = *variable ? *(scm_thread **)*variable : NULL;
-    return thread ? &thread->vm : NULL;
+    const vm_thread *thread = *variable ? *(vm_thread **)*variable : NULL;
+    return thread ? vm_of(thread) : NULL;
 }
 
 /* One more than the depth, which stays the same when the stack moves. */
@@ -184,7 +184,7 @@ static long count_idle_entries(const struct rtprof_walk *walk, const struct scm_
 {
     if (!walk->is_whole || walk->is_capped || walk->has_failed)
         return innermost + 1 < walk->native_count &&
-               (uintptr_t)vm->registers >= walk->positions[innermost + 1];
+               jump_buffer_of(vm) >= walk->positions[innermost + 1];
     return count_entries(walk, innermost) - stretches;
 }
 

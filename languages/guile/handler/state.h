@@ -3,9 +3,9 @@
 #ifndef LANGUAGES_GUILE_HANDLER_STATE_H
 #define LANGUAGES_GUILE_HANDLER_STATE_H
 
-#include <libguile.h>
 #include <stdatomic.h>
 
+#include "languages/guile/handler/version.h"
 #include "languages/host.h"
 
 enum {
@@ -22,6 +22,7 @@ struct guile_image {
 /* Mapped, because the collector scans static data. */
 struct guile_tables {
     struct memo memos[GUILE_MEMO_SLOTS];
+    struct memo primitives[GUILE_MEMO_SLOTS];
     struct guile_image images[GUILE_MAX_IMAGES];
     _Atomic size_t image_count;
     const struct guile_image *_Atomic evaluator;
@@ -31,7 +32,7 @@ struct guile {
     struct range library, library_code, library_data, collector;
     struct range call_n; /* scm_call_n, the one way from C into the VM */
     size_t tls_module, tls_words;
-    SCM (*subr_name)(SCM subr);
+    SCM (*subr_name)(SCM subr); /* NULL in 2.2 */
     struct guile_tables *tables;
 };
 
