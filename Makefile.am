@@ -46,6 +46,7 @@ EXTRA_DIST = README build-aux/exports.map \
         ! -name '*.trs' ! -name .dirstamp ! -path '*/.deps/*' ! -name '*_test')
 
 include build-aux/make/agent.am
+include build-aux/make/portability.am
 include build-aux/make/library.am
 include build-aux/make/plugins.am
 include build-aux/make/scheme.am

@@ -18,10 +18,19 @@ AS_CASE([$host], [x86_64-*-linux-gnu*], [],
         [AC_MSG_ERROR([rtprof runs on x86-64 Linux with glibc only])])
 AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([rtprof needs glibc 2.35 or later])])
 
+dnl The agent must load on an older glibc than this one; see build-aux/make/portability.am.
+AC_ARG_VAR([CC_FOR_BUILD], [C compiler for a program that runs during the build])
+AS_IF([test "$cross_compiling" = yes], [: "${CC_FOR_BUILD=cc}"], [: "${CC_FOR_BUILD=$CC}"])
+AC_CHECK_FUNC([__isoc23_strtol])
+AM_CONDITIONAL([HAVE_C23_STRTOL], [test $ac_cv_func___isoc23_strtol = yes])
+AS_CASE([$($CC $LDFLAGS -Wl,--help 2>&1)], [*nopack-relative-relocs*],
+        [AC_SUBST([NO_PACKED_RELOCATIONS], [-Wl,-z,nopack-relative-relocs])])
+
 PKG_CHECK_MODULES([GC], [bdw-gc >= 8.0])
 dnl librtprof brings the collector in for programs that load it late, though it calls nothing there.
 AC_SUBST([GC_ALWAYS_LIBS], ["-Wl,--no-as-needed $GC_LIBS -Wl,--as-needed"])
 PKG_CHECK_MODULES([UNWIND], [libunwind-generic])
+AC_DEFINE_UNQUOTED([LIBUNWIND_FOLDER], ["$($PKG_CONFIG --variable=libdir libunwind-generic)"])
 PKG_CHECK_MODULES([DW], [libdw libelf])
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 PKG_CHECK_MODULES([ZLIB], [zlib])

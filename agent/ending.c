@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/exec.h"
 #include "agent/parking.h"
 #include "base/process.h"
 #include "base/signal_mask.h"
@@ -124,7 +123,7 @@ static int hooked_daemon(int keeps_directory, int keeps_streams)
 
 static void send_reason(void *reason)
 {
-    obstacle_report(recorder_name, reason);
+    obstacle_report(recorder_name, reason, true);
 }
 
 void ending_give_up(const char *reason)
@@ -138,9 +137,6 @@ void ending_watch(const char *recorder)
     static const struct hook hooks[] = {HOOK(_exit, hooked_exit_now), HOOK(_Exit, hooked_exit_now),
                                         HOOK(quick_exit, hooked_quick_exit)};
     static const struct hook daemon_hook = HOOK(daemon, hooked_daemon);
-    const char *first = secure_getenv(FIRST_PROCESS_VARIABLE);
-    if (!first || strtol(first, NULL, 10) != getpid())
-        return;
     first_pid = getpid();
     snprintf(recorder_name, sizeof recorder_name, "%s", recorder);
     on_exit(after_exit_handlers, NULL);
@@ -151,6 +147,5 @@ void ending_watch(const char *recorder)
     /* A library may use that plain word for a function or a variable of its own. */
     if (function_is_libcs(daemon))
         got_add_hooks(&daemon_hook, 1);
-    exec_watch(recorder_name);
     agent_unlock();
 }

@@ -3,7 +3,7 @@
 #ifndef AGENT_ENDING_H
 #define AGENT_ENDING_H
 
-/* Call it from a constructor, before the recording starts. In other processes it does nothing. */
+/* Call it from that process's constructor, before the recording starts. */
 void ending_watch(const char *recorder);
 /* The exit will not be reported, so the recorder is to tell why, and make the file whole now. */
 void ending_give_up(const char *reason);

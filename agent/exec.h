@@ -1,8 +1,10 @@
-/* Notices when this process is about to become a program that will not load the agent. */
+/* Sees that a program which this process starts or becomes loads the agent, or says why not. */
 #ifndef AGENT_EXEC_H
 #define AGENT_EXEC_H
 
-/* Call it before the recording starts. It borrows `recorder`. Children are not watched. */
-void exec_watch(const char *recorder);
+#include <stdbool.h>
+
+/* Call it before the recording starts. `is_first` is for the process that the caller waits for. */
+void exec_watch(const char *recorder, bool is_first);
 
 #endif

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,7 +60,8 @@ static int become_recorder(void *argument)
     if (dup2(output, OUTPUT_FD) >= 0 && dup2(listener, LISTENER_FD) >= 0) {
         closefrom(LISTENER_FD + 1);
         setsid();
-        execve(recorder_path, launch->arguments, launch->environment);
+        /* Not execve, whose hook would add the variables of an outer rt-record. */
+        syscall(SYS_execve, recorder_path, launch->arguments, launch->environment);
     }
     launch->failure = errno;
     _exit(127);

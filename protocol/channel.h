@@ -22,6 +22,7 @@ enum request_type {
     REQUEST_SNAPSHOT_READY, /* carries a heap snapshot */
     REQUEST_SNAPSHOT_WANTED,
     REQUEST_LINE_COUNTS, /* carries the table of counts per line; answered once it is mapped */
+    REQUEST_WARNING,     /* from a child that is not profiled, and so may have no ring */
 };
 
 struct request {

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define VARIABLE "RTPROF_FILTERS"
 #define HARMFUL "stop"
 #define COUNT_FORMAT "%04u"
 #define COUNT_FIELD "\nSeccomp_filters:"
@@ -28,9 +27,13 @@ int filters_count(void)
                  : strstr(status, "\nSeccomp:\t2") != NULL;
 }
 
+/* The first one is kept, since it is handed on even when the environment has lost it. */
 static char *find_value(void)
 {
-    char *value = getenv(VARIABLE);
+    static char *first;
+    char *value = getenv(FILTERS_VARIABLE);
+    first = first ? first : value;
+    value = value ? value : first;
     return value && strlen(value) == strlen(HARMFUL) ? value : NULL;
 }
 
@@ -51,7 +54,7 @@ bool filters_declare_harmless(void)
 {
     char value[sizeof HARMFUL];
     write_count(value, (unsigned)filters_count());
-    return setenv(VARIABLE, value, 1) == 0;
+    return setenv(FILTERS_VARIABLE, value, 1) == 0;
 }
 
 void filters_add_harmless(void)

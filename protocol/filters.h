@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define FILTERS_VARIABLE "RTPROF_FILTERS"
+
 enum filter_state {
     FILTERS_HARMLESS,
     FILTERS_HARMFUL,

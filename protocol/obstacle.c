@@ -1,6 +1,5 @@
 #include "protocol/obstacle.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -14,8 +13,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "formats/settings.h"
-#include "protocol/channel.h"
 
 enum {
     SCRIPT_LINE_BYTES = 256,
@@ -42,13 +39,20 @@ static bool is_library(int fd, const ElfW(Phdr) * dynamic)
     return false;
 }
 
+static bool is_musl(int fd, const ElfW(Phdr) * interpreter)
+{
+    char path[SCRIPT_LINE_BYTES] = "";
+    return pread(fd, path, sizeof path - 1, (off_t)interpreter->p_offset) > 0 &&
+           strstr(path, "ld-musl");
+}
+
 static const char *obstacle_in_elf(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
     ElfW(Ehdr) header;
-    ElfW(Phdr) segment;
+    ElfW(Phdr) segment = {0};
     bool is_elf =
         read_item(fd, &header, sizeof header, 0, 0) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
     bool is_foreign = is_elf && header.e_machine != __ehdr_start.e_machine;
@@ -57,10 +61,12 @@ static const char *obstacle_in_elf(const char *path)
         is_static = read_item(fd, &segment, sizeof segment, header.e_phoff, i) &&
                     segment.p_type != PT_INTERP &&
                     !(segment.p_type == PT_DYNAMIC && is_library(fd, &segment));
+    bool is_for_musl = segment.p_type == PT_INTERP && is_musl(fd, &segment);
     close(fd);
-    return is_foreign  ? "it is built for another processor; build it for this one"
-           : is_static ? "it is statically linked; link it without -static"
-                       : NULL;
+    return is_foreign    ? "it is built for another processor; build it for this one"
+           : is_static   ? "it is statically linked; link it without -static"
+           : is_for_musl ? "it is built for musl; build it for glibc"
+                         : NULL;
 }
 
 static bool gains_privileges(const char *path)
@@ -97,51 +103,6 @@ static const char *binary_of(const char *path, char line[SCRIPT_LINE_BYTES])
     return interpreter;
 }
 
-static const char *value_in(char *const *environment, const char *prefix)
-{
-    for (; environment && *environment; environment++)
-        if (starts_with(*environment, prefix))
-            return *environment + strlen(prefix);
-    return "";
-}
-
-static const char *find_obstacle(const char *recorder, const char *binary, char *const *environment)
-{
-    if (!strstr(value_in(environment, "LD_PRELOAD="), "librtprof-agent") ||
-        strcmp(value_in(environment, RECORDER_VARIABLE "="), recorder) != 0)
-        return "it was given another environment; pass on LD_PRELOAD and the RTPROF_ variables";
-    if (gains_privileges(binary))
-        return "it is setuid or has capabilities; run a plain copy of it";
-    return obstacle_in_elf(binary);
-}
-
-void obstacle_report(const char *recorder, const char *text)
-{
-    struct request request = {.type = REQUEST_SYNC};
-    struct reply reply;
-    snprintf(request.text, sizeof request.text, "%s", text);
-    channel_send(recorder, &request, NULL, 0, &reply, PATIENCE_MS);
-}
-
-static void report(const char *recorder, const char *binary, const char *obstacle)
-{
-    char text[CHANNEL_TEXT_SIZE];
-    snprintf(text, sizeof text, "%.512s is not profiled: %s", binary, obstacle);
-    obstacle_report(recorder, text);
-}
-
-void obstacle_check_file(const char *recorder, const char *path, char *const *environment)
-{
-    int saved = errno;
-    char line[SCRIPT_LINE_BYTES] = "";
-    const char *binary = is_executable(path) ? binary_of(path, line) : "";
-    const char *obstacle =
-        is_executable(binary) ? find_obstacle(recorder, binary, environment) : NULL;
-    if (obstacle)
-        report(recorder, binary, obstacle);
-    errno = saved;
-}
-
 static bool find_in_path(const char *name, char path[PATH_MAX])
 {
     const char *directories = getenv("PATH");
@@ -156,13 +117,28 @@ static bool find_in_path(const char *name, char path[PATH_MAX])
     }
 }
 
-void obstacle_check_command(const char *recorder, const char *name, char *const *environment)
+bool obstacle_describe(const char *name, bool searches_path, const char *known,
+                       char text[CHANNEL_TEXT_SIZE])
 {
-    int saved = errno;
-    char path[PATH_MAX];
-    if (strchr(name, '/'))
-        obstacle_check_file(recorder, name, environment);
-    else if (find_in_path(name, path))
-        obstacle_check_file(recorder, path, environment);
-    errno = saved;
+    char path[PATH_MAX], line[SCRIPT_LINE_BYTES] = "";
+    if (searches_path && !strchr(name, '/'))
+        name = find_in_path(name, path) ? path : "";
+    const char *binary = is_executable(name) ? binary_of(name, line) : "";
+    if (!is_executable(binary))
+        return false;
+    const char *obstacle = gains_privileges(binary)
+                               ? "it is setuid or has capabilities; run a plain copy of it"
+                               : obstacle_in_elf(binary);
+    obstacle = obstacle ? obstacle : known;
+    if (obstacle)
+        snprintf(text, CHANNEL_TEXT_SIZE, "%.512s is not profiled: %s", binary, obstacle);
+    return obstacle;
+}
+
+void obstacle_report(const char *recorder, const char *text, bool is_first)
+{
+    struct request request = {.type = is_first ? REQUEST_SYNC : REQUEST_WARNING};
+    struct reply reply;
+    snprintf(request.text, sizeof request.text, "%s", text);
+    channel_send(recorder, &request, NULL, 0, is_first ? &reply : NULL, PATIENCE_MS);
 }

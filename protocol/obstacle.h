@@ -3,11 +3,15 @@
 #ifndef PROTOCOL_OBSTACLE_H
 #define PROTOCOL_OBSTACLE_H
 
-/* If there is an obstacle, has `recorder` tell the user, and make the file whole in case nothing
- * more is recorded. They take what execve and execvpe take, and keep errno. */
-void obstacle_check_file(const char *recorder, const char *path, char *const *environment);
-void obstacle_check_command(const char *recorder, const char *name, char *const *environment);
-/* The same for an obstacle that the caller has found. */
-void obstacle_report(const char *recorder, const char *text);
+#include "protocol/channel.h"
+
+/* Writes why the program that execve or, with `searches_path`, execvp would run cannot be profiled.
+ * `known` is a reason that the caller has, or NULL. False if there is none, or no such program. */
+bool obstacle_describe(const char *name, bool searches_path, const char *known,
+                       char text[CHANNEL_TEXT_SIZE]);
+
+/* Has `recorder` put the text in the profile. For the first process it also tells the user, and
+ * makes the file whole in case nothing more is recorded. */
+void obstacle_report(const char *recorder, const char *text, bool is_first);
 
 #endif

@@ -99,6 +99,8 @@ static void dispatch(struct server *server, struct server_connection *connection
             server->on_sync(server, request, &connection->fd);
         else
             extension_reply(connection->fd, "");
+    } else if (request->type == REQUEST_WARNING) {
+        recorder_warn(server->recorder, "%.*s.", CHANNEL_TEXT_SIZE - 1, request->text);
     } else {
         CALL_EXTENSIONS(server->recorder, on_request, server->recorder,
                         image_find(server->recorder, connection->pid), request, fds,

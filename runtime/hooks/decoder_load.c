@@ -78,11 +78,26 @@ static bool look_up_functions(void *handle)
            libunwind.is_signal_frame && libunwind.search_table;
 }
 
+/* The program's loader may search neither the library cache nor the system's folders, as in a Nix
+ * or Guix store. It takes what a library needs from those that are loaded already. */
+static void *open_libunwind(void)
+{
+    static const char *const paths[] = {LIBUNWIND_FOLDER "/liblzma.so.5",
+                                        LIBUNWIND_FOLDER "/libunwind.so.8",
+                                        LIBUNWIND_FOLDER "/" LIBUNWIND_FILE};
+    void *handle = dlopen(LIBUNWIND_FILE, RTLD_NOW | RTLD_LOCAL);
+    if (handle)
+        return handle;
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        handle = dlopen(paths[i], RTLD_NOW | RTLD_LOCAL);
+    return handle;
+}
+
 bool decoder_load(struct error *error)
 {
     if (libunwind.space)
         return true;
-    void *handle = dlopen(LIBUNWIND_FILE, RTLD_NOW | RTLD_LOCAL);
+    void *handle = open_libunwind();
     if (!handle || !look_up_functions(handle))
         return FAIL(error, "cannot load " LIBUNWIND_FILE " (%s); install libunwind", dlerror());
     __typeof__(&unw_create_addr_space) create = LOOK_UP(handle, unw_create_addr_space);

@@ -80,6 +80,16 @@ static const ElfW(Dyn) *
     return dynamic;
 }
 
+/* Another module may lie in a gap between them. */
+static bool segments_hold(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_LOAD &&
+            address - (info->dlpi_addr + info->dlpi_phdr[i].p_vaddr) < info->dlpi_phdr[i].p_memsz)
+            return true;
+    return false;
+}
+
 static int visit_one(struct dl_phdr_info *info, size_t size, void *argument)
 {
     struct visit *visit = argument;
@@ -87,10 +97,10 @@ static int visit_one(struct dl_phdr_info *info, size_t size, void *argument)
     struct dl_find_object object;
     (void)size;
     const ElfW(Dyn) *dynamic = read_segments(info, &module);
-    if (!dynamic ||
-        (visit->address && (visit->address < module.start || visit->address >= module.end)))
+    if (!dynamic || (visit->address && !segments_hold(info, visit->address)))
         return 0;
-    if (_dl_find_object((void *)dynamic, &object) != 0) {
+    /* The agent is relocated, and is visited even on a glibc that lacks this function. */
+    if (visit->address != (uintptr_t)&agent && _dl_find_object((void *)dynamic, &object) != 0) {
         visit->saw_all = false;
         return 0;
     }
@@ -126,7 +136,8 @@ static const dynamic_entry *definition_at(const struct dynamic_module *module, u
     return entry;
 }
 
-static const dynamic_entry *find_by_gnu_hash(const struct dynamic_module *module, const char *symbol)
+static const dynamic_entry *find_by_gnu_hash(const struct dynamic_module *module,
+                                             const char *symbol)
 {
     const uint32_t *table = module->gnu_hash;
     uint32_t bucket_count = table[0];

@@ -6,7 +6,13 @@
 
 #include <stdbool.h>
 
-/* Binds the agent's calls on memory, locks, files and clocks to libc itself. Call it first. */
+#define OLDEST_LIBC "2.35"
+
+/* The agent loads on an older glibc too, so that the program starts, but must stay idle there. */
+bool libc_is_too_old(void);
+
+/* Binds the agent's calls on memory, locks, files and clocks to libc itself, and mends those that
+ * the loader bound wrongly or not at all. Call it first. */
 void own_calls_bind_to_libc(void);
 
 /* Whether a function, as the agent sees it, is libc's. */

@@ -95,9 +95,9 @@ static void find_own_directory(void)
 }
 
 /* Any other path can wait: the agent may be under a seccomp filter, and never start. */
-static __attribute__((constructor(101))) void resolve_relative_path(void)
+static __attribute__((constructor(102))) void resolve_relative_path(void)
 {
-    if (*own_file() != '/')
+    if (!agent_is_retired() && *own_file() != '/')
         find_own_directory();
 }
 

@@ -82,7 +82,9 @@ void skip_list_apply(struct call_recording *shared)
 {
     ASSERT_AGENT_LOCKED();
     bool is_programs = has_chosen_names && shared->recording->slot == RECORDING_API;
-    const char *names = is_programs ? chosen_names : secure_getenv(SKIPPED_CALLS_VARIABLE);
+    static const char *inherited; /* kept for forks, by when the environment may have lost it */
+    inherited = inherited ? inherited : secure_getenv(SKIPPED_CALLS_VARIABLE);
+    const char *names = is_programs ? chosen_names : inherited;
     if (snprintf(shared->skipped_names, SKIP_LIST_BYTES, "%s", names ? names : "") >=
         SKIP_LIST_BYTES)
         agent_warn("The list of calls to leave out is too long; its end was ignored.");

@@ -12,6 +12,7 @@
 #include "runtime/handler/send.h"
 #include "runtime/hooks/dynamic.h"
 #include "runtime/hooks/got.h"
+#include "runtime/hooks/own_calls.h"
 #include "statprof/calls/counting.h"
 #include "statprof/calls/state.h"
 
@@ -199,6 +200,8 @@ static void find_hosts_hooks(void)
     if (has_sought_hosts_hooks)
         return;
     has_sought_hosts_hooks = true;
+    if (libc_is_too_old())
+        return;
     int saved = errno;
     hosts_enter = next_hook("__cyg_profile_func_enter");
     hosts_exit = next_hook("__cyg_profile_func_exit");

@@ -68,7 +68,7 @@ def test_so_it_is_after_becoming_a_program_without_the_agent(host, static, way):
     name = static.name if way.endswith("p") else static
     status, output = record_and_copy(host, way, name, env={"PATH": str(static.parent)})
     assert status == 3 and "wrote" not in output.partition("unfinished line")[0]
-    reason = "another environment" if way == "execle" else "statically linked"
+    reason = "statically linked"
     totals = report_json("copy.msgpack")
     assert reason in output and reason in str(totals["warnings"]) and totals["complete"]
     assert under(folded("alloc", "copy.msgpack"), "last_object") >= 50e6

@@ -79,7 +79,9 @@ static int record(struct session *session)
         output_file_abandon(&session->output);
         return complain(&error, EXIT_RECORDER_FAILED);
     }
-    obstacle_check_command(session->socket_name, arguments[0], environ);
+    char obstacle[CHANNEL_TEXT_SIZE];
+    if (obstacle_describe(arguments[0], true, NULL, obstacle))
+        obstacle_report(session->socket_name, obstacle, true);
     execvp(arguments[0], arguments);
     int status = refuse_program(arguments[0], errno);
     struct request ending = {.type = REQUEST_FINISH};
