@@ -7,6 +7,7 @@
 #include "reports/exports/plain_formats.h"
 #include "reports/views/live_view.h"
 #include "reports/views/summary_view.h"
+#include "reports/views/types_view.h"
 #include "reports/views/why_view.h"
 
 extern const struct view cpu_view, wall_view, alloc_view, gcprof_view, gc_view, dump_view;
@@ -16,7 +17,7 @@ extern const struct exporter pprof_exporter, speedscope_exporter, chrome_exporte
 
 const struct view *const views[] = {
     &summary_view, &cpu_view,   &wall_view,  &alloc_view, &live_view,     &gcprof_view, &gc_view,
-    &why_view,     &calls_view, &lines_view, &memo_view,  &timeline_view, &dump_view,
+    &types_view, &why_view,     &calls_view, &lines_view, &memo_view,  &timeline_view, &dump_view,
 };
 const size_t view_count = COUNT_OF(views);
 

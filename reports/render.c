@@ -11,7 +11,7 @@ bool render_report(const struct report *report)
     struct report_options options = *report->options;
     struct view view = *options.view;
     struct report variant = *report;
-    if (report->base) {
+    if (report->base && !view.compares_snapshots) {
         view.text = difference_text;
         view.json = difference_json;
         if (options.exporter == &folded_exporter)

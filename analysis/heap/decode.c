@@ -7,7 +7,7 @@ static bool add_object(struct heap *heap, struct object_decoder *decoder, uint64
 {
     struct heap_span *span = &decoder->span;
     if (span->object_bytes != size || decoder->address - span->address > UINT16_MAX) {
-        *span = (struct heap_span){decoder->address, size, heap_object_count(heap)};
+        *span = (struct heap_span){decoder->address, size, heap_object_count(heap), 0};
         if (!ARRAY_PUSH(&heap->spans, *span))
             return false;
     }
@@ -86,6 +86,27 @@ bool heap_decode_objects(struct heap *heap, struct object_decoder *decoder, cons
         if (length && !take_value(heap, decoder, value))
             return false;
         done += length;
+    }
+    return true;
+}
+
+/* Each is twice the type, plus 1 if a number of objects follows. */
+bool heap_decode_types(struct heap *heap, struct object_decoder *decoder, const uint8_t *bytes,
+                       size_t size)
+{
+    if (!ARRAY_RESERVE(&heap->object_types, heap_object_count(heap)))
+        return false;
+    for (size_t done = 0; done < size && !decoder->is_malformed;) {
+        uint64_t code = 0, run = 1;
+        unsigned length = read_number(bytes + done, size - done, &code);
+        done += length;
+        if (length && code % 2)
+            done += length = done < size ? read_number(bytes + done, size - done, &run) : 0;
+        decoder->is_malformed = !length || code / 2 > MAX_HEAP_TYPES ||
+                                run > heap_object_count(heap) - heap->object_types.count;
+        decoder->last_type = code / 2 > decoder->last_type ? code / 2 : decoder->last_type;
+        for (; !decoder->is_malformed && run; run--)
+            heap->object_types.items[heap->object_types.count++] = (uint16_t)(code / 2);
     }
     return true;
 }

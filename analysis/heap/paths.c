@@ -3,33 +3,39 @@
 
 #include "analysis/heap/paths.h"
 
-#include "analysis/heap/heap_load.h"
+#include "analysis/heap/origins.h"
 #include "analysis/model/names.h"
 
 enum {
-    /* A list whose links have up to this many objects is recognised as one. */
-    MAX_PERIOD = 4,
     MIN_REPEATS = 3,
+    /* A main type has one part in this many of the bytes. */
+    MAIN_PARTS = 8,
 };
 
-static uint32_t parent_of(const struct heap *heap, uint32_t node)
-{
-    return edge_target(heap->parents[node]);
-}
-
-/* How many objects from `first` on repeat one pattern of sizes; 1 when none do. */
+/* How many objects from `first` on repeat one pattern of types; 1 when none do. */
 static size_t run_length(const struct heap *heap, const uint32_t *first, size_t available)
 {
     size_t longest = 1;
     for (size_t period = 1; period <= MAX_PERIOD && longest < available; period++) {
         size_t length = period;
-        while (length < available && heap_object_bytes(heap, first[length]) ==
-                                         heap_object_bytes(heap, first[length - period]))
+        while (length < available &&
+               heap_type_of(heap, first[length]) == heap_type_of(heap, first[length - period]))
             length++;
         if (length >= MIN_REPEATS * period && length > longest)
             longest = length;
     }
     return longest;
+}
+
+static void add_type(struct hop *hop, uint32_t type)
+{
+    size_t place = 0;
+    while (place < MAX_PERIOD && hop->types[place] && hop->types[place] != type)
+        place++;
+    if (place < MAX_PERIOD)
+        hop->types[place] = type;
+    else
+        hop->has_more_types = true;
 }
 
 static void merge_hops(struct hop *into, const struct hop *next)
@@ -40,6 +46,9 @@ static void merge_hops(struct hop *into, const struct hop *next)
     into->bytes += next->bytes;
     into->interior_pointers += next->interior_pointers;
     into->stack = next->stack ? next->stack : into->stack;
+    into->has_more_types |= next->has_more_types;
+    for (size_t i = 0; i < MAX_PERIOD && next->types[i]; i++)
+        add_type(into, next->types[i]);
 }
 
 static struct hop hop_over(const struct heap *heap, const uint32_t *objects, size_t count)
@@ -52,6 +61,7 @@ static struct hop hop_over(const struct heap *heap, const uint32_t *objects, siz
                    &(struct hop){.objects = 1,
                                  .bytes = size,
                                  .object_bytes = size,
+.types = {heap_type_of(heap, objects[i])},
                                  .interior_pointers = edge_is_interior(heap->parents[objects[i]]),
                                  .stack = sample ? sample->stack : 0});
     }
@@ -79,39 +89,50 @@ bool retention_path_to(const struct heap *heap, uint32_t node, struct retention_
 {
     size_t length = 0;
     uint32_t root = node;
-    for (; !heap_root_at(heap, root); root = parent_of(heap, root))
+    for (; !heap_root_at(heap, root); root = heap_parent(heap, root))
         length++;
     *path = (struct retention_path){.root = heap_root_at(heap, root)};
     uint32_t *objects = calloc(length + 1, sizeof *objects);
     if (!objects)
         return false;
-    for (size_t i = length; i > 0; i--, node = parent_of(heap, node))
+    for (size_t i = length; i > 0; i--, node = heap_parent(heap, node))
         objects[i - 1] = node;
     /* The last object is what was asked about, and stands alone. */
     for (size_t done = 0, run; done < length; done += run) {
         run = run_length(heap, objects + done, length - 1 - done);
         add_hop(path, hop_over(heap, objects + done, run));
     }
-    path->hops[0].is_from_stack = path->root->kind == ROOT_STACK;
+    /* The runtime vouches for a parked stack, in which pointers into objects are usual too. */
+    if (length && root_is_parked(path->root))
+        path->hops[0].interior_pointers -= edge_is_interior(heap->parents[objects[0]]);
+    path->hops[0].is_from_stack = path->root->kind == ROOT_STACK && !root_is_parked(path->root);
     free(objects);
     return true;
 }
 
-struct origin {
-    uint32_t root; /* 0 until it is known; no root has that number */
-    uint32_t depth;
-};
-
-/* Each node is walked twice at most, however many paths share it. */
-static struct origin origin_of(const struct heap *heap, struct origin *origins, uint32_t object)
+static size_t distinct_steps(const struct retention_path *path)
 {
-    uint32_t known = object, steps = 0;
-    for (; !heap_root_at(heap, known) && !origins[known].root; known = parent_of(heap, known))
-        steps++;
-    struct origin start = heap_root_at(heap, known) ? (struct origin){known, 0} : origins[known];
-    for (uint32_t node = object; steps; node = parent_of(heap, node))
-        origins[node] = (struct origin){start.root, start.depth + steps--};
-    return origins[object];
+    size_t steps = 0;
+    for (size_t i = 0; i < path->hop_count; i++)
+        steps += !i || path->hops[i].types[0] != path->hops[i - 1].types[0];
+    return steps;
+}
+
+/* The cells of a list or a table may have most bytes, but what they hold says more. */
+bool typical_path(const struct heap *heap, const struct contents *contents,
+                  struct retention_path *path)
+{
+    path->hop_count = 0;
+    ARRAY_EACH(share, &contents->types) {
+        struct retention_path other;
+        if (path->hop_count && share->bytes * MAIN_PARTS < contents->bytes)
+            break;
+        if (!retention_path_to(heap, share->example, &other))
+            return false;
+        if (distinct_steps(&other) > distinct_steps(path))
+            *path = other;
+    }
+    return true;
 }
 
 struct match {
@@ -138,21 +159,25 @@ static bool *match_stacks(const struct profile *profile, const struct pattern *p
     return matches;
 }
 
-static bool find_matches(const struct profile *profile, struct frame_style style,
-                         const struct pattern *pattern, match_list *matches)
+static bool find_matches(const struct heap *heap, struct frame_style style,
+                         const struct pattern *function, const struct pattern *type,
+                         match_list *matches)
 {
-    const struct heap *heap = profile_heap(profile);
-    struct origin *origins = calloc(heap_object_count(heap) + 1, sizeof *origins);
-    bool *stack_matches = match_stacks(profile, pattern);
-    bool ok = origins && stack_matches;
+    const struct profile *profile = heap->profile;
+    struct origin *origins = origins_new(heap);
+    bool *stack_matches = match_stacks(profile, function);
+    bool *type_matches = types_matching(heap->types, type);
+    bool ok = origins && stack_matches && type_matches;
     ARRAY_EACH(sample, &heap->samples)
         if (ok && sample->is_selected && stack_matches[sample->stack] &&
+            type_matches[heap_type_of(heap, sample->object)] &&
             heap->parents[sample->object] != NO_NODE)
             ok = ARRAY_PUSH(matches,
                             (struct match){origin_of(heap, origins, sample->object),
                                            stack_site(profile, style, sample->stack), sample});
     free(origins);
     free(stack_matches);
+    free(type_matches);
     return ok;
 }
 
@@ -176,11 +201,11 @@ static int compare_groups(const void *a, const void *b)
                    ((const struct path_group *)a)->allocated.bytes);
 }
 
-bool path_groups_find(const struct profile *profile, struct frame_style style,
-                      const struct pattern *pattern, path_groups *groups)
+bool path_groups_find(const struct heap *heap, struct frame_style style,
+                      const struct pattern *function, const struct pattern *type, path_groups *groups)
 {
     match_list matches = {0};
-    bool ok = find_matches(profile, style, pattern, &matches);
+    bool ok = find_matches(heap, style, function, type, &matches);
     ARRAY_SORT(&matches, compare_matches);
     for (size_t first = 0, end = 0; ok && first < matches.count; first = end) {
         const struct match *items = matches.items;

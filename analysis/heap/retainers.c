@@ -2,8 +2,7 @@
  * they retain. */
 #include "analysis/heap/retainers.h"
 
-#include "analysis/heap/dominators.h"
-#include "analysis/heap/heap_load.h"
+#include "analysis/heap/retained.h"
 
 enum {
     /* A dominator is shown if it retains one part in this many of the heap. */
@@ -11,7 +10,6 @@ enum {
     /* And a holder, unless the user gave a number of rows. */
     NOTABLE_PARTS = 1000,
     USUAL_HOLDERS = 8,
-    ENTRY = 1, /* its number */
 };
 
 struct tree {
@@ -26,17 +24,6 @@ struct weighed_node {
 };
 
 typedef ARRAY(struct weighed_node) weighed_nodes;
-
-/* Objects that are not reached land on number 0, which nothing reads. */
-static void sum_retained(struct tree *tree)
-{
-    const struct numbering *dominators = &tree->dominators;
-    ARRAY_EACH(span, &tree->heap->spans)
-        for (uint32_t node = span->first_object; node < heap_span_end(tree->heap, span); node++)
-            tree->retained[dominators->numbers[node]] = span->object_bytes;
-    for (uint32_t number = dominators->count; number > ENTRY; number--)
-        tree->retained[dominators->parents[number]] += tree->retained[number];
-}
 
 static struct weighed_node weighed(const struct tree *tree, uint32_t number)
 {
@@ -80,9 +67,9 @@ static bool choose_holders(const struct tree *tree, size_t most, uint64_t least_
 {
     weighed_nodes nodes = {0};
     bool ok = true;
-    for (uint32_t number = ENTRY + 1; ok && number <= tree->dominators.count; number++) {
+    for (uint32_t number = ENTRY_NUMBER + 1; ok && number <= tree->dominators.count; number++) {
         struct weighed_node holder = weighed(tree, number);
-        if (tree->dominators.parents[number] != ENTRY || !holder.bytes)
+        if (tree->dominators.parents[number] != ENTRY_NUMBER || !holder.bytes)
             continue;
         *other_bytes(tree->heap, retainers, holder.node) += holder.bytes;
         ok = holder.bytes < least_bytes || offer(&nodes, holder, most);
@@ -104,11 +91,11 @@ static bool choose_dominators(const struct tree *tree, size_t most, struct retai
     weighed_nodes nodes = {0};
     bool ok = heaviest != NULL;
     /* Children come first this way, so a node's heaviest is known when its turn comes. */
-    for (uint32_t number = tree->dominators.count; ok && number > ENTRY; number--) {
+    for (uint32_t number = tree->dominators.count; ok && number > ENTRY_NUMBER; number--) {
         uint32_t parent = parents[number];
         if (!heaviest[parent] || retained[number] > retained[heaviest[parent]])
             heaviest[parent] = number;
-        if (retained[number] < large || parent == ENTRY)
+        if (retained[number] < large || parent == ENTRY_NUMBER)
             continue;
         uint64_t onward = heaviest[number] ? retained[heaviest[number]] : 0;
         if (retained[number] - onward >= large || retained[parent] - retained[number] >= large)
@@ -131,100 +118,93 @@ static size_t listed_count(const struct retainers *retainers)
     return retainers->holders.count + retainers->dominators.count;
 }
 
-/* Gives each number the nearest owner that dominates it, itself included, and counts objects. */
+/* Gives each number the nearest owner that dominates it, itself included. */
 static void assign_owners(const struct tree *tree, struct retainers *retainers, uint32_t *owners)
 {
     const struct numbering *dominators = &tree->dominators;
     for (uint32_t owner = 1; owner <= listed_count(retainers); owner++)
         owners[dominators->numbers[listed(retainers, owner)->node]] = owner;
-    for (uint32_t number = ENTRY + 1; number <= dominators->count; number++) {
+    for (uint32_t number = ENTRY_NUMBER + 1; number <= dominators->count; number++)
         if (!owners[number])
             owners[number] = owners[dominators->parents[number]];
-        if (owners[number] && dominators->nodes[number] < heap_object_count(tree->heap))
-            listed(retainers, owners[number])->objects++;
+}
+
+/* Each object goes to its nearest owner, and each owner's sums then to the one above it. */
+static bool count_types(const struct tree *tree, struct retainers *retainers,
+                        const uint32_t *owners)
+{
+    const struct numbering *dominators = &tree->dominators;
+    EACH_HEAP_OBJECT(span, object, tree->heap) {
+        uint32_t number = dominators->numbers[object], owner = owners[number];
+        if ((owner || !number) &&
+            !contents_add(owner ? &listed(retainers, owner)->contents : &retainers->unreached,
+                          (struct type_share){heap_type_in(tree->heap, span, object), object, 1,
+                                              span->object_bytes}))
+            return false;
     }
-    for (uint32_t number = dominators->count; number > ENTRY; number--) {
+    for (uint32_t number = dominators->count; number > ENTRY_NUMBER; number--) {
         uint32_t above = owners[dominators->parents[number]];
-        if (above && above != owners[number])
-            listed(retainers, above)->objects += listed(retainers, owners[number])->objects;
+        if (!above || above == owners[number])
+            continue;
+        ARRAY_EACH(share, &listed(retainers, owners[number])->contents.types)
+            if (!contents_add(&listed(retainers, above)->contents, *share))
+                return false;
     }
-}
-
-static bool add_site(struct retainer *retainer, struct site site, double bytes)
-{
-    retainer->sampled_bytes += bytes;
-    ARRAY_EACH(known, &retainer->sites) {
-        if (site_functions(known->site) == site_functions(site)) {
-            known->bytes += bytes;
-            known->samples++;
-            return true;
-        }
-    }
-    return ARRAY_PUSH(&retainer->sites, (struct site_bytes){site, bytes, 1});
-}
-
-static int compare_sites(const void *a, const void *b)
-{
-    return COMPARE(((const struct site_bytes *)b)->bytes, ((const struct site_bytes *)a)->bytes);
+    return true;
 }
 
 static bool is_shared(const struct tree *tree, uint32_t node)
 {
     uint32_t number = tree->dominators.numbers[node];
-    while (tree->dominators.parents[number] != ENTRY)
+    while (tree->dominators.parents[number] != ENTRY_NUMBER)
         number = tree->dominators.parents[number];
     return !heap_root_at(tree->heap, tree->dominators.nodes[number]);
 }
 
-static bool describe(const struct tree *tree, const struct profile *profile,
-                     struct frame_style style, struct retainers *retainers)
+static bool describe(const struct tree *tree, struct frame_style style, struct retainers *retainers)
 {
     const uint32_t *numbers = tree->dominators.numbers, *parents = tree->dominators.parents;
     uint32_t *owners = node_array(tree->dominators.count + 1, sizeof *owners);
     if (!owners)
         return false;
     assign_owners(tree, retainers, owners);
-    bool ok = true;
+    bool ok = count_types(tree, retainers, owners);
     ARRAY_EACH(sample, &tree->heap->samples) {
-        struct site site = stack_site(profile, style, sample->stack);
+        struct site site = stack_site(tree->heap->profile, style, sample->stack);
+        if (ok && !numbers[sample->object])
+            ok = contents_add_sample(&retainers->unreached, site, sample->bytes);
         for (uint32_t owner = owners[numbers[sample->object]]; ok && owner;
              owner = owners[parents[numbers[listed(retainers, owner)->node]]])
-            ok = add_site(listed(retainers, owner), site, sample->bytes);
+            ok = contents_add_sample(&listed(retainers, owner)->contents, site, sample->bytes);
     }
     for (uint32_t owner = 1; owner <= listed_count(retainers); owner++) {
         struct retainer *retainer = listed(retainers, owner);
-        ARRAY_SORT(&retainer->sites, compare_sites);
+        contents_sort(&retainer->contents);
         retainer->is_shared = is_shared(tree, retainer->node);
     }
+    contents_sort(&retainers->unreached);
     free(owners);
     return ok;
 }
 
-bool retainers_find(const struct profile *profile, struct frame_style style, size_t top,
+bool retainers_find(struct heap *heap, struct frame_style style, size_t top,
                     struct retainers *retainers)
 {
-    struct heap *heap = profile_heap(profile);
-    if (heap->graph.first_edges.count)
-        dominators_find(&heap->graph, heap_entry(heap), &heap->dominators);
-    struct tree tree = {.heap = heap, .dominators = heap->dominators};
+    uint64_t *retained = retained_by_number(heap);
+    struct tree tree = {heap, heap->dominators, retained};
     size_t most = top ? top : USUAL_HOLDERS;
-    uint64_t least_bytes = top ? 0 : tree.heap->reached_bytes / NOTABLE_PARTS;
+    uint64_t least_bytes = top ? 0 : heap->reached_bytes / NOTABLE_PARTS;
     *retainers = (struct retainers){0};
-    if (tree.dominators.count)
-        tree.retained = node_array(tree.dominators.count + 1, sizeof *tree.retained);
-    if (tree.retained)
-        sum_retained(&tree);
-    bool ok = tree.retained && choose_holders(&tree, most, least_bytes, retainers) &&
-              choose_dominators(&tree, most, retainers) &&
-              describe(&tree, profile, style, retainers);
-    free(tree.retained);
+    bool ok = retained && choose_holders(&tree, most, least_bytes, retainers) &&
+              choose_dominators(&tree, most, retainers) && describe(&tree, style, retainers);
+    free(retained);
     return ok;
 }
 
 static void free_list(retainer_list *list)
 {
     ARRAY_EACH(retainer, list)
-        ARRAY_FREE(&retainer->sites);
+        contents_free(&retainer->contents);
     ARRAY_FREE(list);
 }
 
@@ -232,4 +212,5 @@ void retainers_free(struct retainers *retainers)
 {
     free_list(&retainers->holders);
     free_list(&retainers->dominators);
+    contents_free(&retainers->unreached);
 }

@@ -76,7 +76,7 @@ static void claim_variables(struct walk *walk)
 {
     const struct heap *heap = walk->heap;
     for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++) {
-        if (heap_root_at(heap, node)->kind != ROOT_VARIABLE)
+        if (heap_root_at(heap, node)->kind != ROOT_VARIABLE || heap_root_at(heap, node)->is_slot)
             continue;
         walk->has_variables = true;
         struct edge_row row = edges_of(&heap->graph, node);
@@ -134,11 +134,14 @@ static void drop_blameless_edges(const struct walk *walk)
     graph->edges.count = kept;
 }
 
-static void count_reached(struct heap *heap)
+static void count_reached(const struct walk *walk)
 {
-    ARRAY_EACH(span, &heap->spans)
-        for (uint32_t object = span->first_object; object < heap_span_end(heap, span); object++)
-            heap->reached_bytes += heap->parents[object] != NO_NODE ? span->object_bytes : 0;
+    struct heap *heap = walk->heap;
+    EACH_HEAP_OBJECT(span, object, heap) {
+        heap->reached_bytes += heap->parents[object] != NO_NODE ? span->object_bytes : 0;
+        if ((walk->states[object] & TIER_MASK) == TIER_COLLECTOR)
+            heap->is_collectors[object / 8] |= (uint8_t)(1U << object % 8);
+    }
 }
 
 bool heap_trace(struct heap *heap)
@@ -150,14 +153,15 @@ bool heap_trace(struct heap *heap)
                         .reached = node_array(count / 8 + 1, 1),
                         .queue = node_array(count, sizeof *walk.queue)};
     heap->parents = node_array(count, sizeof *heap->parents);
-    bool ok = walk.states && walk.reached && walk.queue && heap->parents;
+    heap->is_collectors = node_array(count / 8 + 1, 1);
+    bool ok = heap->is_collectors && walk.states && walk.reached && walk.queue && heap->parents;
     if (ok) {
         for (size_t node = 0; node < count; node++)
             heap->parents[node] = NO_NODE;
         for (enum tier tier = 0; tier < TIER_COUNT; tier++)
             walk_tier(&walk, tier);
         drop_blameless_edges(&walk);
-        count_reached(heap);
+        count_reached(&walk);
     }
     free(walk.states);
     free(walk.reached);

@@ -34,6 +34,7 @@ void loader_free_tables(struct loader *loader)
     ARRAY_FREE(&loader->stacks);
     ARRAY_FREE(&loader->contexts);
     ARRAY_FREE(&loader->threads_chosen);
+    map_free(&loader->sized_contexts);
 }
 
 static uint32_t rebased(struct record *record, uint32_t index, uint32_t base, size_t count)

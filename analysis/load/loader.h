@@ -40,6 +40,7 @@ struct loader {
     ARRAY(struct loaded_stack) stacks;
     ARRAY(struct loaded_context) contexts;
     ARRAY(bool) threads_chosen;
+    struct map sized_contexts; /* by context and size class */
     /* What to add to the ids of tables that are not merged. */
     uint32_t location_base, stack_base, process_base, thread_base;
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/model/measures.h"
+#include "analysis/model/size_classes.h"
 #include "base/common.h"
 
 bool stack_is_selected(const struct loader *loader, struct record *record, uint32_t index)
@@ -89,6 +90,26 @@ static bool note_allocating_stack(struct loader *loader, uint32_t stack)
     return is_known || map_put(&loader->profile->allocating_stacks, stack, 1);
 }
 
+/* An object without a type moves to a context that has its size instead. */
+static bool settle_type(struct loader *loader, struct loaded_sample *sample, uint64_t size_bytes)
+{
+    struct profile *profile = loader->profile;
+    struct context context = profile->contexts.items[sample->context];
+    if (!selection_wants_part(loader->selection, PART_HEAP) && !loader->selection->type.text)
+        return true;
+    if (!context_object_type(&context)) {
+        context.size_class = size_class_of(size_bytes);
+        uint64_t key = map_pair(sample->context, context.size_class);
+        sample->context = (uint32_t)map_get(&loader->sized_contexts, key);
+        if (!sample->context && (!(sample->context = profile_add_context(profile, context)) ||
+                                 !map_put(&loader->sized_contexts, key, sample->context)))
+            return false;
+    }
+    sample->is_selected &= selection_has_type(loader->selection, sample->stack, sample->context);
+    profile->is_filtered |= !sample->is_selected;
+    return true;
+}
+
 bool load_sampled_bytes(struct loader *loader, struct record *record, uint32_t index,
                         enum measure_kind kind, struct loaded_sample *sample)
 {
@@ -100,7 +121,8 @@ bool load_sampled_bytes(struct loader *loader, struct record *record, uint32_t i
     loader->has_end = false;
     if (record->is_malformed)
         return true;
-    if (!note_allocating_stack(loader, sample->stack))
+    if (!note_allocating_stack(loader, sample->stack) ||
+        (!measure_is_malloc(kind) && !settle_type(loader, sample, size_bytes)))
         return false;
     if (measure_is_live(kind))
         return true;

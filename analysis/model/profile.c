@@ -36,6 +36,7 @@ void profile_free(struct profile *profile)
         measure_free(&profile->measures[kind]);
     measure_free(&profile->collection_shares);
     map_free(&profile->allocating_stacks);
+    map_free(&profile->type_matches);
     ARRAY_FREE(&profile->modules);
     ARRAY_FREE(&profile->functions);
     ARRAY_FREE(&profile->lines);
@@ -157,9 +158,15 @@ uint32_t profile_add_context(struct profile *profile, struct context context)
                       &labels))
         return 0;
     context.labels = labels ? (const void *)interned_text(&profile->keys, labels) : NULL;
-    uint64_t key[] = {RECORD_CONTEXT, context.thread, (uint64_t)context.cpu, context.flags, labels};
+    uint64_t key[] = {RECORD_CONTEXT, context.thread, (uint64_t)context.cpu, context.flags, labels, context.size_class};
     uint32_t id = id_for_key(profile, key, sizeof key, profile->contexts.count);
     return id != profile->contexts.count || ARRAY_PUSH(&profile->contexts, context) ? id : 0;
+}
+
+const char *context_object_type(const struct context *context)
+{
+    const struct label *last = context->label_count ? &context->labels[context->label_count - 1] : NULL;
+    return last && strcmp(last->key, "type") == 0 && *last->value ? last->value : NULL;
 }
 
 uint32_t profile_add_marker(struct profile *profile, const char *name)

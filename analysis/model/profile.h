@@ -87,6 +87,8 @@ struct context {
     uint32_t flags; /* enum context_flag */
     uint32_t label_count;
     const struct label *labels;
+    /* Of its sampled objects, when they have no type and types are wanted; see size_classes.h. */
+    uint32_t size_class;
 };
 
 enum measure_kind {
@@ -200,6 +202,9 @@ struct profile {
     /* Each collection, shared among the stacks that allocated since the previous one. */
     struct measure collection_shares;
     struct map allocating_stacks; /* a set, whatever the selection */
+    /* A set of stacks paired with contexts: those whose objects match --type. */
+    struct map type_matches;
+    bool has_type_matches;
     uint32_t collector_location;  /* stands for all of the collector's code */
     struct intern_table keys;     /* of modules, functions, contexts and label sets */
     struct map ids_by_key;
@@ -219,6 +224,9 @@ bool profile_warn(struct profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* A new location with one line, for a frame that is not code, such as a thread's name. */
 uint32_t profile_add_marker(struct profile *profile, const char *name);
+
+/* The type that a plugin gave to its sampled objects, or NULL. */
+const char *context_object_type(const struct context *context);
 
 bool measure_add(struct measure *measure, struct weight weight);
 void measure_free(struct measure *measure);

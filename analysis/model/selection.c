@@ -77,6 +77,13 @@ bool selection_has_labels(const struct selection *selection, const struct contex
     return true;
 }
 
+bool selection_has_type(const struct selection *selection, uint32_t stack, uint32_t context)
+{
+    const struct profile *named = selection->named;
+    return !named || !named->has_type_matches ||
+           map_get(&named->type_matches, map_pair(stack, context));
+}
+
 bool selection_has_time(const struct selection *selection, uint64_t time_ns)
 {
     return time_ns >= selection->from_ns && (!selection->to_ns || time_ns < selection->to_ns);

@@ -11,11 +11,13 @@ typedef ARRAY(struct pattern) pattern_list;
 struct selection {
     struct pattern thread, process; /* match the name or command, or equal the id */
     struct pattern focus, ignore;   /* match any function of the stack */
+    struct pattern type;            /* of objects; samples need `named` to have matched it */
     pattern_list own, hide;         /* match a function, its source or its module */
     ARRAY(struct label) labels;     /* all must be there; "cpu" is the processor */
     uint64_t from_ns, to_ns;        /* since the start of each file; to_ns 0 is the end */
     const struct profile *named;    /* see selection_needs_names */
     bool at_peak;
+    bool keeps_first_snapshot;
     bool keep_cpu;
     bool keep_events;
     unsigned wanted_parts; /* a bit for each profile_part that is costly and is needed */
@@ -41,6 +43,7 @@ bool selection_has_process(const struct selection *selection, const struct profi
 bool selection_has_thread(const struct selection *selection, const struct profile *profile,
                           uint32_t thread);
 bool selection_has_labels(const struct selection *selection, const struct context *context);
+bool selection_has_type(const struct selection *selection, uint32_t stack, uint32_t context);
 bool selection_has_time(const struct selection *selection, uint64_t time_ns);
 
 static inline bool selects_by_stack(const struct selection *selection)
@@ -57,7 +60,7 @@ static inline bool selects_by_time(const struct selection *selection)
 static inline bool selects_within_processes(const struct selection *selection)
 {
     return selects_by_stack(selection) || selects_by_time(selection) || selection->thread.text ||
-           selection->labels.count;
+           selection->labels.count || selection->type.text;
 }
 
 static inline bool selection_wants_part(const struct selection *selection, enum profile_part part)

@@ -23,6 +23,7 @@ struct report_options {
     struct pattern callers;
     const char *group_by;
     const char *base;
+    bool since_first; /* --base names the first snapshot of the same files, and `base` is NULL */
     const char *debug_directory, *source_directory;
     bool malloc, tree, native, collapse, follow, help, version;
 };
@@ -48,6 +49,7 @@ struct view {
     bool has_measure;
     enum measure_kind kind;
     bool takes_pattern;
+    bool compares_snapshots; /* and so deals with --base itself */
     bool shows_warnings; /* itself; otherwise they go to stderr */
     bool needs_events;
     unsigned wanted_parts; /* a bit for each enum profile_part */

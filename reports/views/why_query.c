@@ -25,11 +25,22 @@ bool why_require_snapshot(const struct report *report)
         "heap has grown; add --collect-at-exit, or after --rotate name the earlier files too");
 }
 
+bool why_require_base(const struct report *report)
+{
+    if (why_base(report) || (!report->base && !report->options->since_first))
+        return true;
+    if (report->base)
+        return FAIL(report->error, "%s has no heap snapshot to compare with; record with --heap",
+                    report->options->base);
+    return FAIL(report->error, "there is no earlier snapshot of this process to compare with; take "
+                               "two with rt-record --snapshot PID, or name another file");
+}
+
 bool why_find_paths(const struct report *report, path_groups *groups)
 {
     struct pattern pattern = {0};
     bool ok = pattern_compile(&pattern, report->options->pattern, report->error) &&
-              (path_groups_find(report->profile, why_style(report), &pattern, groups) ||
+              (path_groups_find(profile_heap(report->profile), why_style(report), &pattern, why_type(report), groups) ||
                FAIL_NO_MEMORY(report->error));
     pattern_free(&pattern);
     return ok;

@@ -1,4 +1,4 @@
-/* Roots, objects and sites in words. */
+/* Roots, objects, paths and sites in words. */
 #ifndef REPORTS_VIEWS_WHY_WORDS_H
 #define REPORTS_VIEWS_WHY_WORDS_H
 
@@ -6,14 +6,20 @@
 #include "analysis/heap/retainers.h"
 #include "analysis/model/phrase.h"
 
-struct phrase root_phrase(const struct heap_root *root);
-/* A root, or an object by its size and the root that `path` starts at. The value of a root that
+/* A NULL root stands for the objects that none reaches. */
+struct phrase root_phrase(const struct heap *heap, const struct heap_root *root);
+/* A root, or an object by its type and the root that `path` starts at. The value of a root that
  * others share goes by that root's name. */
 struct phrase retainer_phrase(const struct heap *heap, const struct retainer *retainer,
                               const struct retention_path *path);
 struct phrase site_phrase(const struct profile *profile, struct site site);
-struct phrase hop_phrase(const struct hop *hop);
+/* Its name, and whether that is a guess. */
+struct phrase type_phrase(const struct object_type *type);
+struct phrase hop_phrase(const struct heap *heap, const struct hop *hop);
 /* Why the hop may be false retention; empty when there is no reason. */
 struct phrase hop_doubt(const struct hop *hop);
+/* On one line: "cache → hash-table → pair → <receipt>". */
+struct phrase path_phrase(const struct heap *heap, const struct retention_path *path);
+bool path_is_doubtful(const struct retention_path *path);
 
 #endif

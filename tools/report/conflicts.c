@@ -51,6 +51,29 @@ bool filters_miss_calls(const struct report_options *options)
            (by_sample || selects_by_time(selection));
 }
 
+static bool refuse_heap_conflicts(const struct report_options *options, struct error *error)
+{
+    const struct selection *selection = &options->selection;
+    const struct view *view = options->view;
+    bool is_table = writes_table(options), is_why = is_view(options, "why");
+    if (view->compares_snapshots && !is_table && !is_format(options, "html"))
+        return FAIL(error, "%s is for the text, json and html formats; the live view exports stacks",
+                    view->name);
+    if (is_why && is_table && (selection->thread.text || selection->labels.count))
+        return FAIL(error, "a heap snapshot knows no threads or labels of objects; drop --thread "
+                           "and --label, or filter the live view");
+    if (is_why && is_table && options->base && (options->pattern || selects_by_stack(selection)))
+        return FAIL(error, "why --base compares all objects, of which few have a stack; narrow it "
+                           "with --type, or use live --base");
+    if (view->compares_snapshots && is_table && options->group_by)
+        return FAIL(error, "%s has its own rows; drop --by", view->name);
+    if (selection->type.text && !view->compares_snapshots &&
+        (options->malloc || (!is_view(options, "alloc") && !is_view(options, "live"))))
+        return FAIL(error, "--type is for the collector's objects in the alloc, live, types and "
+                           "why views");
+    return true;
+}
+
 bool refuse_conflicts(const struct command *command, struct error *error)
 {
     const struct report_options *options = &command->options;
@@ -79,11 +102,6 @@ bool refuse_conflicts(const struct command *command, struct error *error)
          "--tree and --callers are for the text and json formats; use --focus with the others"},
         {has_callers && !is_by_function && !is_view(options, "calls"),
          "--callers is for the cpu, wall, alloc, live, gcprof and calls views"},
-        {is_view(options, "why") && !is_table && !is_format(options, "html"),
-         "why is for the text, json and html formats; the live view exports stacks"},
-        {is_view(options, "why") && is_table && (selection->thread.text || by_label),
-         "a heap snapshot knows no threads or labels of objects; drop --thread and --label, or "
-         "filter the live view"},
         {is_view_of_calls(options) &&
              (is_format(options, "folded") || is_format(options, "pprof") ||
               is_format(options, "speedscope")),
@@ -98,14 +116,14 @@ bool refuse_conflicts(const struct command *command, struct error *error)
              (is_xhprof(options) ||
               (is_table && !is_by_function && !is_view(options, "timeline") && !options->base)),
          "--by is for the cpu, wall, alloc, live, gcprof and timeline views"},
-        {options->base && !is_by_function && view != &summary_view,
-         "--base is for the summary, cpu, wall, alloc, live and gcprof views"},
+        {options->base && !is_by_function && view != &summary_view && !view->compares_snapshots,
+         "--base is for the summary, cpu, wall, alloc, live, gcprof, types and why views"},
         {options->base && !is_table && !is_format(options, "folded") && !is_format(options, "html"),
          "--base is for the text, json, folded and html formats"},
         {options->base && (options->tree || has_callers),
          "--base has no --tree or --callers; -o report.html shows the difference as a tree"},
         {selection->at_peak && is_table && view != &summary_view && !measure_is_live(view->kind) &&
-             !is_view(options, "why") && !is_view(options, "lines"),
+             !view->compares_snapshots && !is_view(options, "lines"),
          "--at peak is about live data; use it with the live view"},
         {options->malloc && !measure_is_malloc(view->kind) && view != &summary_view &&
              !is_view(options, "lines"),
@@ -118,5 +136,5 @@ bool refuse_conflicts(const struct command *command, struct error *error)
     for (size_t i = 0; i < COUNT_OF(conflicts); i++)
         if (conflicts[i].applies)
             return FAIL(error, "%s", conflicts[i].message);
-    return true;
+    return refuse_heap_conflicts(options, error);
 }

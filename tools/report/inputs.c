@@ -5,6 +5,7 @@
 
 #include "analysis/counts/calls.h"
 #include "analysis/doubts.h"
+#include "analysis/heap/type_table.h"
 #include "analysis/model/measures.h"
 #include "analysis/model/names.h"
 #include "analysis/model/wrappers.h"
@@ -28,9 +29,9 @@ static bool load_file(struct profile *profile, const char *path, const struct pr
     selection.named = named;
     if (named && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return FAIL(error,
-                    "%s cannot be read twice, as --focus and --ignore need for a shortened name; "
-                    "save it to a file first",
-                    path);
+                    "%s cannot be read twice, as %s; save it to a file first", path,
+                    named->has_type_matches ? "--type needs"
+                                            : "--focus and --ignore need for a shortened name");
     output_file_await(path);
     int fd = reader_open_file(path, error);
     if (fd < 0)
@@ -81,7 +82,8 @@ static bool explain_emptiness(struct profile *profile, const struct report_optio
         return profile_warn(profile, "--from matches no sample: the recording lasts %s.",
                             format_duration((double)profile->duration_ns).text);
     return profile_warn(profile, "The filters match no sample.%s",
-                        selection->thread.text    ? " --by thread lists the threads."
+                        selection->type.text ? " `rt-report types` lists the types."
+: selection->thread.text    ? " --by thread lists the threads."
                         : selection->process.text ? " --by process lists the processes."
                         : selection->labels.count ? " --by KEY lists a label's values."
                                                   : "");
@@ -100,7 +102,7 @@ static enum doubt_scope scope_of_doubts(const struct report_options *options)
     const struct view *view = options->view;
     if (options->exporter != &text_exporter)
         return ALL_DOUBTS;
-    if (view == view_named("why"))
+    if (view->compares_snapshots)
         return DOUBTS_OF_MEMORY;
     if (!view->has_measure)
         return ALL_DOUBTS;
@@ -166,6 +168,29 @@ static bool judge(struct inputs *inputs, const struct report_options *options, s
     return ok || FAIL_NO_MEMORY(error);
 }
 
+static bool match_types(struct profile *profile, const struct report_options *options,
+                        struct error *error)
+{
+    return (profile_sum_sites(profile) && profile_match_types(profile, &options->selection.type)) ||
+           FAIL_NO_MEMORY(error);
+}
+
+/* A type's name may depend on the snapshot and on all the samples, so those are read twice. */
+static bool load_by_type(struct inputs *inputs, const struct report_options *options,
+                         struct error *error)
+{
+    struct report_options with_heap = *options;
+    struct inputs named = {0};
+    with_heap.selection.wanted_parts |= 1U << PART_HEAP;
+    *inputs = named;
+    bool ok = load_both(&named, &with_heap, error) && judge(&named, options, error) &&
+              match_types(&named.profile, options, error) &&
+              (!options->base || match_types(&named.base, options, error)) &&
+              load_and_name(inputs, &named, options, error);
+    inputs_free(&named);
+    return ok;
+}
+
 static bool adopt_warnings_of_base(struct inputs *inputs, struct error *error)
 {
     ARRAY_EACH(warning, &inputs->base.warnings)
@@ -187,7 +212,8 @@ static enum measure_kind choose_measure(const struct view *view, const struct pr
 bool inputs_load(struct inputs *inputs, struct report *report)
 {
     const struct report_options *options = report->options;
-    if (!load_both(inputs, options, report->error) || !judge(inputs, options, report->error) ||
+    bool by_type = options->selection.type.text && !options->view->compares_snapshots;
+    if (!(by_type ? load_by_type : load_both)(inputs, options, report->error) || !judge(inputs, options, report->error) ||
         (options->base && !finish(&inputs->base, options, report->error)) ||
         !finish(&inputs->profile, options, report->error) ||
         !adopt_warnings_of_base(inputs, report->error))

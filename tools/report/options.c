@@ -88,6 +88,8 @@ static const struct option_row rows[] = {
     {"process", 0, "PATTERN", parse_pattern, FIELD(selection.process), 0, 0,
      "only these processes, by command or id"},
     {"label", 0, "KEY=VALUE", parse_label, FIELD(selection), 0, 0, "only samples with this label"},
+    {"type", 0, "PATTERN", parse_pattern, FIELD(selection.type), 0, 0,
+     "only objects of these types"},
     {"from", 0, "T", parse_duration_option, FIELD(selection.from_ns), 0, 0,
      "only samples from T after the start"},
     {"to", 0, "T", parse_duration_option, FIELD(selection.to_ns), 1, 0, "only samples before T"},
@@ -104,7 +106,7 @@ static const struct option_row rows[] = {
     {"follow", 0, NULL, parse_flag_option, FIELD(follow), 0, 0,
      "refresh while the file is being written"},
     {"base", 0, "OLD", parse_text_option, FIELD(base), 0, 0,
-     "show the difference from an older profile"},
+     "compare with an older profile, or the `first` snapshot"},
     {"fail-if", 0, "RULE", parse_rules, offsetof(struct command, rules), 0, 0,
      "with --base, exit 1 on growth such as alloc+5%"},
     {"debug-dir", 0, "DIR", parse_text_option, FIELD(debug_directory), 0, 0,
@@ -222,6 +224,33 @@ static bool needs_stacks(const struct report_options *options)
            (options->group_by && writes_table(options) && !options->base);
 }
 
+static const struct view *default_view(const struct report_options *options)
+{
+    if (options->selection.type.text)
+        return view_named(needs_stacks(options) || !writes_table(options) ? "alloc" : "types");
+    return needs_stacks(options) ? view_named("cpu") : &summary_view;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* A profile does not differ from itself, but its snapshots do. */
+static void choose_base(struct report_options *options)
+{
+    const char *base = options->base;
+    options->since_first =
+        base && options->view->compares_snapshots &&
+        (is_file(base) ? options->files.count == 1 && is_same_file(base, options->files.items[0])
+                       : strcmp(base, "first") == 0);
+    options->base = options->since_first ? NULL : base;
+    options->selection.keeps_first_snapshot =
+        options->since_first || (!base && options->exporter == exporter_named("html"));
+}
+
 static bool complete(struct command *command, struct error *error)
 {
     struct report_options *options = &command->options;
@@ -233,7 +262,7 @@ static bool complete(struct command *command, struct error *error)
     else if (options->malloc && options->view == &live_view)
         options->view = &malloc_live_view;
     if (!options->view)
-        options->view = needs_stacks(options) ? view_named("cpu") : &summary_view;
+        options->view = default_view(options);
     take_pattern(options);
     if (!refuse_conflicts(command, error))
         return false;
@@ -243,7 +272,11 @@ static bool complete(struct command *command, struct error *error)
     selection->wanted_parts = options->view->wanted_parts | options->exporter->wanted_parts;
     selection->rename = resymbolize_location;
     selection->renamer = (void *)options->debug_directory;
-    return options->files.count || find_newest_profile(options, error);
+    if (!options->files.count && !find_newest_profile(options, error))
+        return false;
+    choose_base(options);
+    return !options->since_first || !command->rules.count ||
+           FAIL(error, "--fail-if compares two profiles, not two snapshots; give --base another file");
 }
 
 bool command_parse(struct command *command, char **arguments, struct error *error)
@@ -279,6 +312,7 @@ void command_print_help(FILE *out)
           "  rt-report cpu --tree --focus parse\n"
           "  rt-report alloc --callers make_node\n"
           "  rt-report live --follow\n"
+          "  rt-report why --type Order --base first\n"
           "  rt-report -o report.html\n"
           "  rt-report --base old.msgpack --fail-if alloc+5% new.msgpack\n\n"
           "Exit status: 0 report written, 1 --fail-if tripped, 2 bad usage or input,\n"

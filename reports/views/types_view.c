@@ -1,0 +1,219 @@
+#include "reports/views/types_view.h"
+
+#include <math.h>
+
+#include "analysis/heap/type_table.h"
+#include "analysis/model/measures.h"
+#include "base/common.h"
+#include "reports/common/table.h"
+#include "reports/views/changed_rows.h"
+#include "reports/views/why_heading.h"
+#include "reports/views/why_members.h"
+#include "reports/views/why_query.h"
+#include "reports/views/why_words.h"
+
+enum {
+    USUAL_ROWS = 15
+};
+
+struct listing {
+    struct type_moment now, before; /* the second has no profile unless there is a comparison */
+    type_table rows;
+    size_t left_out;
+    double live_bytes; /* of all types, matching or not */
+};
+
+/* A snapshot knows the thread, labels and stack of few objects, so those filters need samples. */
+static bool choose_moments(const struct report *report, struct listing *listing)
+{
+    const struct selection *selection = &report->options->selection;
+    struct heap *heap = profile_heap(report->profile), *before = why_base(report);
+    bool needs_samples =
+        !report->is_panel &&
+        (selects_by_stack(selection) || selection->thread.text || selection->labels.count);
+    if (report->options->since_first && !(why_require_snapshot(report) && why_require_base(report)))
+        return false;
+    if (needs_samples || !heap || (report->base && !before))
+        heap = before = NULL;
+    listing->now = (struct type_moment){report->profile, heap};
+    listing->before = (struct type_moment){before ? before->profile : report->base, before};
+    listing->live_bytes =
+        heap ? (double)heap->marked_bytes : report->profile->measures[MEASURE_LIVE].total;
+    return true;
+}
+
+static double change_of(const void *row)
+{
+    const struct type_row *type = row;
+    return type->now.live_bytes - type->before.live_bytes;
+}
+
+static bool list_types(const struct report *report, size_t usual, struct listing *listing)
+{
+    type_table *rows = &listing->rows;
+    *listing = (struct listing){0};
+    if (!choose_moments(report, listing))
+        return false;
+    if (!type_table_build(listing->now, listing->before.profile ? &listing->before : NULL,
+                          why_type(report), rows))
+        return FAIL_NO_MEMORY(report->error);
+    listing->left_out = keep_largest_changes(rows->items, &rows->count, sizeof *rows->items,
+                                             report_rows(report, usual), change_of);
+    return true;
+}
+
+static void print_heading(const struct report *report, const struct listing *listing)
+{
+    const char *absence = measure_absence(report->profile, MEASURE_LIVE);
+    if (listing->now.heap) {
+        print_snapshot_heading(report, listing->before.heap);
+        return;
+    }
+    if (absence)
+        fprintf(report->out, "%s.\n", absence);
+    else if (report->base)
+        fprintf(report->out, "From about %s live to about %s\n",
+                format_bytes(report->base->measures[MEASURE_LIVE].total).text,
+                format_bytes(listing->live_bytes).text);
+    else
+        fprintf(report->out, "About %s live\n", format_bytes(listing->live_bytes).text);
+    fprintf(report->out, "Estimated from the samples%s.\n",
+            profile_heap(report->profile) && !report->base
+                ? ", since a snapshot cannot be filtered so"
+                : "; rt-record --heap gives exact counts and retained bytes");
+}
+
+static void add_bytes(struct table *table, double bytes)
+{
+    table_add(table, "%s", bytes >= 0.5 ? format_bytes(bytes).text : "-");
+}
+
+static void add_row(struct table *table, const struct listing *listing, const struct type_row *row)
+{
+    if (listing->before.profile) {
+        table_add(table, "%s", measure_format_change(MEASURE_LIVE, change_of(row)).text);
+        table_add(table, "%+.0f", round(row->now.live_objects - row->before.live_objects) + 0.0);
+        add_bytes(table, row->now.live_bytes);
+        table_add(table, "%.0f", row->now.live_objects);
+    } else {
+        add_bytes(table, row->now.live_bytes);
+        table_add(table, "%.1f", 100 * row->now.live_bytes / fmax(listing->live_bytes, 1));
+        table_add(table, "%.0f", row->now.live_objects);
+        if (listing->now.heap)
+            add_bytes(table, row->now.retained_bytes);
+        add_bytes(table, row->now.allocated_bytes);
+    }
+    struct phrase site =
+        row->site.leaf ? site_phrase(listing->now.profile, row->site) : (struct phrase){""};
+    table_add(table, "%s", type_phrase(row->type).text);
+    table_add(table, "%s", site.text);
+}
+
+static bool print_table(const struct report *report, const struct listing *listing)
+{
+    static const struct column exact[] = {{"live", false},      {"%", false},
+                                          {"objects", false},   {"retained", false},
+                                          {"allocated", false}, {"type", true},
+                                          {"mostly allocated by", true}};
+    static const struct column estimated[] = {{"live", false},    {"%", false},
+                                              {"objects", false}, {"allocated", false},
+                                              {"type", true},     {"mostly allocated by", true}};
+    static const struct column changed[] = {{"change", false}, {"objects", false},
+                                            {"now", false},    {"objects", false},
+                                            {"type", true},    {"mostly allocated by", true}};
+    struct table table = {.columns = changed, .column_count = COUNT_OF(changed)};
+    if (!listing->before.profile)
+        table = listing->now.heap
+                    ? (struct table){.columns = exact, .column_count = COUNT_OF(exact)}
+                    : (struct table){.columns = estimated, .column_count = COUNT_OF(estimated)};
+    ARRAY_EACH(row, &listing->rows)
+        add_row(&table, listing, row);
+    fputc('\n', report->out);
+    return table_print(&table, report);
+}
+
+static void print_notes(const struct report *report, const struct listing *listing)
+{
+    static const char *const notes[] = {
+        [TYPE_GUESSED] = "(guessed): the program holds no names of types, so this one is named "
+                         "after the code that allocates it.",
+        [TYPE_BY_SIZE] = "Objects of no known type go by their size and commonest allocating "
+                         "function.",
+        [TYPE_COLLECTOR] = "[collector]: its free lists, and its tables of finalizers and weak "
+                           "links."};
+    bool is_used[COUNT_OF(notes)] = {0};
+    ARRAY_EACH(row, &listing->rows)
+        is_used[row->type->source] = true;
+    if (listing->left_out)
+        fprintf(report->out, "--top %zu shows every type.\n",
+                listing->rows.count + listing->left_out);
+    for (size_t source = 0; source < COUNT_OF(notes); source++)
+        if (is_used[source] && notes[source])
+            fprintf(report->out, "%s\n", notes[source]);
+    fputs(!listing->now.heap       ? "\nNext: rt-report live --type TYPE, for where it is allocated\n"
+          : listing->before.profile ? "\nNext: rt-report why with the same --base, for what holds it\n"
+                                   : "\nNext: rt-report why --type TYPE, for what holds it\n",
+          report->out);
+}
+
+static bool types_text(const struct report *report)
+{
+    struct listing listing;
+    bool ok = list_types(report, USUAL_ROWS, &listing);
+    if (ok)
+        print_heading(report, &listing);
+    if (ok && !listing.rows.count && why_type(report)->text)
+        fprintf(report->out, "\nNo type matches '%s'.\n", why_type(report)->text);
+    if (ok && listing.rows.count && (ok = print_table(report, &listing)))
+        print_notes(report, &listing);
+    ARRAY_FREE(&listing.rows);
+    return ok;
+}
+
+static void write_row(struct json *json, const struct listing *listing, const struct type_row *row)
+{
+    static const char *const sources[] = {[TYPE_RECORDED] = "runtime",
+                                          [TYPE_GUESSED] = "guess",
+                                          [TYPE_BY_SIZE] = "size",
+                                          [TYPE_COLLECTOR] = "collector"};
+    json_open_object(json, NULL);
+    json_text(json, "name", row->type->name);
+    json_text(json, "named_by", sources[row->type->source]);
+    json_whole(json, "live_objects", row->now.live_objects);
+    json_whole(json, "live_bytes", row->now.live_bytes);
+    if (listing->now.heap)
+        json_whole(json, "retained_bytes", row->now.retained_bytes);
+    else
+        json_null(json, "retained_bytes");
+    json_whole(json, "allocated_bytes", row->now.allocated_bytes);
+    if (listing->before.profile) {
+        json_whole(json, "change_objects", row->now.live_objects - row->before.live_objects);
+        json_whole(json, "change_bytes", change_of(row));
+    }
+    json_allocating_site(json, listing->now.profile, row->site);
+    json_close_object(json);
+}
+
+static bool types_json(const struct report *report, struct json *json)
+{
+    struct listing listing;
+    bool ok = list_types(report, SIZE_MAX, &listing);
+    json_bool(json, "exact", listing.now.heap != NULL);
+    if (ok && listing.now.heap)
+        json_snapshots(report, listing.before.heap, json);
+    else
+        json_null(json, "snapshot");
+    json_open_array(json, "types");
+    for (size_t i = 0; ok && i < listing.rows.count; i++)
+        write_row(json, &listing, &listing.rows.items[i]);
+    json_close_array(json);
+    ARRAY_FREE(&listing.rows);
+    return ok;
+}
+
+const struct view types_view = {.name = "types",
+                                .help = "live and allocated memory by type",
+                                .compares_snapshots = true,
+                                .wanted_parts = 1U << PART_HEAP,
+                                .text = types_text,
+                                .json = types_json};
