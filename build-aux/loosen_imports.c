@@ -53,8 +53,10 @@ static bool should_go(const char *version)
     bool is_numbered = strncmp(version, prefix, strlen(prefix)) == 0;
     long minor = is_numbered ? strtol(version + strlen(prefix), NULL, 10) : 0;
     if (minor > PROFILED_MINOR || (!is_numbered && strstr(version, "GLIBC_ABI")))
-        fprintf(stderr, "warning: the agent needs %s, so a program on a glibc without that will "
-                        "not start under rt-record\n", version);
+        fprintf(stderr,
+                "warning: the agent needs %s, so a program on a glibc without that will "
+                "not start under rt-record\n",
+                version);
     return minor > OLDEST_MINOR && minor <= PROFILED_MINOR;
 }
 

@@ -1,3 +1,0 @@
-#include "languages/crystal/handler/state.h"
-
-struct crystal crystal;
