@@ -7,13 +7,14 @@ from programs import BUILT
 from rows.exact import allocation, calls
 from rows.fairness import fairness
 from rows.footprint import footprint, startup
+from rows.heap_types import types
 from rows.overhead import minute, spin
 from rows.reports import report, snapshot
 from rows.sample import sample
 
 ROWS: dict[str, Callable[[float], None]] = {
     row.__name__: row for row in (minute, spin, calls, allocation, fairness, snapshot, sample,
-                                  footprint, startup, report)}
+                                  footprint, startup, report, types)}
 
 
 def main() -> None:

@@ -1,0 +1,67 @@
+"""What types and named holders add to a heap snapshot."""
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+import msgpack
+
+from figures import repeat, show
+from harness import API_FLAGS, BUILD, RT_RECORD, facts
+from programs import HERE, build
+from turns import Words
+
+SNAPSHOT_RECORDS = range(32, 39)
+ENTRIES = 3e5
+
+
+def snapshot_cost(recorder: Path, program: Words, path: Path) -> tuple[float, int]:
+    """The CPU time of the process that writes one snapshot, and its bytes in the file."""
+    output = subprocess.check_output(
+        [str(word) for word in (recorder, "-q", "--hz", 0, "-o", path, *program)],
+        stdin=subprocess.DEVNULL, text=True)
+    with path.open("rb") as file:
+        _, *records = msgpack.Unpacker(file)
+    return (facts(output)["snapshot"],
+            sum(len(msgpack.packb(fields)) for fields in records if fields[0] in SNAPSHOT_RECORDS))
+
+
+def without_plugins(directory: Path) -> Path:
+    for folder in ("bin", "lib"):
+        shutil.copytree(BUILD / folder, directory / folder, symlinks=True,
+                        ignore=shutil.ignore_patterns("guile*.so", "ecl.so"))
+    return directory / "bin" / "rt-record"
+
+
+def programs(scratch: Path, entries: int) -> dict[str, Words]:
+    timer = build("timed_snapshot", "-shared", "-fPIC", *API_FLAGS)
+    for name in ("ledger.scm", "ledger.lisp"):
+        shutil.copy(HERE / "workloads" / name, scratch)
+    for words in (["guile", "-c", '(compile-file "ledger.scm" #:output-file "ledger.go")'],
+                  ["ecl", "--norc", "--eval", '(ext:quit (if (compile-file "ledger.lisp") 0 1))']):
+        subprocess.run(words, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+    library = shutil.copy(timer, scratch / "timer.so")
+    return {"Guile": ["guile", "-c", f"""(load-compiled "{scratch}/ledger.go") (main {entries})
+                      (dynamic-call "timed_snapshot" (dynamic-link "{library}"))"""],
+            "ECL": ["ecl", "--norc", "--load", scratch / "ledger.fas", "--eval", f"""(progn
+                    (main {entries})
+                    (si:call-cfun (si:find-foreign-symbol "timed_snapshot" "{library}"
+                                                          :pointer-void 0) :void nil nil)
+                    (ext:quit 0))"""]}
+
+
+def types(scale: float) -> None:
+    """a heap snapshot with a plugin's types and holders, and without the plugin"""
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        recorders = (RT_RECORD, without_plugins(scratch))
+
+        def measure(program: Words) -> Iterator[list[float]]:
+            typed, plain = (snapshot_cost(each, program, scratch / "heap") for each in recorders)
+            yield [typed[0] / plain[0], typed[1] / plain[1]]
+
+        for runtime, program in programs(scratch, round(ENTRIES * scale)).items():
+            time, size = repeat(lambda: measure(program), 30 * scale, fewest=4)
+            show(f"{runtime}: CPU time of the snapshot's process", time.text(), "1.25")
+            show(f"{runtime}: bytes in the file", size.text(), "1.25")
