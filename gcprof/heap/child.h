@@ -25,6 +25,7 @@ struct block {
 struct heap_index {
     struct block *blocks; /* by address */
     size_t block_count, capacity;
+    uint32_t *recent_blocks; /* a guess for each page, which many pages share */
     uint64_t objects, marked_bytes;
     uintptr_t start, end;
 };
@@ -33,6 +34,7 @@ struct object {
     const struct block *block;
     uintptr_t address;
     uint32_t number;
+    uint32_t slot; /* in the block */
 };
 
 #endif

@@ -13,11 +13,13 @@ void graph_write(const struct roots *roots, int fd)
     output_open(fd);
     heap_index_build(&index);
     pointers_prepare(&index, roots);
+    types_prepare(&index);
     holders_describe(&index);
     for (struct object object = {0}; heap_index_next(&index, &object);) {
         output_begin_object(&object);
         pointers_scan(&object);
         output_end_object();
+        types_note(&object);
     }
     unsigned gaps = types_write(&index);
     root_scan(&index, roots);

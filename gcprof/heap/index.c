@@ -7,6 +7,10 @@
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/output.h"
 
+enum {
+    RECENT_PAGES = 4096
+};
+
 static struct block *add_block(struct heap_index *index)
 {
     if (index->block_count == index->capacity) {
@@ -80,6 +84,7 @@ void heap_index_build(struct heap_index *index)
 {
     *index = (struct heap_index){.capacity = PAGE_BYTES};
     index->blocks = child_map(index->capacity * sizeof *index->blocks);
+    index->recent_blocks = child_map(RECENT_PAGES * sizeof *index->recent_blocks);
     collector.enumerate_reachable_objects_inner(add_object, index);
     sort_blocks(index->blocks, index->block_count);
     index->start = index->blocks[0].start;
@@ -96,18 +101,30 @@ static bool is_marked(const struct block *block, size_t slot)
     return block->marks[slot / 64] >> slot % 64 & 1;
 }
 
+/* Objects that are allocated together point at each other, so the same few pages come up in turn. */
+static const struct block *block_before(const struct heap_index *index, uintptr_t address)
+{
+    const struct block *blocks = index->blocks;
+    uint32_t *recent = &index->recent_blocks[address / PAGE_BYTES % RECENT_PAGES];
+    size_t at = *recent;
+    if (at + 1 >= index->block_count || address < blocks[at].start ||
+        address >= blocks[at + 1].start) {
+        PARTITION_POINT(at, index->block_count, blocks[at].start <= address);
+        *recent = (uint32_t)--at;
+    }
+    return &blocks[at];
+}
+
 bool heap_index_find(const struct heap_index *index, uintptr_t address, struct object *object)
 {
     if (address < index->start || address >= index->end)
         return false;
-    size_t after;
-    PARTITION_POINT(after, index->block_count, index->blocks[after].start <= address);
-    const struct block *block = &index->blocks[after - 1];
+    const struct block *block = block_before(index, address);
     size_t slot = (address - block->start) / block->object_bytes;
     if (slot >= BLOCK_SLOTS || !is_marked(block, slot))
         return false;
     *object = (struct object){block, block->start + slot * block->object_bytes,
-                              block->first_object + marks_before(block, slot)};
+                              block->first_object + marks_before(block, slot), (uint32_t)slot};
     return true;
 }
 
@@ -117,15 +134,14 @@ bool heap_index_next(const struct heap_index *index, struct object *object)
     if ((block ? object->number + 1 : 0) == index->objects)
         return false;
     if (!block) {
-        *object = (struct object){index->blocks, index->blocks->start, 0};
+        *object = (struct object){index->blocks, index->blocks->start, 0, 0};
     } else if (block + 1 < index->blocks + index->block_count &&
                block[1].first_object == object->number + 1) {
-        *object = (struct object){block + 1, block[1].start, block[1].first_object};
+        *object = (struct object){block + 1, block[1].start, block[1].first_object, 0};
     } else {
-        size_t slot = (object->address - block->start) / block->object_bytes + 1;
-        while (!is_marked(block, slot))
-            slot++;
-        object->address = block->start + slot * block->object_bytes;
+        while (!is_marked(block, ++object->slot))
+            continue;
+        object->address = block->start + object->slot * block->object_bytes;
         object->number++;
     }
     return true;

@@ -8,5 +8,7 @@
 void objects_use_index(const struct heap_index *index);
 /* NULL in the host. */
 const struct heap_index *objects_index(void);
+/* The type that the plugins give to it, or NULL. */
+const char *objects_ask_type(const struct object *object);
 
 #endif

@@ -1,7 +1,5 @@
 #include "gcprof/heap/types.h"
 
-#include <string.h>
-
 #include "gcprof/heap/index.h"
 #include "gcprof/heap/objects.h"
 #include "gcprof/heap/output.h"
@@ -10,16 +8,21 @@
 #include "runtime/plugins/handler/table.h"
 
 enum {
-    RECENT_TYPES = 256
+    RECENT_TYPES = 256,
+    GIVEN_NO_TYPE = MAX_HEAP_TYPES,
 };
 
 static struct {
-    uint16_t *given; /* by object, from rtprof_heap_set_type; NULL until then */
+    bool may_ask;
+    uint16_t *by_object;
     const char **names;
     uint16_t count;
     struct word_map numbers; /* by kept name */
     /* By the address of a plugin's text, which saves hashing the text for every object. */
-    uint16_t recent[RECENT_TYPES];
+    struct recent_type {
+        const char *name;
+        uint16_t number;
+    } recent[RECENT_TYPES];
     unsigned gaps;
 } types;
 
@@ -29,7 +32,7 @@ static uint16_t add_type(const char *name)
     uint16_t number = (uint16_t)word_map_get(&types.numbers, (uintptr_t)kept);
     if (number)
         return number;
-    if (!kept || types.count == MAX_HEAP_TYPES) {
+    if (!kept || types.count + 1 == GIVEN_NO_TYPE) {
         types.gaps |= GAP_TYPES_LOST;
         return 0;
     }
@@ -42,48 +45,47 @@ static uint16_t add_type(const char *name)
 
 static uint16_t number_of(const char *name)
 {
-    if (!name || !*name)
+    if (!name)
         return 0;
-    uint16_t *recent = &types.recent[mix_bits((uintptr_t)name) % RECENT_TYPES];
-    if (!*recent || strcmp(types.names[*recent], name) != 0)
-        *recent = add_type(name);
-    return *recent;
+    struct recent_type *recent = &types.recent[mix_bits((uintptr_t)name) % RECENT_TYPES];
+    if (recent->name != name)
+        *recent = (struct recent_type){name, *name ? add_type(name) : 0};
+    return recent->number;
+}
+
+void types_prepare(const struct heap_index *index)
+{
+    types.may_ask = plugins_know_types();
+    types.by_object = child_map((index->objects + 1) * sizeof *types.by_object);
 }
 
 void rtprof_heap_set_type(const void *object, const char *type)
 {
     const struct heap_index *index = objects_index();
     struct object found;
-    if (!index || !heap_index_find(index, (uintptr_t)object, &found))
+    if (!index || !heap_index_find(index, (uintptr_t)object, &found) ||
+        types.by_object[found.number])
         return;
-    if (!types.given)
-        types.given = child_map(index->objects * sizeof *types.given);
-    if (!types.given[found.number])
-        types.given[found.number] = number_of(type);
+    uint16_t number = type && *type ? add_type(type) : 0;
+    types.by_object[found.number] = number ? number : GIVEN_NO_TYPE;
 }
 
-static uint16_t type_of(const struct object *object)
+void types_note(const struct object *object)
 {
-    if (types.given && types.given[object->number])
-        return types.given[object->number];
-    return number_of(plugins_ask_type((const void *)object->address, object->block->object_bytes));
+    uint16_t *type = &types.by_object[object->number];
+    if (types.may_ask && !*type)
+        *type = number_of(objects_ask_type(object));
 }
 
 unsigned types_write(const struct heap_index *index)
 {
-    if (!types.given && !plugins_know_types())
-        return 0;
-    uint32_t type = 0, run = 0;
-    for (struct object object = {0}; heap_index_next(index, &object); run++) {
-        uint32_t next = type_of(&object);
-        if (run && next != type) {
-            output_type_run(type, run);
-            run = 0;
-        }
-        type = next;
+    const uint16_t *numbers = types.by_object;
+    for (size_t first = 0, end = 0; types.count && first < index->objects; first = end) {
+        while (end < index->objects && numbers[end] == numbers[first])
+            end++;
+        output_type_run(numbers[first] == GIVEN_NO_TYPE ? 0 : numbers[first],
+                        (uint32_t)(end - first));
     }
-    if (run)
-        output_type_run(type, run);
     for (uint32_t number = 1; number <= types.count; number++)
         output_type_name(types.names[number]);
     return types.gaps;

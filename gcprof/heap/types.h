@@ -4,7 +4,10 @@
 
 #include "gcprof/heap/child.h"
 
-/* Writes nothing when no plugin knows types. Returns a set of enum snapshot_gap. */
+void types_prepare(const struct heap_index *index);
+/* Asks the plugins. Call it while the object is being scanned anyway. */
+void types_note(const struct object *object);
+/* Writes nothing when no object has a type. Returns a set of enum snapshot_gap. */
 unsigned types_write(const struct heap_index *index);
 
 #endif

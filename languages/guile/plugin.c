@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "languages/guile/handler/holders.h"
 #include "languages/guile/handler/jit.h"
 #include "languages/guile/handler/objects.h"
 #include "languages/guile/handler/stack.h"
@@ -78,7 +79,7 @@ const char *rtprof_plugin_init(void)
                                          .step = guile_step,
                                          .mark_cut = guile_mark_cut,
                                          .object_type = guile_object_type,
-                                         .name_object = guile_name_object};
+                                         .describe_heap = guile_describe_heap};
     return guile.tables && rtprof_plugin_add(&plugin)
                ? NULL
                : "There was no room for the Guile plugin, so only native frames are shown.";

@@ -63,11 +63,11 @@ def test_stacks_are_complete_without_guesses(shop):
 
 
 @pytest.mark.parametrize("procedure, kind, truth", [
-    ("make-pairs", "pair", 200 * 10000 * 16), ("make-records", "record", 200 * 10000 * 32),
+    ("make-pairs", "pair", 200 * 10000 * 16), ("make-records", "<item>", 200 * 10000 * 32),
     ("make-strings", "string", 200 * 1000 * (128 + 32)), ("remember!", "vector", 2000 * 4016),
     ("compiled-in-memory", "vector", 2000 * 8016)])
 def test_allocations_have_their_procedure_and_type(shop, procedure, kind, truth):
-    of_type = under(folded("alloc", "--label", f"type={kind}", shop), procedure)
+    of_type = under(folded("alloc", "--type", kind, shop), procedure)
     assert abs(of_type - truth) < sampling_error(truth, INTERVAL) + 0.03 * truth
     assert of_type > 0.97 * under(folded("alloc", shop), procedure)
 

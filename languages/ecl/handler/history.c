@@ -1,7 +1,5 @@
 #include "languages/ecl/handler/history.h"
 
-#include "languages/host.h"
-
 struct ecl_library ecl;
 
 /* Words of a thread's state: its innermost record when that was last read whole. */
@@ -13,51 +11,6 @@ enum {
 enum {
     MEMO_SLOTS = 1024
 };
-
-/* Objects on the history are alive. So only the innermost record, which may be half written, and
- * those of a thread that may wake are read with care. */
-struct reader {
-    bool is_careful, stays_careful;
-    struct page_check check;
-};
-
-static bool may_read(struct reader *reader, const void *start, size_t size)
-{
-    return !reader->is_careful || can_read(&reader->check, start, size);
-}
-
-static bool is_object(struct reader *reader, cl_object object, cl_type type, size_t size)
-{
-    return object && !ECL_IMMEDIATE(object) && may_read(reader, object, size) &&
-           (cl_type)object->d.t == type;
-}
-
-static bool read_string(struct reader *reader, cl_object string, char text[HOST_NAME_BYTES])
-{
-    bool is_wide = false;
-#ifdef ECL_UNICODE
-    is_wide = is_object(reader, string, t_string, sizeof string->string);
-#endif
-    if (!is_wide && !is_object(reader, string, t_base_string, sizeof string->base_string))
-        return false;
-    size_t length = string->base_string.fillp;
-    length = length < HOST_NAME_BYTES ? length : HOST_NAME_BYTES;
-    if (!length || !may_read(reader, string->base_string.self, length * (is_wide ? 4 : 1)))
-        return false;
-    text_to_utf8(string->base_string.self, length, is_wide, text);
-    return true;
-}
-
-static bool read_symbol(struct reader *reader, cl_object symbol, char text[HOST_NAME_BYTES])
-{
-    if (!is_object(reader, symbol, t_symbol, sizeof symbol->symbol) ||
-        !read_string(reader, symbol->symbol.name, text))
-        return false;
-    for (char *letter = text; *letter; letter++)
-        if (*letter >= 'A' && *letter <= 'Z')
-            *letter += 'a' - 'A';
-    return true;
-}
 
 /* Of a pathname, only the name and the type. */
 static bool read_file_name(struct reader *reader, cl_object file, char text[2 * HOST_NAME_BYTES])

@@ -3,18 +3,15 @@
 #ifndef LANGUAGES_ECL_HANDLER_HISTORY_H
 #define LANGUAGES_ECL_HANDLER_HISTORY_H
 
-/* ecl.h includes gc.h, which would make dlopen a call into the collector. */
-#define GC_NO_THREAD_REDIRECTS
-
-#include <ecl/ecl.h>
-
-#include "include/rtprof/plugin.h"
+#include "languages/ecl/handler/reader.h"
 
 /* Filled in before the plugin is added. */
 struct ecl_library {
     cl_env_ptr (*current_environment)(void);
     cl_fixnum (*get_option)(int option);
     const struct cl_core_struct *core;
+    const cl_symbol_initializer *symbols; /* those of the library itself; may be NULL */
+    const cl_index *symbol_count;
 };
 
 extern struct ecl_library ecl;

@@ -1,12 +1,13 @@
-/* What Guile's heap objects are: their types, and the variables of modules. Signal-safe. */
+/* The types of Guile's heap objects. Signal-safe. */
 #ifndef LANGUAGES_GUILE_HANDLER_OBJECTS_H
 #define LANGUAGES_GUILE_HANDLER_OBJECTS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "languages/guile/handler/values.h"
 
 const char *guile_object_type(const void *object, size_t size);
-bool guile_name_object(const void *object, size_t size, char *name, size_t capacity,
-                       const void **named);
+/* For a snapshot's process, in which no record type dies and leaves its address to another. */
+void objects_remember_names(void);
+/* The fluid behind a parameter; no object for anything else. */
+struct value parameter_fluid(struct value value);
 
 #endif
