@@ -31,7 +31,8 @@ _rtprof_offer_values() {
     --by:*) _rtprof_offer < <(printf '%s\n' thread process cpu) ;;
     --at:*) _rtprof_offer <<<peak ;;
     *:PID) _rtprof_offer < <(cd /proc && printf '%s\n' [0-9]*) ;;
-    *:FILE | *:OLD) _rtprof_offer_paths -f ;;
+    *:FILE) _rtprof_offer_paths -f ;;
+    *:OLD) _rtprof_offer <<<first && _rtprof_offer_paths -f ;;
     *:DIR) _rtprof_offer_paths -d ;;
     esac
 }
