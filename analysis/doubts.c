@@ -147,8 +147,7 @@ static bool doubt_collector(struct profile *profile)
 {
     return !profile->ending.is_complete || profile->processes.count < 2 ||
            profile_counter(profile, COUNTER_COLLECTOR_VERSION) ||
-           profile_warn(profile, "No shared libgc was found, so only time was sampled; link a "
-                                 "static one with `pkg-config --libs rtprof-static`.");
+           profile_warn(profile, "No usable libgc was found, so only time was sampled.");
 }
 
 static const struct function *function_at(const struct profile *profile, enum measure_kind kind,

@@ -4,6 +4,7 @@
 #define ARCH_ARCH_H
 
 #include "arch/x86_64/call.h"
+#include "arch/x86_64/detour.h"
 #include "arch/x86_64/flow.h"
 #include "arch/x86_64/machine.h"
 #include "arch/x86_64/prologue.h"

@@ -24,10 +24,11 @@ enum snapshot_cause {
 
 /* What a snapshot could not see. */
 enum snapshot_gap {
-    GAP_ROOTS_GUESSED = 1,
+    GAP_ROOTS_GUESSED = 1, /* only in files of the first release */
     GAP_ROOTS_LOST = 2,
     GAP_MARK_PROCEDURES = 4,
     GAP_INCREMENTAL = 8,
+    GAP_ROOTS_UNSEEN = 16,
     GAP_TYPES_LOST = 256,
 };
 

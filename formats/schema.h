@@ -59,6 +59,11 @@ enum function_role {
     ROLE_PHASE = 64,    /* stands for the collector's unnamed code, except with --native */
 };
 
+static inline bool is_collector_library(const char *file_name)
+{
+    return strncmp(file_name, "libgc.", 6) == 0 || strncmp(file_name, "libgc-", 6) == 0;
+}
+
 /* A collector that is linked statically has no module of its own, so its names give it away. */
 static inline bool is_collector_symbol(const char *name)
 {

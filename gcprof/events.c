@@ -8,11 +8,11 @@
 
 #include <errno.h>
 
-#include "gcprof/binding/collector.h"
+#include "gcprof/binding/hooking.h"
+#include "gcprof/heap/roots.h"
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/live_set.h"
 #include "runtime/handler/sample.h"
-#include "runtime/hooks/got.h"
 #include "runtime/hooks/rescan.h"
 #include "runtime/plugins/handler/object_types.h"
 #include "runtime/process/loader_hooks.h"
@@ -173,6 +173,7 @@ static void on_event(GC_EventType event)
         loader_allow_unloading();
     if (event == GC_EVENT_MARK_END && agent_is_running())
         plugins_settle_types();
+    roots_on_event(event);
     heap_on_event(event);
     follow(event);
     collector_note_lock(was_locked);
@@ -182,7 +183,8 @@ static void on_event(GC_EventType event)
         tell_host(event);
 }
 
-void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
+/* The collector has room for one callback. These let the host keep its own behind ours. */
+static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 {
     if (events.is_attached)
         events.host_callback = callback;
@@ -190,16 +192,16 @@ void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
         collector.set_on_collection_event(callback);
 }
 
-GC_on_collection_event_proc hooked_get_on_collection_event(void)
+static GC_on_collection_event_proc hooked_get_on_collection_event(void)
 {
     return events.is_attached ? events.host_callback : collector.get_on_collection_event();
 }
 
 void events_attach(void)
 {
-    static const struct hook hooks[] = {
-        HOOK(GC_set_on_collection_event, hooked_set_on_collection_event),
-        HOOK(GC_get_on_collection_event, hooked_get_on_collection_event),
+    static const struct collector_hook hooks[] = {
+        COLLECTOR_HOOK(set_on_collection_event, hooked_set_on_collection_event, CALLS_BY_HOST),
+        COLLECTOR_HOOK(get_on_collection_event, hooked_get_on_collection_event, CALLS_BY_HOST),
     };
     GC_on_collection_event_proc installed = collector.get_on_collection_event();
     if (installed != on_event)
@@ -208,7 +210,7 @@ void events_attach(void)
     events.announced_ns = events.pause_start_ns = 0;
     events.is_attached = true;
     collector.set_on_collection_event(on_event);
-    got_add_hooks(hooks, COUNT_OF(hooks));
+    collector_hook(hooks, COUNT_OF(hooks));
 }
 
 void events_detach(void)

@@ -10,14 +10,13 @@
 #include "gcprof/free_lists.h"
 
 #include "gcprof/batches.h"
-#include "gcprof/binding/collector.h"
+#include "gcprof/binding/hooking.h"
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/hooks.h"
 #include "gcprof/meters.h"
 #include "gcprof/sampler.h"
 #include "runtime/handler/send.h"
 #include "runtime/handler/thread.h"
-#include "runtime/hooks/got.h"
 
 enum {
     HEAP_BLOCK_BYTES = 4096,
@@ -212,9 +211,7 @@ static void *list_of_one(size_t size, int kind)
 static __attribute__((noinline)) void refill_with_care(size_t size, int kind, void **list,
                                                        uint64_t key, const void *frame)
 {
-    /* A collector that is linked statically has no module to tell its own refills by. */
-    if (meters_are_on(thread_self) && size && collector.start &&
-        !collector_holds(registers_above(frame).pc)) {
+    if (meters_are_on(thread_self) && size && !collector_holds(registers_above(frame).pc)) {
         /* A list's size already has the byte that the collector may add to a request. */
         *list = list_of_one(size - 1, kind);
         return;
@@ -235,7 +232,7 @@ static __attribute__((noinline)) void refill_with_care(size_t size, int kind, vo
 /* Nearly every refill is of a small, unarmed list, far from the next point. That case reads only
  * the thread's own sampler. Every few dozenth refill goes the long way, to notice a wish for a
  * snapshot. */
-void hooked_generic_malloc_many(size_t size, int kind, void **list)
+static void hooked_generic_malloc_many(size_t size, int kind, void **list)
 {
     uint64_t key = key_of(list, size, kind);
     struct allocation_sampler *sampler = thread_self ? sampler_of(thread_self) : NULL;
@@ -257,37 +254,9 @@ void *metered_malloc_many(size_t size)
                                               : collector.malloc_many(size);
 }
 
-void *hooked_malloc_many(size_t size)
-{
-    if (meters_are_on(thread_self))
-        return metered_malloc_many(size);
-    collector_publish_if_due();
-    void *list = NULL;
-    struct refill refill = {.thread = sampler_prepare_thread(),
-                            .frame = __builtin_frame_address(0),
-                            .list = &list,
-                            .key = size + 1};
-    if (!refill.thread)
-        return collector.malloc_many(size);
-    bool was_armed = disarm(&refill);
-    if (!refill.took_tail)
-        list = collector.malloc_many(size);
-    if (!list)
-        return NULL;
-    refill.size = collector.size(list);
-    sampler_of(refill.thread)->last_object = 0;
-    if (refill.took_tail)
-        sample_list(&refill, true, refill.armed->span);
-    else
-        sample_fresh_list(&refill, was_armed);
-    return list;
-}
-
 void free_lists_attach(void)
 {
-    static const struct hook refill = HOOK(GC_generic_malloc_many, hooked_generic_malloc_many);
-    static const struct hook entry_point = HOOK(GC_malloc_many, hooked_malloc_many);
-    got_add_hooks(&refill, 1);
-    if (collector.binds_itself)
-        got_add_hooks(&entry_point, 1);
+    static const struct collector_hook refill =
+        COLLECTOR_HOOK(generic_malloc_many, hooked_generic_malloc_many, CALLS_BY_ANYONE);
+    collector_hook(&refill, 1);
 }

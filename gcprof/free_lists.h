@@ -4,10 +4,7 @@
 
 #include <stddef.h>
 
-void hooked_generic_malloc_many(size_t size, int kind, void **list);
-/* Only for a collector whose own call to GC_generic_malloc_many cannot be hooked. */
-void *hooked_malloc_many(size_t size);
-/* Meters the objects, and leaves their sampling to the hook on that call. */
+/* Meters the objects, and leaves their sampling to the hook on GC_generic_malloc_many. */
 void *metered_malloc_many(size_t size);
 
 /* Needs the agent's lock. */

@@ -1,14 +1,13 @@
-/* Hooks on allocation. Normally only the slow paths are hooked, so an ordinary allocation costs
+/* Hooks on allocation. Only the slow paths are hooked, so an ordinary allocation costs
  * nothing. A hook keeps no state across the call, because finalizers run inside it and may allocate
  * or never return. */
 #include "gcprof/hooks.h"
 
-#include "gcprof/binding/collector.h"
+#include "gcprof/binding/hooking.h"
 #include "gcprof/live_set.h"
 #include "gcprof/meters.h"
 #include "gcprof/sampler.h"
 #include "runtime/handler/thread.h"
-#include "runtime/hooks/got.h"
 
 /* The collector's functions nest, and only the innermost hook may take an object. */
 static void expect_object(void)
@@ -21,7 +20,7 @@ static void expect_object(void)
 static size_t take_object(struct thread *thread, void *object)
 {
     uintptr_t *last = &sampler_of(thread)->last_object;
-    /* By its base, because GC_memalign returns a pointer into the object. */
+    /* By its base, because a debugging allocator returns a pointer into the object. */
     if (!object || (*last && *last == (uintptr_t)collector.base(object)))
         return 0;
     *last = (uintptr_t)object;
@@ -63,15 +62,41 @@ void *metered_malloc_kind(size_t size, int kind)
     return only_meter(collector.malloc_kind(size, kind));
 }
 
-#define DEFINE_HOOK(type, name, parameters, arguments)                                             \
-    type hooked_##name parameters                                                                  \
+#define DEFINE_HOOK(name, parameters, arguments)                                                   \
+    void *hooked_##name parameters                                                                 \
     {                                                                                              \
         struct thread *thread = before_allocating();                                               \
         return after_allocating(thread, collector.name arguments);                                 \
     }
 
-EACH_SLOW_PATH(DEFINE_HOOK)
-EACH_ENTRY_POINT(DEFINE_HOOK)
+// clang-format off
+/* What the collector calls when a free list cannot serve a request. */
+DEFINE_HOOK(generic_malloc, (size_t size, int kind), (size, kind))
+static DEFINE_HOOK(generic_malloc_ignore_off_page, (size_t size, int kind), (size, kind))
+static DEFINE_HOOK(generic_malloc_uncollectable, (size_t size, int kind), (size, kind))
+static DEFINE_HOOK(malloc_kind_global, (size_t size, int kind), (size, kind))
+static DEFINE_HOOK(generic_malloc_aligned, (GC_word a, GC_word b, GC_word c, GC_word d), (a, b, c, d))
+static DEFINE_HOOK(malloc_kind_aligned_global, (GC_word a, GC_word b, GC_word c, GC_word d), (a, b, c, d))
+
+/* These take the lock and serve the request themselves. */
+static DEFINE_HOOK(malloc_explicitly_typed_ignore_off_page, (size_t size, GC_descr layout), (size, layout))
+static DEFINE_HOOK(gcj_malloc_ignore_off_page, (size_t size, gcj_type type), (size, type))
+static DEFINE_HOOK(debug_gcj_malloc, (size_t size, gcj_type type, const char *file, int line), (size, type, file, line))
+// clang-format on
+
+/* It does so too, for what the thread's own lists do not serve. */
+static void *hooked_gcj_malloc(size_t size, gcj_type type)
+{
+    const size_t largest_listed = (GC_TINY_FREELISTS - 1) * GC_GRANULE_BYTES;
+    bool has_lists = !collector.is_incremental_mode();
+    expect_object();
+    if (has_lists && size < largest_listed)
+        return only_meter(collector.gcj_malloc(size, type));
+    struct thread *thread = before_allocating();
+    void *object = collector.gcj_malloc(size, type);
+    bool was_listed = has_lists && object && collector.size(object) <= largest_listed;
+    return after_allocating(was_listed ? NULL : thread, object);
+}
 
 /* The sampled object that the thread is reallocating, hidden from the collector. If that call never
  * returns, at worst one free reads as a move. */
@@ -83,7 +108,7 @@ static void note_freed(void *object)
     live_set_free(object, has_moved ? &sampler_of(thread_self)->last_sampled : NULL);
 }
 
-void hooked_free(void *object)
+static void hooked_free(void *object)
 {
     if (object && meters_are_on(thread_self))
         thread_self->meters.freed_bytes += collector.size(object);
@@ -103,31 +128,27 @@ static void *followed_realloc(void *object, size_t size)
     return moved;
 }
 
-/* Another thread may be given the old address before we report it freed; its sample then reads as
- * freed too. Hooking the collector's own call to GC_free, where possible, has no such gap. */
-void *hooked_realloc(void *object, size_t size)
-{
-    struct thread *thread = before_allocating();
-    void *moved = followed_realloc(object, size);
-    if (moved == object)
-        return moved;
-    after_allocating(thread, moved);
-    if (moved || !size)
-        live_set_free(object, moved ? &(uintptr_t){(uintptr_t)moved} : NULL);
-    return moved;
-}
-
-#define HOOK_ROW(type, name, parameters, arguments) HOOK(GC_##name, hooked_##name),
+#define SLOW_PATH(name) COLLECTOR_HOOK(name, hooked_##name, CALLS_BY_ANYONE)
+#define PUBLIC_PATH(name) COLLECTOR_HOOK(name, hooked_##name, CALLS_BY_HOST)
 
 void allocation_hooks_attach(void)
 {
-    static const struct hook always[] = {HOOK(GC_free, hooked_free), EACH_SLOW_PATH(HOOK_ROW)};
-    static const struct hook entry_points[] = {HOOK(GC_realloc, hooked_realloc),
-                                               EACH_ENTRY_POINT(HOOK_ROW)};
-    static const struct hook moves = HOOK(GC_realloc, followed_realloc);
-    got_add_hooks(always, COUNT_OF(always));
-    if (collector.binds_itself)
-        got_add_hooks(entry_points, COUNT_OF(entry_points));
-    else
-        got_add_hooks(&moves, 1);
+    static const struct collector_hook common[] = {
+        SLOW_PATH(free),
+        SLOW_PATH(generic_malloc_uncollectable),
+        PUBLIC_PATH(malloc_explicitly_typed_ignore_off_page),
+        PUBLIC_PATH(gcj_malloc),
+        PUBLIC_PATH(gcj_malloc_ignore_off_page),
+        PUBLIC_PATH(debug_gcj_malloc),
+        COLLECTOR_HOOK(realloc, followed_realloc, CALLS_BY_HOST),
+    };
+    static const struct collector_hook exported[] = {SLOW_PATH(generic_malloc),
+                                                     SLOW_PATH(generic_malloc_ignore_off_page),
+                                                     SLOW_PATH(malloc_kind_global)};
+    static const struct collector_hook hidden[] = {SLOW_PATH(generic_malloc_aligned),
+                                                   SLOW_PATH(malloc_kind_aligned_global)};
+    collector_hook(common, COUNT_OF(common));
+    collector_hook(hidden, COUNT_OF(hidden));
+    if (!collector.generic_malloc_aligned || !collector.malloc_kind_aligned_global)
+        collector_hook(exported, COUNT_OF(exported));
 }

@@ -1,7 +1,8 @@
 #include "gcprof/probe.h"
 
-#include "gcprof/binding/collector.h"
+#include "gcprof/binding/hooking.h"
 #include "gcprof/binding/own_data.h"
+#include "gcprof/binding/search.h"
 #include "gcprof/events.h"
 #include "gcprof/free_lists.h"
 #include "gcprof/hooks.h"
@@ -9,11 +10,20 @@
 #include "gcprof/sampler.h"
 
 static bool is_attached;
+/* By the time of the next look, it may be back at the same address. */
+static _Atomic bool was_unloaded;
+
+static void module_unloaded(void)
+{
+    if (collector_is_gone())
+        was_unloaded = true;
+}
 
 static void forget_if_unloaded(void)
 {
-    if (collector_is_gone()) {
+    if (atomic_exchange(&was_unloaded, false) || collector_is_gone()) {
         collector.is_found = is_attached = false;
+        collector_unhook();
         live_set_clear();
     }
 }
@@ -21,8 +31,7 @@ static void forget_if_unloaded(void)
 static void modules_changed(void)
 {
     forget_if_unloaded();
-    if (!collector.is_found)
-        collector_find();
+    collector_search();
     if (is_attached || !collector.is_found)
         return;
     is_attached = true;
@@ -34,20 +43,10 @@ static void modules_changed(void)
     own_data_hide();
 }
 
-void collector_adopt_static(const struct collector_functions *functions)
-{
-    ASSERT_AGENT_LOCKED();
-    if (is_attached)
-        events_detach();
-    is_attached = false;
-    collector_use_static(functions);
-    if (agent_is_running())
-        modules_changed();
-}
-
 static void detach(void)
 {
     forget_if_unloaded();
+    collector_unhook();
     if (is_attached) {
         events_detach();
         own_data_show();
@@ -57,6 +56,7 @@ static void detach(void)
 
 static void start(struct recording *recording)
 {
+    collector_introduce(recording);
     collector_begin_counting(recording);
     sampler_configure(NULL);
 }
@@ -81,4 +81,5 @@ const struct probe collector_probe = {.slot = &sampler_slot,
                                       .start = start,
                                       .stop = stop,
                                       .thread_launch = thread_launch,
+                                      .module_unloaded = module_unloaded,
                                       .forked = live_set_clear};

@@ -5,11 +5,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "gcprof/binding/collector.h"
+#include "gcprof/binding/hooking.h"
 #include "protocol/gc_warnings.h"
 #include "runtime/handler/sample.h"
 #include "runtime/handler/send.h"
-#include "runtime/hooks/got.h"
 
 static struct {
     _Atomic GC_warn_proc host_procedure;
@@ -40,7 +39,7 @@ static void record_warning(const char *format, GC_word argument)
     }
 }
 
-static void on_warning(char *format, GC_word argument)
+static void on_warning(warning_format format, GC_word argument)
 {
     int saved = errno;
     if (agent_is_running())
@@ -51,7 +50,7 @@ static void on_warning(char *format, GC_word argument)
     procedure(format, argument);
 }
 
-void hooked_set_warn_proc(GC_warn_proc procedure)
+static void hooked_set_warn_proc(GC_warn_proc procedure)
 {
     if (warnings.is_attached && procedure != on_warning)
         warnings.host_procedure = procedure;
@@ -59,17 +58,18 @@ void hooked_set_warn_proc(GC_warn_proc procedure)
         collector.set_warn_proc(procedure);
 }
 
-GC_warn_proc hooked_get_warn_proc(void)
+static GC_warn_proc hooked_get_warn_proc(void)
 {
     return warnings.is_attached ? warnings.host_procedure : collector.get_warn_proc();
 }
 
 /* The collector's probe comes first, so this attaches in the pass that finds the collector, and
  * never in one that runs under its lock. */
-void warnings_attach(void)
+static void warnings_attach(void)
 {
-    static const struct hook hooks[] = {HOOK(GC_set_warn_proc, hooked_set_warn_proc),
-                                        HOOK(GC_get_warn_proc, hooked_get_warn_proc)};
+    static const struct collector_hook hooks[] = {
+        COLLECTOR_HOOK(set_warn_proc, hooked_set_warn_proc, CALLS_BY_HOST),
+        COLLECTOR_HOOK(get_warn_proc, hooked_get_warn_proc, CALLS_BY_HOST)};
     ASSERT_AGENT_LOCKED();
     warnings.is_attached = warnings.is_attached && collector.is_found;
     if (warnings.is_attached || warnings.was_displaced || !collector.is_found)
@@ -79,7 +79,7 @@ void warnings_attach(void)
         warnings.host_procedure = installed;
     warnings.is_attached = true;
     collector.set_warn_proc(on_warning);
-    got_add_hooks(hooks, COUNT_OF(hooks));
+    collector_hook(hooks, COUNT_OF(hooks));
 }
 
 static void detach(void)

@@ -36,6 +36,8 @@ const struct system_call system_calls[] = {
     AGENT_WITH(mmap, [2] = IS(PROT_READ | PROT_WRITE)), AGENT_WITH(mmap, [2] = IS(PROT_NONE)),
     AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_WRITE)),
     AGENT_WITH(mprotect, [2] = IS(PROT_READ)), AGENT_WITH(mprotect, [2] = IS(PROT_NONE)),
+    AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_EXEC)),
+    AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_WRITE | PROT_EXEC)),
     AGENT_WITH(madvise, [2] = IS(MADV_NOHUGEPAGE)), AGENT_WITH(madvise, [2] = IS(MADV_WIPEONFORK)),
     AGENT_WITH(madvise, [2] = IS(MADV_DONTNEED)),
     AGENT(munmap), AGENT(mremap), AGENT(brk), AGENT(getrandom),

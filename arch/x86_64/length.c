@@ -52,6 +52,7 @@ struct decoding {
     bool is_16_bit, is_64_bit, has_short_address;
     uint8_t opcode;
     unsigned extension; /* the ModRM byte's middle field */
+    const uint8_t *relative_operand;
 };
 
 static void read_prefixes(struct decoding *decoding, const uint8_t *end)
@@ -95,6 +96,8 @@ static void read_modrm(struct decoding *decoding)
     uint8_t modrm = *decoding->at++;
     unsigned mode = modrm >> 6, base = modrm & 7U;
     decoding->extension = modrm >> 3 & 7U;
+    if (mode == 0 && base == 5)
+        decoding->relative_operand = decoding->at;
     if (mode != 3 && base == 4)
         base = *decoding->at++ & 7U;
     decoding->at += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
@@ -142,6 +145,11 @@ struct instruction instruction_decode(const uint8_t *code, size_t available)
         read_modrm(&decoding);
     size_t length = (size_t)(decoding.at - bytes) + immediate_size(&decoding, form);
     bool is_indirect_jump = form == 'f' && (decoding.extension == 4 || decoding.extension == 5);
-    return (struct instruction){form == '?' || length > size ? 0 : length,
-                                is_indirect_jump || strchr("jJrR", form)};
+    bool is_indirect_call = form == 'f' && (decoding.extension == 2 || decoding.extension == 3);
+    return (struct instruction){
+        .length = form == '?' || length > size ? 0 : length,
+        .ends_block = is_indirect_jump || strchr("jJrR", form),
+        .is_call = is_indirect_call || form == 'c',
+        .relative_operand =
+            decoding.relative_operand ? (uint8_t)(decoding.relative_operand - bytes) : 0};
 }

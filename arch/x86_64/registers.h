@@ -48,6 +48,17 @@ static inline struct registers registers_of_context(const ucontext_t *context)
                               (uintptr_t)*context_register(context, DWARF_BP), true, context};
 }
 
+enum {
+    WORDS_FROM_SAVED_PC = REG_CSGSFS - REG_RIP + 1 /* that is_saved_pc reads */
+};
+
+/* Whether a word of a stack looks like the pc in the context of a signal. */
+static inline bool is_saved_pc(const uintptr_t *word)
+{
+    const uint16_t user_code_segment = 0x33;
+    return (uint16_t)word[REG_CSGSFS - REG_RIP] == user_code_segment;
+}
+
 /* What a system call that the signal ended is about to return. */
 static inline long context_call_result(const ucontext_t *context)
 {

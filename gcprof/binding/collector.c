@@ -1,12 +1,8 @@
 #include "gcprof/binding/collector.h"
 
-#include <stdio.h>
+#include <string.h>
 
-#include "runtime/handler/modules.h"
-#include "runtime/handler/send.h"
 #include "runtime/handler/thread.h"
-#include "runtime/hooks/dynamic.h"
-#include "runtime/hooks/got.h"
 
 struct collector collector;
 
@@ -25,34 +21,27 @@ bool collector_holds(uintptr_t address)
     return address >= collector.start && address < collector.end;
 }
 
-static bool look_up_functions(uintptr_t anchor)
+bool collector_function_holds(enum collector_function function, uintptr_t address)
 {
-    const char *missing = NULL;
-#define LOOK_UP(name)                                                                              \
-    collector.name = dynamic_find_beside(anchor, "GC_" #name);                                     \
-    missing = collector.name ? missing : "GC_" #name;
-    EACH_COLLECTOR_FUNCTION(LOOK_UP)
-    if (missing) {
-        char text[200];
-        snprintf(
-            text, sizeof text,
-            "The collector lacks %s, so only time is sampled; use a threaded libgc 8.0 or later.",
-            missing);
-        agent_warn(text);
-    }
-    return !missing;
+    const struct rtprof_symbol *symbol = &collector.symbols[function];
+    return address - (uintptr_t)symbol->address < symbol->size;
 }
 
-void collector_find(void)
+uintptr_t collector_anchor(void)
 {
-    uintptr_t anchor = (uintptr_t)dynamic_find_anywhere("GC_generic_malloc_many");
-    struct code_module module;
-    if (!anchor || !module_map_find(anchor, &module) || !look_up_functions(anchor))
-        return;
-    collector.start = module.start;
-    collector.end = module.end;
-    collector.binds_itself = !got_module_imports(anchor, "GC_generic_malloc_many");
-    collector.is_found = true;
+    return (uintptr_t)collector.symbols[COLLECTOR_generic_malloc_many].address;
+}
+
+void collector_bind(const struct rtprof_symbol *symbols, const struct code_module *module,
+                    bool is_library)
+{
+#define BIND(name) collector.name = symbols[COLLECTOR_##name].address;
+    EACH_COLLECTOR_FUNCTION(BIND)
+    memcpy(collector.symbols, symbols, sizeof collector.symbols);
+    collector.is_library = is_library;
+    collector.start = module->start;
+    collector.end = module->end;
+    collector.module = module_identity(collector_anchor());
 }
 
 void collector_publish_totals(void)
@@ -88,17 +77,7 @@ void collector_begin_counting(struct recording *recording)
 
 bool collector_is_gone(void)
 {
-    return collector.is_found && collector.start &&
-           dynamic_find_beside(collector.start, "GC_base") != (void *)collector.base;
-}
-
-void collector_use_static(const struct collector_functions *functions)
-{
-#define COPY(name) collector.name = functions->name;
-    EACH_COLLECTOR_FUNCTION(COPY)
-    collector.start = collector.end = 0;
-    collector.binds_itself = true;
-    collector.is_found = true;
+    return collector.is_found && module_identity(collector_anchor()) != collector.module;
 }
 
 void collector_with_lock(GC_fn_type function, void *argument)

@@ -4,25 +4,34 @@
 #define GCPROF_BINDING_COLLECTOR_H
 
 #include "gcprof/binding/functions.h"
+#include "include/rtprof/plugin.h"
+#include "runtime/handler/modules.h"
 #include "runtime/lock.h"
 
+#define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
+
 struct collector {
+    /* These pass by our hooks. An optional one may be NULL. */
     EACH_COLLECTOR_FUNCTION(COLLECTOR_FIELD)
     _Atomic bool is_found;
-    /* Its calls to itself cannot be hooked, so its public entry points are instead. */
-    bool binds_itself;
-    uintptr_t start, end; /* its module, unless it is linked statically */
+    bool is_library;      /* its module holds nothing else */
+    uintptr_t start, end; /* that library, or else the collector's code */
     _Atomic uint64_t publishing_due_bytes;
+    uint64_t module; /* its identity */
+    struct rtprof_symbol symbols[COLLECTOR_FUNCTIONS];
 };
 
 extern struct collector collector;
 
 bool collector_holds(uintptr_t address);
+bool collector_function_holds(enum collector_function function, uintptr_t address);
+/* An address in its code. */
+uintptr_t collector_anchor(void);
 
-/* These need the agent's lock. The second takes the place of any collector found so far. */
-void collector_find(void);
-void collector_use_static(const struct collector_functions *functions);
-/* The host may unload the collector, and load it again elsewhere. */
+/* Needs the agent's lock. */
+void collector_bind(const struct rtprof_symbol *symbols, const struct code_module *module,
+                    bool is_library);
+/* The host may unload the collector, and load it again. */
 bool collector_is_gone(void);
 
 void collector_begin_counting(struct recording *recording);

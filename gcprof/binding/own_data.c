@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "base/text.h"
 #include "gcprof/binding/collector.h"
 #include "runtime/handler/unwind/decoder.h"
 #include "runtime/hooks/got.h"
@@ -44,6 +43,9 @@ static int visit_unless_ours(struct dl_phdr_info *module, size_t size, void *arg
 
 static int list_other_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
 {
+    /* The rest of a module with a collector inside may list modules for other ends. */
+    if (!collector_holds((uintptr_t)__builtin_return_address(0)) && !collector.is_library)
+        return dl_iterate_phdr(visit, argument);
     return dl_iterate_phdr(visit_unless_ours, &(struct listing){visit, argument});
 }
 
@@ -52,18 +54,13 @@ static const struct hook hook = HOOK(dl_iterate_phdr, list_other_modules);
 void own_data_hide(void)
 {
     ASSERT_AGENT_LOCKED();
-    const char *library = module_name((const void *)collector.start);
-    /* A larger library with a collector inside may list modules for other ends too. */
-    if (!library || !starts_with(path_basename(library), "libgc.so"))
-        return;
     agent_name = module_name(&agent);
     decoder_name = module_name(libunwind.step);
-    got_patch_module(collector.start, &hook);
+    got_patch_module(collector_anchor(), &hook);
 }
 
 void own_data_show(void)
 {
     ASSERT_AGENT_LOCKED();
-    if (collector.start)
-        got_restore_module(collector.start, &hook);
+    got_restore_module(collector_anchor(), &hook);
 }

@@ -41,12 +41,6 @@ static bool may_be_in_handler(void)
     return false;
 }
 
-static bool is_in_function(uintptr_t address, const char *name)
-{
-    Dl_info info;
-    return dladdr((void *)address, &info) && info.dli_sname && strcmp(info.dli_sname, name) == 0;
-}
-
 /* Whether the collector's frame at `index` only runs the host's code, as at the base of a thread.
  * One that a signal interrupted, or that is in a call to the lock's functions, does more. */
 static bool only_calls_host(const struct stack *stack, uint32_t index)
@@ -56,10 +50,10 @@ static bool only_calls_host(const struct stack *stack, uint32_t index)
     if (!index || !unwind_is_return_address(address + 1) ||
         (dladdr((void *)stack->frames[index - 1], &callee) && strstr(callee.dli_fname, "/libc.so")))
         return false;
-    return is_in_function(address, "GC_call_with_gc_active") ||
-           is_in_function(address, "GC_call_with_stack_base") ||
+    return collector_function_holds(COLLECTOR_call_with_gc_active, address) ||
+           collector_function_holds(COLLECTOR_call_with_stack_base, address) ||
            (index + 1 < stack->depth &&
-            is_in_function(stack->frames[index + 1], "GC_call_with_stack_base"));
+            collector_function_holds(COLLECTOR_call_with_stack_base, stack->frames[index + 1]));
 }
 
 /* Whatever sample was using the thread's frames never resumes. */
@@ -84,8 +78,7 @@ static bool stack_allows_collection(void)
     struct thread *thread = thread_current();
     if (is_on_alternate_stack() || (thread && thread->gc_phase))
         return false;
-    /* A static collector's frames cannot be told from the program's. */
-    if (!thread || !collector.end || !unwind_prepare())
+    if (!thread || !unwind_prepare())
         return !may_be_in_handler();
     return !thread->is_sampling && !is_inside_collector(thread);
 }

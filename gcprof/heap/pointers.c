@@ -2,6 +2,7 @@
 
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/index.h"
+#include "gcprof/heap/mark_stack.h"
 #include "gcprof/heap/output.h"
 #include "gcprof/heap/word_map.h"
 #include "runtime/handler/memory.h"
@@ -16,12 +17,6 @@ enum displacement {
     DISPLACEMENT_UNTRIED,
     DISPLACEMENT_VALID,
     DISPLACEMENT_INVALID,
-};
-
-/* The layout of struct GC_ms_entry. */
-struct mark_entry {
-    uintptr_t start;
-    GC_word descriptor;
 };
 
 static struct {

@@ -3,11 +3,11 @@
 #define GCPROF_HEAP_ROOTS_H
 
 #include "formats/heap_records.h"
+#include "gcprof/binding/functions.h"
 #include "runtime/handler/thread.h"
 
 enum {
     MAX_ROOT_RANGES = 1 << 18,
-    MAX_ADDED_RANGES = 8192, /* the collector's own limit */
     SAVED_STACK_BYTES = 16 << 10,
     MAX_SAVED_STACKS = 4,
 };
@@ -25,10 +25,8 @@ struct roots {
     _Atomic bool is_watching;
     _Atomic size_t count; /* may pass the capacity, until roots_finish */
     size_t saved_count;
-    _Atomic size_t added_count;
     unsigned gaps; /* enum snapshot_gap */
     uintptr_t collector_data_start, collector_data_end;
-    struct root_range added[MAX_ADDED_RANGES];
     struct root_range ranges[MAX_ROOT_RANGES];
     uintptr_t saved[MAX_SAVED_STACKS][SAVED_STACK_BYTES / sizeof(uintptr_t)];
 };
@@ -41,6 +39,7 @@ void roots_attach(void);
 bool roots_begin_watching(void);
 const struct roots *roots_finish(void);
 void roots_stop_watching(void);
+void roots_on_event(GC_EventType event);
 
 /* In the snapshot's process, takes the place of GC_mark_and_push for the host's mark procedures. */
 extern void (*roots_divert_marking)(void *object);

@@ -12,7 +12,7 @@ enum {
 
 static uint32_t roles_of(const char *path)
 {
-    if (starts_with(path_basename(path), "libgc.") || starts_with(path_basename(path), "libgc-"))
+    if (is_collector_library(path_basename(path)))
         return ROLE_COLLECTOR | ROLE_LIBRARY;
     bool is_system = starts_with(path, "/usr/lib") || starts_with(path, "/lib") || path[0] != '/' ||
                      starts_with(path, "/usr/bin/") || starts_with(path_basename(path), "libc.so");

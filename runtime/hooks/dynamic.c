@@ -172,6 +172,17 @@ void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbo
     return entry ? (void *)(module->bias + entry->st_value) : NULL;
 }
 
+/* The GNU hash table leaves them out, so they come before its first symbol. */
+bool dynamic_imports(const struct dynamic_module *module, const char *symbol)
+{
+    const uint32_t *table = module->gnu_hash ? module->gnu_hash : module->sysv_hash;
+    for (uint32_t index = 1; table && index < table[1]; index++)
+        if (module->symbols[index].st_shndx == SHN_UNDEF &&
+            strcmp(module->names + module->symbols[index].st_name, symbol) == 0)
+            return true;
+    return false;
+}
+
 struct search {
     const char *symbol;
     void *found;

@@ -35,6 +35,8 @@ bool dynamic_read_symbols(uintptr_t address, struct dynamic_module *module);
 /* The module's own definition of `symbol`, or NULL. */
 const dynamic_entry *dynamic_find_entry(const struct dynamic_module *module, const char *symbol);
 void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbol);
+/* Whether the module calls a `symbol` that it does not define. */
+bool dynamic_imports(const struct dynamic_module *module, const char *symbol);
 /* The first definition of `symbol` in any loaded module, or NULL. Unlike dlsym this sees modules
  * loaded with RTLD_LOCAL, and leaves the host's dlerror alone. */
 void *dynamic_find_anywhere(const char *symbol);

@@ -1,8 +1,8 @@
 /* Notices code coming and going.
  *
  * dlopen and dlsym look at their caller's address, for $ORIGIN and RTLD_NEXT, so they cannot be
- * wrapped. Their hooks run first and then jump to them. New modules are hooked at the dlsym that
- * nearly always follows a dlopen, and otherwise at the next collection. */
+ * wrapped. Their hooks run first and then jump to them. A new module is hooked as it starts, before
+ * its constructors; failing that, at the next dlsym or collection. */
 #include "runtime/process/loader_hooks.h"
 
 #include <dlfcn.h>
@@ -30,6 +30,24 @@ static __attribute__((used)) void before_dlopen(void)
 {
     may_have_loaded = true;
 }
+
+/* The C library's start-up code in every module calls this if anyone defines it, as programs built
+ * for gprof do. By then the loader has relocated all that the dlopen brings. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+EXPORTED void __gmon_start__(void);
+
+void __gmon_start__(void)
+{
+    if (!may_have_loaded)
+        return;
+    int saved = errno;
+    if (agent_lock()) {
+        modules_rescan();
+        agent_unlock();
+    }
+    errno = saved;
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 static __attribute__((used)) void before_dlsym(void)
 {

@@ -12,10 +12,6 @@
 #include "runtime/handler/state.h"
 #include "runtime/process/own_descriptors.h"
 
-enum {
-    MAX_TASKS = 1 << 16
-};
-
 struct task_list {
     size_t count;
     struct task {
@@ -88,4 +84,28 @@ bool task_read_name(pid_t tid, char name[TASK_NAME_SIZE])
     line[strlen(line) - 1] = '\0';
     memcpy(name, line, TASK_NAME_SIZE);
     return true;
+}
+
+static uintptr_t take_last_number(char *text)
+{
+    char *space = strrchr(text, ' ');
+    if (!space)
+        return 0;
+    *space = '\0';
+    return strtoull(space + 1, NULL, 16);
+}
+
+/* The file says "running", or ends with sp and pc; they are 0 for a thread that has ended. */
+enum activity task_activity(pid_t tid, struct registers *registers)
+{
+    char text[256];
+    if (!task_read_file(tid, "syscall", text, sizeof text))
+        return ACTIVITY_UNKNOWN;
+    if (text[0] == 'r')
+        return ACTIVITY_RUNNING;
+    /* In a system call, pc is past the instruction, like a return address. */
+    *registers = (struct registers){.pc_is_exact = text[0] == '-'};
+    registers->pc = take_last_number(text);
+    registers->sp = take_last_number(text);
+    return registers->sp ? ACTIVITY_BLOCKED : ACTIVITY_ENDED;
 }

@@ -3,51 +3,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "include/rtprof/plugin.h"
 #include "runtime/handler/send.h"
-#include "runtime/process/tasks.h"
 
 enum {
     LARGEST_COPY = 256 << 20,
     COPY_WITHOUT_TOP = 128 << 10, /* of a fiber, or a thread that has never run our code */
 };
 
-static uintptr_t take_last_number(char *text)
-{
-    char *space = strrchr(text, ' ');
-    if (!space)
-        return 0;
-    *space = '\0';
-    return strtoull(space + 1, NULL, 16);
-}
-
-/* The file says "running", or ends with sp and pc; they are 0 for a thread that has ended. */
 enum activity inspect_activity(pid_t tid, struct registers *registers)
 {
-    char text[256];
-    if (!task_read_file(tid, "syscall", text, sizeof text)) {
-        static uint64_t warned_ns;
-        if (errno != ESRCH && tgkill(agent.pid, tid, 0) == 0 &&
-            monotonic_ns() - warned_ns > NS_PER_SECOND) {
-            warned_ns = monotonic_ns();
-            agent_warn("Blocked threads have no stacks, since /proc/self/task/*/syscall cannot be "
-                       "read; a program that changes its user must set PR_SET_DUMPABLE again.");
-        }
-        return ACTIVITY_UNKNOWN;
+    static uint64_t warned_ns;
+    enum activity activity = task_activity(tid, registers);
+    if (activity == ACTIVITY_UNKNOWN && errno != ESRCH && tgkill(agent.pid, tid, 0) == 0 &&
+        monotonic_ns() - warned_ns > NS_PER_SECOND) {
+        warned_ns = monotonic_ns();
+        agent_warn("Blocked threads have no stacks, since /proc/self/task/*/syscall cannot be "
+                   "read; a program that changes its user must set PR_SET_DUMPABLE again.");
     }
-    if (text[0] == 'r')
-        return ACTIVITY_RUNNING;
-    /* In a system call, pc is past the instruction, like a return address. */
-    *registers = (struct registers){.pc_is_exact = text[0] == '-'};
-    registers->pc = take_last_number(text);
-    registers->sp = take_last_number(text);
-    return registers->sp ? ACTIVITY_BLOCKED : ACTIVITY_ENDED;
+    return activity;
 }
 
 size_t inspect_memory(void *to, uintptr_t from, size_t size)

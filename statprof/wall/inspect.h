@@ -4,15 +4,9 @@
 #define STATPROF_WALL_INSPECT_H
 
 #include "runtime/handler/thread.h"
+#include "runtime/process/tasks.h"
 
-enum activity {
-    ACTIVITY_RUNNING, /* or ready to run */
-    ACTIVITY_BLOCKED,
-    ACTIVITY_ENDED,
-    ACTIVITY_UNKNOWN,
-};
-
-/* For a blocked thread, also fills in pc and sp. */
+/* As task_activity, and warns when that cannot tell. */
 enum activity inspect_activity(pid_t tid, struct registers *registers);
 /* Copies memory that may be unmapped at any moment, and returns how much of it was there. */
 size_t inspect_memory(void *to, uintptr_t from, size_t size);

@@ -50,8 +50,7 @@ void messages_tell_gaps(const struct rotation *rotation, bool saw_end)
     const struct recorder *recorder = rotation->recorder;
     uint64_t lost = rotation->lost_samples + recorder->samples_lost;
     if (saw_end && !recorder->has_seen_collector)
-        messages_tell("no shared libgc was loaded, so only time was sampled; link a static one "
-                      "with `pkg-config --libs rtprof-static`");
+        messages_tell("no usable libgc was found, so only time was sampled");
     if (lost)
         fprintf(stderr, "rt-record: %" PRIu64 " records were lost; raise --ring-size\n", lost);
     uint64_t calls = recorder->settings.calls;

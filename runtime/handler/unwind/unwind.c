@@ -4,6 +4,7 @@
 
 #include "runtime/handler/modules.h"
 #include "runtime/handler/probe.h"
+#include "runtime/handler/unwind/detours.h"
 
 enum {
     MAX_SCANNED_WORDS = 512,
@@ -256,6 +257,8 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
             remember_guess(walk);
             return;
         }
+        if (walk->at.pc_is_exact)
+            walk->at.pc = detours_origin(walk->at.pc);
         uintptr_t address = FRAME_VALUE(registers_address(&walk->at));
         struct rule rule = unwind_rule_for(address);
         if (rule.is_hidden) {

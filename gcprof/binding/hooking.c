@@ -1,0 +1,70 @@
+#include "gcprof/binding/hooking.h"
+
+#include <stdio.h>
+
+#include "runtime/handler/send.h"
+#include "runtime/hooks/dynamic.h"
+#include "runtime/patching/entries.h"
+
+#define USE_SLOTS "a shared libgc that gcc built without -Bsymbolic"
+
+static bool is_hooked[COLLECTOR_FUNCTIONS];
+
+static void explain(enum entry_outcome outcome, const char *symbol)
+{
+    static const char *const reasons[] = {
+        [ENTRY_IS_UNMOVABLE] = "its first instructions cannot be moved; remove any breakpoint "
+                               "there, or use " USE_SLOTS,
+        [ENTRY_HAS_NO_ROOM] = "no memory could be mapped near it; raise `ulimit -v`",
+        [ENTRY_IS_PROTECTED] = "the system forbids changing code, as MemoryDenyWriteExecute and "
+                               "SELinux do; allow that, or use " USE_SLOTS,
+        [ENTRY_IS_IN_USE] = "/proc did not show that the other threads were clear of it; try "
+                            "again, or record from the program's start",
+    };
+    /* The other reasons hold for every function, and need saying once. */
+    const char *subject = outcome == ENTRY_IS_UNMOVABLE ? symbol : "The collector";
+    char text[400];
+    snprintf(text, sizeof text, "%s could not be patched, so bytes or roots are missing: %s.",
+             subject, reasons[outcome]);
+    agent_warn(text);
+}
+
+/* A module that has a slot for its own function makes all its calls through that. */
+static bool needs_entry(const struct collector_hook *hook)
+{
+    return !(collector.is_library && hook->callers == CALLS_BY_HOST) &&
+           !got_module_imports(collector_anchor(), hook->hook.symbol);
+}
+
+void collector_hook(const struct collector_hook *hooks, size_t count)
+{
+    struct entry_hook entries[COLLECTOR_FUNCTIONS];
+    const char *symbols[COLLECTOR_FUNCTIONS];
+    size_t entry_count = 0;
+    for (const struct collector_hook *hook = hooks; hook < hooks + count; hook++) {
+        void *entry = collector.symbols[hook->function].address;
+        if (!entry || is_hooked[hook->function])
+            continue;
+        is_hooked[hook->function] = true;
+        /* A slot for a name that is not exported leads to some other collector. */
+        if (dynamic_find_beside(collector_anchor(), hook->hook.symbol))
+            got_add_hooks(&hook->hook, 1);
+        if (!needs_entry(hook))
+            continue;
+        symbols[entry_count] = hook->hook.symbol;
+        entries[entry_count++] = (struct entry_hook){.entry = (uintptr_t)entry,
+                                                     .replacement = hook->hook.replacement,
+                                                     .original = hook->original};
+    }
+    if (entry_count)
+        entries_patch(entries, entry_count);
+    for (size_t i = 0; i < entry_count; i++)
+        if (entries[i].outcome != ENTRY_PATCHED)
+            explain(entries[i].outcome, symbols[i]);
+}
+
+void collector_unhook(void)
+{
+    entries_restore_all();
+    memset(is_hooked, 0, sizeof is_hooked);
+}

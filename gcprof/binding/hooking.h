@@ -1,0 +1,32 @@
+/* Hooks the collector's functions, each by its slots where that sees every call, and otherwise at
+ * its entry. All of this needs the agent's lock, and a collector that is found. */
+#ifndef GCPROF_BINDING_HOOKING_H
+#define GCPROF_BINDING_HOOKING_H
+
+#include "gcprof/binding/collector.h"
+#include "runtime/hooks/got.h"
+
+enum callers {
+    CALLS_BY_HOST,
+    CALLS_BY_ANYONE, /* the collector's own calls matter too */
+};
+
+struct collector_hook {
+    struct hook hook;
+    enum collector_function function;
+    void **original;
+    enum callers callers;
+};
+
+/* The replacement calls collector.NAME. */
+#define COLLECTOR_HOOK(name, replacement, callers)                                                 \
+    {                                                                                              \
+        HOOK(GC_##name, replacement), COLLECTOR_##name, (void **)&collector.name, callers          \
+    }
+
+/* Leaves out functions that the collector lacks, or that are hooked already. `hooks` must last. */
+void collector_hook(const struct collector_hook *hooks, size_t count);
+/* Restores the entries; got_restore_all does the slots. */
+void collector_unhook(void);
+
+#endif

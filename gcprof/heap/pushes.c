@@ -1,0 +1,112 @@
+/* Most roots become entries of the mark stack, which nothing pops before the last root is pushed.
+ * Others are scanned at once by GC_push_all_eager, which leaves entries for the objects that it
+ * finds. So the stack is read before each such call, and after the last root. */
+#include "gcprof/heap/pushes.h"
+
+#include "gcprof/binding/hooking.h"
+#include "gcprof/heap/mark_stack.h"
+
+static THREAD_LOCAL bool is_watching;
+
+static struct {
+    struct push_watcher watcher;
+    GC_push_other_roots_proc push_other_roots;
+    const volatile struct mark_stack *stack;
+    uintptr_t searched_data;
+    size_t entries_read;
+    bool has_met_roots; /* below the first are objects that uncollectable ones point to */
+    bool has_seen_eager, has_read_stack;
+} pushes;
+
+static void note_entry(struct mark_entry entry)
+{
+    bool is_in_heap = collector.base((void *)entry.start);
+    pushes.has_met_roots |= !is_in_heap;
+    /* An incremental collection has objects from earlier steps anywhere on the stack. */
+    if (is_in_heap && (!pushes.has_met_roots || collector.is_incremental_mode()))
+        return;
+    if ((entry.descriptor & GC_DS_TAGS) == GC_DS_LENGTH && entry.descriptor)
+        pushes.watcher.note(entry.start, entry.start + entry.descriptor, ROOT_RANGE);
+}
+
+static size_t entry_count(void)
+{
+    return pushes.stack ? (size_t)(pushes.stack->top + 1 - pushes.stack->bottom) : 0;
+}
+
+static void read_new_entries(void)
+{
+    if (pushes.searched_data != pushes.watcher.data_start)
+        pushes.stack = mark_stack_find(pushes.watcher.data_start, pushes.watcher.data_end);
+    pushes.searched_data = pushes.watcher.data_start;
+    for (size_t count = entry_count(); pushes.entries_read < count; pushes.entries_read++)
+        note_entry(pushes.stack->bottom[pushes.entries_read]);
+    pushes.has_met_roots = true;
+}
+
+static void hooked_push_all_eager(void *bottom, void *top)
+{
+    if (is_watching) {
+        read_new_entries();
+        pushes.has_seen_eager = true;
+    }
+    if (is_watching && bottom < top)
+        pushes.watcher.note((uintptr_t)bottom, (uintptr_t)top, ROOT_STACK);
+    collector.push_all_eager(bottom, top);
+    if (is_watching)
+        pushes.entries_read = entry_count();
+}
+
+/* If the mark stack overflows, the collector empties it and pushes the roots again. */
+static void push_last_roots(void)
+{
+    read_new_entries();
+    if (pushes.push_other_roots)
+        pushes.push_other_roots();
+    read_new_entries();
+    pushes.has_read_stack = pushes.stack;
+    pushes.entries_read = 0;
+    pushes.has_met_roots = false;
+}
+
+/* The host's mark procedures call this too, on any of the markers. */
+static _Atomic bool sees_marks;
+
+static __attribute__((used)) void note_mark(const void *object, uintptr_t caller)
+{
+    if (sees_marks)
+        pushes.watcher.note((uintptr_t)object, (uintptr_t)object,
+                            collector_holds(caller) ? ROOT_COLLECTOR : ROOT_MARKED);
+    collector.set_mark_bit(object);
+}
+
+CALL_KEEPING_REGISTERS(hooked_set_mark_bit, note_mark, GC_set_mark_bit);
+
+void pushes_attach(void)
+{
+    static const struct collector_hook hooks[] = {
+        COLLECTOR_HOOK(push_all_eager, hooked_push_all_eager, CALLS_BY_ANYONE),
+        COLLECTOR_HOOK(set_mark_bit, hooked_set_mark_bit, CALLS_BY_HOST),
+    };
+    collector_hook(hooks, COUNT_OF(hooks));
+}
+
+/* The host never runs while our procedure is in place, so it cannot come to chain to it. */
+void pushes_begin_watching(struct push_watcher watcher)
+{
+    pushes.watcher = watcher;
+    pushes.entries_read = 0;
+    pushes.has_met_roots = pushes.has_seen_eager = pushes.has_read_stack = false;
+    pushes.push_other_roots = collector.get_push_other_roots();
+    collector.set_push_other_roots(push_last_roots);
+    sees_marks = is_watching = true;
+}
+
+/* The collecting thread's registers are always scanned at once. */
+bool pushes_stop_watching(void)
+{
+    if (is_watching && collector.get_push_other_roots() == push_last_roots)
+        collector.set_push_other_roots(pushes.push_other_roots);
+    sees_marks = is_watching = false;
+    return pushes.has_seen_eager && pushes.has_read_stack;
+}

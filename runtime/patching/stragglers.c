@@ -1,0 +1,90 @@
+/* A thread has left once it has run for a while, or is seen blocked elsewhere. A signal handler may
+ * block, as the collector's does, so the kernel's frames on such a thread's stack count too. */
+#include "runtime/patching/stragglers.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+
+#include "runtime/handler/thread.h"
+#include "runtime/handler/wait.h"
+#include "runtime/process/own_descriptors.h"
+#include "runtime/process/tasks.h"
+
+enum {
+    SEARCHED_STACK_BYTES = 64 << 10
+};
+
+static const uint64_t long_enough_ns = NS_PER_MS;
+
+static struct watch {
+    bool (*is_inside)(uintptr_t pc);
+    uint64_t deadline_ns;
+    uintptr_t stack[SEARCHED_STACK_BYTES / sizeof(uintptr_t)];
+    size_t count;
+    struct suspect {
+        pid_t tid;
+        uint64_t cpu_ns;
+    } suspects[MAX_TASKS];
+} * watch;
+
+/* 0 once it has ended. */
+static uint64_t cpu_ns_of(pid_t tid)
+{
+    return clock_ns(thread_clock_id(tid, THREAD_CPU));
+}
+
+static void add_suspect(pid_t tid, const char name[TASK_NAME_SIZE])
+{
+    (void)name;
+    if (tid != gettid())
+        watch->suspects[watch->count++] = (struct suspect){tid, cpu_ns_of(tid)};
+}
+
+static bool may_return_inside(int memory_fd, uintptr_t sp)
+{
+    ssize_t size = pread(memory_fd, watch->stack, sizeof watch->stack, (off_t)(sp - sp % sizeof sp));
+    for (ssize_t i = 0; i + WORDS_FROM_SAVED_PC <= size / (ssize_t)sizeof sp; i++)
+        if (is_saved_pc(&watch->stack[i]) && watch->is_inside(watch->stack[i]))
+            return true;
+    return size <= 0;
+}
+
+static bool has_left(const struct suspect *suspect, int memory_fd)
+{
+    struct registers registers;
+    enum activity activity = task_activity(suspect->tid, &registers);
+    if (activity == ACTIVITY_BLOCKED)
+        return !watch->is_inside(registers.pc) && !may_return_inside(memory_fd, registers.sp);
+    uint64_t cpu_ns = cpu_ns_of(suspect->tid);
+    return activity == ACTIVITY_ENDED || cpu_ns >= suspect->cpu_ns + long_enough_ns ||
+           (activity == ACTIVITY_UNKNOWN && !cpu_ns);
+}
+
+static void clear_suspects(void *unused)
+{
+    (void)unused;
+    int memory_fd = open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+    while (watch->count) {
+        if (has_left(&watch->suspects[watch->count - 1], memory_fd))
+            watch->count--;
+        else if (!pause_before(watch->deadline_ns))
+            break;
+    }
+    close(memory_fd);
+}
+
+bool stragglers_await(bool (*is_inside)(uintptr_t pc), uint64_t patience_ns)
+{
+    if (__libc_single_threaded)
+        return true;
+    watch = tasks_count() ? agent_map(sizeof *watch) : NULL;
+    if (!watch)
+        return false;
+    watch->is_inside = is_inside;
+    watch->deadline_ns = monotonic_ns() + patience_ns;
+    bool ok = tasks_visit(add_suspect, false) && own_descriptors_call(clear_suspects, NULL) &&
+              !watch->count;
+    munmap(watch, sizeof *watch);
+    return ok;
+}
