@@ -1,7 +1,7 @@
 """Programs that exit or fork at an awkward moment."""
 import pytest
 
-from collectors import static_libs
+from collectors import STATIC
 from harness import facts, record, report_json, run
 
 
@@ -10,7 +10,7 @@ from harness import facts, record, report_json, run
     ("in_callback", True), ("locked_by_hand", False), ("locked_by_another", False),
     ("unthreaded_in_sweep", True)])
 def test_collecting_at_exit_does_not_wait_for_a_held_lock(hosts, scenario, is_static):
-    host = hosts.build("lock_at_exit.c", libs=static_libs() if is_static else ("-lgc",))
+    host = hosts.build("lock_at_exit.c", libs=STATIC if is_static else ("-lgc",))
     record("--heap", "--collect-at-exit", host, scenario, timeout=30)
     skips = [text for text in report_json()["warnings"] if "no collection at exit" in text]
     assert len(skips) == (scenario != "unlocked")

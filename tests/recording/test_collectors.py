@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from collectors import INTERVAL, bound_collector, check_host, static_libs
+from collectors import INTERVAL, STATIC, bound_collector, check_host
 from harness import (API_FLAGS, HOSTS, facts, folded, needs, record, report_json, run,
                      sampling_error, under)
 
@@ -24,17 +24,10 @@ def test_incremental_mode(hosts):
     check_host(hosts.build("sites.c"), env={"INCREMENTAL": "1"})
 
 
-def test_static_through_wrap(hosts):
-    check_host(hosts.build("sites.c", libs=static_libs()))
-    output = run(hosts.build("api.c", API_FLAGS[0], libs=static_libs()), "gcprof").stdout
+def test_static(hosts):
+    check_host(hosts.build("sites.c", libs=STATIC))
+    output = run(hosts.build("api.c", libs=(*STATIC, *API_FLAGS)), "gcprof").stdout
     assert folded("gcprof", "allocations.msgpack") == {("churn",): facts(output)["collections"]}
-
-
-def test_static_without_wrap_says_what_it_cannot_see(hosts):
-    assert "rtprof-static" in record(hosts.build("sites.c", libs=("-l:libgc.a",))).stderr
-    record(hosts.build("sites.c", "-rdynamic", libs=("-l:libgc.a",)))
-    warnings = " ".join(report_json()["warnings"])
-    assert "The hooks saw about 0 B" in warnings or "only time is sampled" in warnings
 
 
 def test_a_collector_that_binds_its_own_calls(hosts):

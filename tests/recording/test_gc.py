@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from collectors import static_libs
+from collectors import STATIC
 from harness import facts, needs, record, records, report, report_json, run
 from synthetic import COLLECTION
 
@@ -58,7 +58,7 @@ def test_memory_over_time(hosts):
 
 @pytest.mark.parametrize("is_static", [False, True], ids=["shared", "static"])
 def test_warnings_have_stacks_and_still_reach_the_host(hosts, is_static):
-    program = hosts.build("object_fates.c", libs=static_libs() if is_static else ("-lgc",))
+    program = hosts.build("object_fates.c", libs=STATIC if is_static else ("-lgc",))
     seen = facts(record(program, "warnings").stdout)["warnings"]
     assert seen == facts(run(program, "warnings").stdout)["warnings"] > 0
     warnings = report_json("gc")["collector_warnings"]

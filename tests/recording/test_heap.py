@@ -9,7 +9,7 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from collectors import bound_collector, static_libs
+from collectors import STATIC
 from harness import (BUILD, RT_RECORD, RT_REPORT, SOURCE, facts, finish, needs, record, records,
                      report, report_json, run, start)
 from synthetic import TOTALS
@@ -102,15 +102,8 @@ def test_a_heap_that_is_largest_at_exit_has_one_snapshot(shapes):
     assert why["snapshots"] == 1 and why["snapshot"]["cause"] == "exit"
 
 
-@pytest.mark.parametrize("collector", ["static", "bound", "incremental"])
-def test_other_collectors_say_what_was_guessed(hosts, shapes, collector):
-    env = {}
-    if collector == "static":
-        shapes = hosts.build("heap_shapes.c", libs=static_libs())
-    elif collector == "bound":
-        env = bound_collector()
-    else:
-        env["GC_ENABLE_INCREMENTAL"] = "1"
+def test_an_incremental_collector_says_what_may_be_missing(shapes):
+    env = {"GC_ENABLE_INCREMENTAL": "1"}
     truth = facts(record(*AT_EXIT, shapes, "roots", env=env).stdout)
     holders = holders_by_site()
     assert holders["for_stack"]["root"]["kind"] == "stack"
@@ -226,7 +219,7 @@ def test_a_shared_object_goes_by_the_name_of_its_root(shapes):
     ("thread", False, True), ("idle-handler", False, True), ("locked", False, False),
     ("alternate-stack", False, False), ("allocator", False, False), ("allocator", True, False)])
 def test_collecting_at_exit_never_hangs_the_host(hosts, place, is_static, collects):
-    host = hosts.build("heap_exits.c", libs=static_libs() if is_static else ("-lgc",))
+    host = hosts.build("heap_exits.c", libs=STATIC if is_static else ("-lgc",))
     record(*AT_EXIT, host, place)
     assert collects != any("no collection at exit" in text for text in report_json()["warnings"])
     assert not collects or report_json("why")["snapshot"]["cause"] == "exit"

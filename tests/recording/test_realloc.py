@@ -1,13 +1,13 @@
 """What GC_realloc moves after the last collection is still live."""
 import pytest
 
-from collectors import bound_collector, static_libs
+from collectors import STATIC, bound_collector
 from harness import facts, folded, record, sampling_error, under
 
 
 @pytest.mark.parametrize("collector", ["shared", "bound", "static"])
 def test_a_moved_survivor_is_followed(hosts, collector):
-    host = hosts.build("reallocates.c", libs=static_libs() if collector == "static" else ("-lgc",))
+    host = hosts.build("reallocates.c", libs=STATIC if collector == "static" else ("-lgc",))
     env = bound_collector() if collector == "bound" else {}
     truth = facts(record("--alloc-interval", 1, host, env=env).stdout)
     live = folded("live")
