@@ -13,8 +13,4 @@ struct named_symbol {
  * global one wins over a local one. */
 void symbols_find_named(struct symbols *symbols, struct named_symbol *wanted, size_t count);
 
-/* The stretch of code around `address` that a statically linked collector fills, or an empty one.
- */
-struct named_symbol symbols_find_collector(struct symbols *symbols, uint64_t address);
-
 #endif

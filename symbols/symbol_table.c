@@ -158,11 +158,16 @@ const struct symbol *function_symbol_at(const struct symbols *symbols, uint64_t 
     return address - symbol->start < size ? symbol : NULL;
 }
 
-const struct symbol *variable_symbol_at(struct symbols *symbols, uint64_t address)
+const symbol_list *variable_symbols(struct symbols *symbols)
 {
     if (!symbols->has_variables)
         read_symbols(symbols, &symbols->variables, true);
     symbols->has_variables = true;
-    const struct symbol *symbol = last_up_to(&symbols->variables, address);
+    return &symbols->variables;
+}
+
+const struct symbol *variable_symbol_at(struct symbols *symbols, uint64_t address)
+{
+    const struct symbol *symbol = last_up_to(variable_symbols(symbols), address);
     return symbol && address - symbol->start < symbol->size ? symbol : NULL;
 }

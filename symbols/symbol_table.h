@@ -7,6 +7,7 @@
 
 void symbol_table_load(struct symbols *symbols);
 const struct symbol *function_symbol_at(const struct symbols *symbols, uint64_t address);
+const symbol_list *variable_symbols(struct symbols *symbols);
 const struct symbol *variable_symbol_at(struct symbols *symbols, uint64_t address);
 /* NULL when the address is in no section of code. */
 Elf_Scn *code_section_at(const struct symbols *symbols, uint64_t address, GElf_Shdr *header);

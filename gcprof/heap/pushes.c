@@ -97,7 +97,9 @@ void pushes_begin_watching(struct push_watcher watcher)
     pushes.watcher = watcher;
     pushes.entries_read = 0;
     pushes.has_met_roots = pushes.has_seen_eager = pushes.has_read_stack = false;
-    pushes.push_other_roots = collector.get_push_other_roots();
+    /* Ours is left there when a recording ends in the middle of a collection. */
+    if (collector.get_push_other_roots() != push_last_roots)
+        pushes.push_other_roots = collector.get_push_other_roots();
     collector.set_push_other_roots(push_last_roots);
     sees_marks = is_watching = true;
 }

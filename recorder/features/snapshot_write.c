@@ -102,7 +102,8 @@ static void name_global(const struct snapshot *snapshot, uint64_t slot, struct r
             snprintf(name->text, sizeof name->text, "%s+0x%" PRIx64, name->module,
                      slot - mapping->bias);
         /* A static collector's data lies among the program's. */
-        if (symbol && (is_collector_symbol(symbol) || strcmp(symbol, "first_thread") == 0))
+        if (static_collector_holds(&mapping->file->collector, slot - mapping->bias) ||
+            (symbol && is_collector_symbol(symbol)))
             *name = (struct root_name){.kind = ROOT_COLLECTOR, .module = ""};
     }
 }

@@ -27,14 +27,14 @@ static void find_symbols(const struct mapping *mapping, const struct request *re
         answer_with(reply, i, mapping, wanted[i]);
 }
 
-/* Its frames are then known for the collector's, even those that have no name. */
+/* Its frames and variables are then known for the collector's, even those without a name. */
 static void find_collector(const struct mapping *mapping, uint64_t address, struct reply *reply)
 {
     struct object_file *file = mapping->file;
-    struct named_symbol code = symbols_find_collector(file->symbols, address - mapping->bias);
-    file->collector_start = code.start;
-    file->collector_size = code.size;
-    answer_with(reply, 0, mapping, code);
+    if (!file->collector.code.size)
+        file->collector = static_collector_find(file->symbols, address - mapping->bias);
+    struct stretch code = file->collector.code;
+    answer_with(reply, 0, mapping, (struct named_symbol){.start = code.start, .size = code.size});
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the signature of every extension

@@ -33,7 +33,7 @@ uint32_t mapping_place(struct recorder *recorder, const struct mapping *mapping,
     size_t count = symbols_find_code(file->symbols, address, lines);
     object_file_warn(recorder, file);
     uint32_t roles = file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
-    if (address - file->collector_start < file->collector_size)
+    if (static_collector_holds(&file->collector, address))
         roles |= ROLE_COLLECTOR | ROLE_LIBRARY;
     for (size_t i = 0; i < count; i++)
         lines[i].roles |= roles;

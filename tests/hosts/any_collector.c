@@ -14,7 +14,8 @@
 
 enum {
     MB = 1000 * 1000,
-    BYTES_EACH = 2 * MB
+    BYTES_EACH = 2 * MB,
+    LEAVES = 500,
 };
 
 static GC_descr layout;
@@ -110,35 +111,28 @@ static void allocate_in_every_way(void)
     EACH_WAY(RUN)
 }
 
-struct node {
-    struct node *next;
-    char padding[48];
-};
-
-#define LIST_SITE(name, megabytes)                                                                 \
-    SITE struct node *name(void)                                                                   \
+/* Many leaves, so that a stale word that happens to point at one takes little away. */
+#define TABLE_SITE(name, megabytes)                                                                \
+    SITE void **name(void)                                                                         \
     {                                                                                              \
-        struct node *list = NULL;                                                                  \
-        size_t total = 0;                                                                          \
-        for (; total < (megabytes) * (size_t)MB; total += GC_size(list)) {                         \
-            struct node *node = GC_MALLOC(sizeof *node);                                           \
-            node->next = list;                                                                     \
-            list = node;                                                                           \
-        }                                                                                          \
+        void **table = GC_MALLOC(LEAVES * sizeof *table);                                          \
+        size_t total = GC_size(table);                                                             \
+        for (size_t i = 0; i < LEAVES; i++)                                                        \
+            total += GC_size(table[i] = GC_MALLOC_ATOMIC((megabytes) * (size_t)MB / LEAVES));      \
         printf(#name " %zu\n", total);                                                             \
-        return list;                                                                               \
+        return table;                                                                              \
     }
 
-LIST_SITE(for_global, 8)
-LIST_SITE(for_range, 7)
-LIST_SITE(for_thread, 6)
-LIST_SITE(for_uncollectable, 5)
-LIST_SITE(for_fiber, 4)
-LIST_SITE(for_pushed_object, 3)
-LIST_SITE(for_procedure, 2)
+TABLE_SITE(for_global, 8)
+TABLE_SITE(for_range, 7)
+TABLE_SITE(for_thread, 6)
+TABLE_SITE(for_uncollectable, 5)
+TABLE_SITE(for_fiber, 4)
+TABLE_SITE(for_pushed_object, 3)
+TABLE_SITE(for_procedure, 2)
 
 void *cache, *custom;
-static GC_hidden_pointer pushed_object, marked_object;
+static GC_hidden_pointer pushed_object, marked_objects[LEAVES];
 static void **fiber_stack;
 static GC_push_other_roots_proc push_threads;
 
@@ -149,7 +143,8 @@ static void push_own_roots(void)
     GC_push_all_eager(fiber_stack, fiber_stack + 64);
     GC_push_all(object, object + 8);
     GC_set_mark_bit(object);
-    GC_set_mark_bit(GC_REVEAL_POINTER(marked_object));
+    for (size_t i = 0; i < LEAVES; i++)
+        GC_set_mark_bit(GC_REVEAL_POINTER(marked_objects[i]));
     push_threads();
 }
 
@@ -162,10 +157,10 @@ static struct GC_ms_entry *mark_hidden(GC_word *object, struct GC_ms_entry *top,
 
 static void *hold_on_stack(void *ready)
 {
-    struct node *volatile list = for_thread();
+    void **volatile table = for_thread();
     printf("worker_seconds %f\n", burn(0.1));
     pthread_barrier_wait(ready);
-    while (list)
+    while (table)
         pause();
     return NULL;
 }
@@ -175,11 +170,14 @@ static void **map_page(void)
     return mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-SITE void *for_marked_object(void)
+SITE void for_marked_objects(void)
 {
-    void *object = GC_MALLOC_ATOMIC(MB);
-    printf("for_marked_object %zu\n", GC_size(object));
-    return object;
+    size_t total = 0;
+    for (size_t i = 0; i < LEAVES; i++) {
+        marked_objects[i] = GC_HIDE_POINTER(GC_MALLOC_ATOMIC(MB / LEAVES));
+        total += GC_size(GC_REVEAL_POINTER(marked_objects[i]));
+    }
+    printf("for_marked_objects %zu\n", total);
 }
 
 SITE void hold_by_every_root(void)
@@ -195,7 +193,7 @@ SITE void hold_by_every_root(void)
     fiber_stack[5] = for_fiber();
     *(void **)memset(object, 0, 8 * sizeof(void *)) = for_pushed_object();
     pushed_object = GC_HIDE_POINTER(object);
-    marked_object = GC_HIDE_POINTER(for_marked_object());
+    for_marked_objects();
     unsigned kind =
         GC_new_kind(GC_new_free_list(), GC_MAKE_PROC(GC_new_proc(mark_hidden), 0), 0, 1);
     GC_word *hiding = custom = GC_generic_malloc(2 * sizeof(GC_word), (int)kind);
@@ -226,6 +224,5 @@ int main(int argc, char **argv)
     else
         hold_by_every_root();
     wipe_stack();
-    fprintf(stderr, "version %u\n", GC_get_version());
     return 0;
 }

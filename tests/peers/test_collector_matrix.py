@@ -3,15 +3,14 @@ import shutil
 
 import pytest
 
-from collector_builds import (compiled, conda_libraries, debian_source, given_sources,
-                              stripped_library)
+from collector_builds import compiled, debian_source, given_sources, stripped_library
 from collectors import STATIC, bound_collector, check_any_collector
-from harness import needs, report, run
+from conda import conda_prefix, needs_micromamba
+from harness import report, run
 
 HOST = "any_collector.c"
 SOURCES = [pytest.param(None, id="debian"),
            *(pytest.param(source, id=source.name) for source in given_sources())]
-CONDA = needs("micromamba", "Debian has no package of it, so install conda-forge's by hand")
 
 
 def check_library(hosts, folder, **env):
@@ -35,15 +34,15 @@ def test_debians_archive_with_a_debug_file(hosts):
     check_any_collector("./program")
 
 
-@CONDA
+@needs_micromamba
 @pytest.mark.parametrize("version", ["8.2.12", "8.0.6"])
 def test_conda_forge(hosts, version):
-    check_library(hosts, conda_libraries(version))
+    check_library(hosts, conda_prefix("bdw-gc", version) / "lib")
 
 
-@CONDA
+@needs_micromamba
 def test_an_old_release_that_binds_its_own_calls(hosts):
-    env = bound_collector(conda_libraries("8.0.6") / "libgc.so.1")
+    env = bound_collector(conda_prefix("bdw-gc", "8.0.6") / "lib/libgc.so.1")
     check_library(hosts, env["LD_LIBRARY_PATH"], **env)
 
 

@@ -19,15 +19,6 @@ def given_sources():
             if path]
 
 
-def conda_libraries(version):
-    prefix = KEPT / f"conda-{version}"
-    if not (prefix / "lib/libgc.so.1").exists():
-        shutil.rmtree(prefix, ignore_errors=True)
-        run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "--override-channels",
-            f"bdw-gc={version}", timeout=600)
-    return prefix / "lib"
-
-
 def debian_source():
     """By apt, with the machine's own repositories but lists of its own."""
     folder = KEPT / "debian"

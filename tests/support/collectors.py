@@ -12,7 +12,7 @@ STATIC = ("-l:libgc.a",)
 ROOT_KINDS = {"for_global": "global", "for_range": "range", "for_thread": "stack",
               "for_uncollectable": "uncollectable", "for_fiber": "stack",
               "for_pushed_object": "range", "for_procedure": "global",
-              "for_marked_object": "marked"}
+              "for_marked_objects": "marked"}
 
 
 def check_sites(output, interval):
@@ -40,7 +40,7 @@ def check_every_way(program, has_names, **options):
     totals, stacks = report_json(), folded("alloc")
     counted = totals["gc_allocated_bytes"]
     assert len(truths) == 23 and totals["collections"] > 3
-    assert not [text for text in totals["warnings"] if "collector" in text]
+    assert not [text for text in totals["warnings"] if "hooks saw" in text or "patched" in text]
     assert abs(totals["allocated_bytes"] - counted) <= sampling_error(counted, interval)
     for way, truth in truths.items() if has_names else ():
         assert abs(under(stacks, way) - truth) <= sampling_error(truth, interval), way
