@@ -138,6 +138,7 @@ struct name_message {
 struct labels_message {
     uint32_t id;
     uint32_t count;
+    uint32_t base; /* an earlier set that these are added to, or 0; its own keys stay */
     /* then `count` keys and values, each with its NUL */
 };
 

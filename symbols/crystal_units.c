@@ -1,10 +1,12 @@
 #include "symbols/crystal_units.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "arch/code.h"
+#include "base/common.h"
 #include "base/text.h"
 #include "formats/schema.h"
 #include "symbols/crystal_source.h"
@@ -32,11 +34,11 @@ static const char *shards_folder(const char *path)
     return found;
 }
 
-/* The standard library is wherever the program's start-up code is. A program in /var/lib/app/src is
+/* The standard library is wherever its binding of the collector is. A program in /var/lib/app/src is
  * no shard: the project around a shard has code of its own. */
 static bool is_library_file(struct symbols *symbols, const char *path)
 {
-    static const char start_up[] = "/crystal/main.cr";
+    static const char binding[] = "/gc/boehm.cr";
     size_t count = 0;
     Dwarf_Files *files = main_files(symbols, &count);
     const char *shards = shards_folder(path);
@@ -45,8 +47,8 @@ static bool is_library_file(struct symbols *symbols, const char *path)
         const char *other = dwarf_filesrc(files, i, NULL, NULL);
         if (!other || !ends_with(other, ".cr"))
             continue;
-        if (ends_with(other, start_up) &&
-            strncmp(other, path, strlen(other) - strlen(start_up) + 1) == 0)
+        if (ends_with(other, binding) &&
+            strncmp(other, path, strlen(other) - strlen(binding) + 1) == 0)
             return true;
         if (shards && strncmp(other, path, project) == 0 && !starts_with(other + project, "lib/"))
             return true;
@@ -141,6 +143,33 @@ static char *make_symbol(struct symbols *symbols, struct unit *unit, Dwarf_Die *
     return size < 0 ? NULL : symbol;
 }
 
+/* lld takes the "@" in `*Circle@Shape#area` for the start of a version, and drops the rest. */
+static bool is_cut_symbol(const char *symbol)
+{
+    if (starts_with(symbol, "~proc"))
+        return !strchr(symbol, '@');
+    if (symbol[0] != '*' || islower((unsigned char)symbol[1]) || symbol[1] == '_' ||
+        strchr(symbol, '#'))
+        return false;
+    for (const char *at = symbol; (at = strstr(at, "::")); at += 2)
+        if (!isupper((unsigned char)at[2]))
+            return false;
+    return true;
+}
+
+static char *complete_symbol(const struct symbols *symbols, const char *start,
+                             struct crystal_method method)
+{
+    struct crystal_definition found;
+    bool is_class_method = crystal_source_find(method, symbols->file.modified.tv_sec, &found)
+                               ? found.is_class_method
+                               : strcmp(method.name, "new") == 0;
+    char *symbol;
+    int size = *start == '~' ? asprintf(&symbol, "%s@%s:%u", start, method.file, method.line)
+                             : asprintf(&symbol, "%s%s%s:", start, is_class_method ? "::" : "#", method.name);
+    return size < 0 ? NULL : symbol;
+}
+
 void crystal_describe(struct symbols *symbols, struct unit *unit, Dwarf_Die *die,
                       struct source_line *line)
 {
@@ -149,11 +178,60 @@ void crystal_describe(struct symbols *symbols, struct unit *unit, Dwarf_Die *die
     if (!method.name || !method.file || !ends_with(method.file, ".cr"))
         return;
     line->roles |= is_library_file(symbols, method.file) ? ROLE_LIBRARY : 0;
-    if (!line->function || strcmp(line->function, method.name) != 0 ||
-        dwarf_tag(die) != DW_TAG_inlined_subroutine)
+    if (!line->function)
         return;
-    char *symbol = make_symbol(symbols, unit, die, method);
+    bool is_bare =
+        strcmp(line->function, method.name) == 0 && dwarf_tag(die) == DW_TAG_inlined_subroutine;
+    /* The names of named arguments follow the method's own. */
+    char name[256];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(method.name, ":"), method.name);
+    method.name = name;
+    char *symbol = is_bare                         ? make_symbol(symbols, unit, die, method)
+                   : is_cut_symbol(line->function) ? complete_symbol(symbols, line->function, method)
+                                                   : NULL;
     const char *kept = symbol ? intern_copy(&symbols->text, symbol) : NULL;
     line->function = kept ? kept : line->function;
     free(symbol);
+}
+
+static Dwarf_Addr row_start(Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr start = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &start);
+    return start;
+}
+
+static bool is_innermost_at(const struct unit *unit, Dwarf_Die die, uint64_t address)
+{
+    if (!die_has_address(unit, &die, address))
+        return false;
+    while (die_descend(unit, &die, address))
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            return false;
+    return true;
+}
+
+void crystal_find_own_line(struct unit *unit, Dwarf_Die *die, uint64_t address,
+                           struct source_line *line)
+{
+    const size_t most_rows = 256;
+    Dwarf_Lines *rows;
+    size_t count, after;
+    if ((line->roles & ROLE_LIBRARY) || !line->function_line || !line->function_file ||
+        (line->line && line->file == line->function_file) ||
+        dwarf_getsrclines(&unit->skeleton, &rows, &count) != 0)
+        return;
+    line->file = line->function_file;
+    line->line = line->function_line;
+    PARTITION_POINT(after, count, row_start(rows, after) <= address);
+    for (size_t i = after; i-- > excess(after, most_rows);) {
+        const char *file = dwarf_linesrc(dwarf_onesrcline(rows, i), NULL, NULL);
+        int number = 0;
+        dwarf_lineno(dwarf_onesrcline(rows, i), &number);
+        if (number && file && strcmp(file, line->file) == 0 &&
+            is_innermost_at(unit, *die, row_start(rows, i))) {
+            line->line = (uint32_t)number;
+            return;
+        }
+    }
 }

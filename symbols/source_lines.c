@@ -169,6 +169,8 @@ size_t source_lines_find(struct symbols *symbols, uint64_t address,
         lines[i] = describe_function(symbols, unit, function);
         lines[i].file = here.file;
         lines[i].line = here.line;
+        if (unit->is_crystal)
+            crystal_find_own_line(unit, function, address, &lines[i]);
         here.file = file_attribute(symbols, function, DW_AT_call_file);
         here.line = die_number(function, DW_AT_call_line);
     }

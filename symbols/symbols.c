@@ -232,7 +232,10 @@ static void read_code(struct symbols *symbols, void *argument)
     /* The symbol's name is the better one: it is qualified, and the alias that callers use. */
     const struct symbol *symbol = function_symbol_at(symbols, query->address);
     if (symbol) {
-        name_from_symbol(symbols, symbol->name, outermost);
+        /* Unless it is Crystal's, which the linker may have cut and DWARF has completed. */
+        if (!strchr("*~", *symbol->name) || !outermost->function ||
+            !starts_with(outermost->function, symbol->name))
+            name_from_symbol(symbols, symbol->name, outermost);
         outermost->function_address = symbol->start;
         if (!outermost->function_file)
             outermost->unit = interned_text(&symbols->text, symbol->unit);

@@ -93,7 +93,11 @@ struct rtprof_walk {
     /* Given to the plugin. Once `count` is above this the stack will be folded, so a round of a
      * recursion that repeats the one before may be left out. */
     size_t fold_from;
+    uint32_t labels; /* for rtprof_walk_label alone */
 };
+
+/* Puts key=value on this sample, unless its thread has a label with that key. Signal-safe. */
+void rtprof_walk_label(struct rtprof_walk *walk, const char *key, const char *value);
 
 /* One step of the native unwinder. */
 struct rtprof_step {

@@ -93,16 +93,29 @@ uint32_t image_thread_file_id(struct image *image, struct image_thread *thread)
     return thread->file_id;
 }
 
+/* Returns the number of texts, which is twice that of labels. */
+static size_t copy_labels(const struct image *image, uint32_t id, uint32_t *texts)
+{
+    uint64_t set = map_get(&image->label_sets, id);
+    if (!set)
+        return 0;
+    const struct interned *kept = &image->recorder->label_sets.entries.items[set - 1];
+    memcpy(texts, kept->bytes, kept->size);
+    return kept->size / sizeof *texts;
+}
+
 void image_define_labels(struct image *image, const struct message *message)
 {
     struct catalog *catalog = &image->recorder->catalog;
     const struct labels_message *head = (const void *)message->body;
     const char *text = (const char *)(head + 1);
     uint32_t texts[2 * MAX_LABELS];
-    size_t count = 0;
-    for (; count < 2 * min_u64(head->count, MAX_LABELS) && text < message->body + message->size;
-         text += strlen(text) + 1)
+    size_t inherited = copy_labels(image, head->base, texts), count = inherited;
+    for (size_t end = 2 * min_u64(inherited / 2 + head->count, MAX_LABELS);
+         count < end && text < message->body + message->size; text += strlen(text) + 1)
         texts[count++] = catalog_text(catalog, text);
+    for (size_t i = 0; i < inherited && count > inherited; i += 2)
+        count = texts[i] == texts[inherited] ? inherited : count;
     uint32_t set;
     if (count >= 2)
         catalog_check(catalog, intern_bytes(&image->recorder->label_sets, texts,
@@ -114,13 +127,7 @@ void image_define_labels(struct image *image, const struct message *message)
 static size_t write_label_texts(struct image *image, const struct sample_head *head, uint32_t *ids)
 {
     struct catalog *catalog = &image->recorder->catalog;
-    uint64_t set = map_get(&image->label_sets, head->labels);
-    size_t count = 0;
-    if (set) {
-        const struct interned *texts = &image->recorder->label_sets.entries.items[set - 1];
-        memcpy(ids, texts->bytes, texts->size);
-        count = texts->size / sizeof *ids;
-    }
+    size_t count = copy_labels(image, head->labels, ids);
     uint32_t type = (uint32_t)map_get(&image->names, head->object_type);
     if (type) {
         ids[count++] = catalog_text(catalog, "type");

@@ -66,6 +66,7 @@ static void unwind_as_set(struct recording *recording, const struct unwind_reque
 static void decorate(const struct sample *sample, uint32_t capacity, struct cut *cut,
                      struct stack *stack)
 {
+    stack->labels = sample->thread->labels;
     if (!cut->position)
         drop_thread_startup(sample->thread, stack);
     for (size_t i = 0; probe_decorators[i]; i++)
@@ -141,7 +142,7 @@ static bool write_sample(struct recording *recording, const struct sample *sampl
     struct sample_head head = {.time_ns = sample->time_ns ? sample->time_ns : monotonic_ns(),
                                .root = root,
                                .thread = (uint32_t)thread->tid,
-                               .labels = sample->time_ns ? sample->labels : thread->labels,
+                               .labels = stack->labels,
                                .object_type = sample->object_type,
                                .depth = stack->depth,
                                .cpu = cpu < 0 ? UNKNOWN_CPU : (uint32_t)cpu,
@@ -198,5 +199,6 @@ bool sample_record_marker(struct recording *recording, const struct sample *samp
                           enum frame_marker marker)
 {
     uint64_t frame = FRAME(FRAME_MARKER, marker);
-    return sample_send(recording, sample, &(struct stack){.frames = &frame, .depth = 1}, 0);
+    struct stack stack = {.frames = &frame, .depth = 1, .labels = sample->thread->labels};
+    return sample_send(recording, sample, &stack, 0);
 }

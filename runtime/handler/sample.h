@@ -14,9 +14,7 @@ struct sample {
     struct thread *thread;
     struct registers registers;
     struct stack_bounds *copy; /* a copy of the thread's stack to unwind instead, or NULL */
-    /* For a sample that is sent after it was taken: its time, and the labels then. Else 0. */
-    uint64_t time_ns;
-    uint32_t labels;
+    uint64_t time_ns;          /* of a sample that is sent after it was taken; else 0 */
     struct ring_part payload;
     uint32_t flags;
     uint32_t object_type;

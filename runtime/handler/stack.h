@@ -15,6 +15,7 @@ struct stack {
     void *spare;          /* for one step of the capture at a time; see struct workspace */
     uint32_t depth;
     uint32_t flags;     /* enum sample_flag */
+    uint32_t labels;    /* the thread's, and what plugins have added */
     uint32_t fold_from; /* with more frames than this, it will be folded */
     bool is_root_end;   /* only the outermost frames of a stack that is too deep to walk */
 };

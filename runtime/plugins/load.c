@@ -28,6 +28,7 @@ static struct {
 } runtimes[] = {
     {"scm_with_guile", "guile.so", ATOMIC_FLAG_INIT},
     {"cl_boot", "ecl.so", ATOMIC_FLAG_INIT},
+    {"_fiber_get_stack_top", "crystal.so", ATOMIC_FLAG_INIT},
 };
 
 /* Kept, because every recording should tell of them and none may be running yet. */

@@ -31,7 +31,6 @@ struct wait {
     bool is_current; /* at the last look */
     uint64_t cpu_ns; /* while the thread's clock stays at this, so does its stack */
     uint64_t root;
-    uint32_t labels;
     struct stack stack;
     uint64_t held_ns;
 };
@@ -96,7 +95,8 @@ static void send_unsampled(const struct subject *subject, uint64_t weight_ns)
     struct time_payload payload = {weight_ns};
     struct sample sample = {
         .type = MESSAGE_WALL, .thread = subject->thread, .payload = {&payload, sizeof payload}};
-    sample_send(subject->recording, &sample, &(struct stack){.frames = &frame, .depth = 1}, 0);
+    struct stack stack = {.frames = &frame, .depth = 1, .labels = subject->thread->labels};
+    sample_send(subject->recording, &sample, &stack, 0);
 }
 
 static void send_wait(const struct subject *subject)
@@ -106,7 +106,6 @@ static void send_wait(const struct subject *subject)
     struct sample sample = {.type = MESSAGE_WALL,
                             .thread = subject->thread,
                             .time_ns = subject->account->look_ns,
-                            .labels = wait->labels,
                             .payload = {&payload, sizeof payload},
                             .flags = SAMPLE_BLOCKED};
     if (wait->held_ns)
@@ -141,8 +140,7 @@ static void capture_wait(const struct subject *subject, struct registers registe
     uint32_t guessed = frame_pointer_recover(&registers, &copy);
     struct sample sample = {
         .type = MESSAGE_WALL, .thread = subject->thread, .registers = registers, .copy = &copy};
-    struct wait wait = {
-        .is_known = true, .is_current = true, .cpu_ns = cpu_ns, .labels = subject->thread->labels};
+    struct wait wait = {.is_known = true, .is_current = true, .cpu_ns = cpu_ns};
     wait.root = sample_capture(subject->recording, &sample, &wait.stack);
     if (thread_cpu_ns(subject->thread) != cpu_ns)
         return;

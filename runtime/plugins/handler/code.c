@@ -2,10 +2,10 @@
  * samples and repeats them for later recordings. */
 #include <elf.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "formats/schema.h"
 #include "runtime/handler/definitions.h"
+#include "runtime/plugins/handler/name_slots.h"
 #include "runtime/plugins/handler/table.h"
 
 _Static_assert((int)RTPROF_ROLE_LIBRARY == (int)ROLE_LIBRARY &&
@@ -13,47 +13,8 @@ _Static_assert((int)RTPROF_ROLE_LIBRARY == (int)ROLE_LIBRARY &&
                "a plugin's roles go into the file as they are");
 
 enum {
-    NAME_SLOTS = 1 << 16,
-    MAX_PROBES = 32,
     PART_BYTES = 2048,
 };
-
-struct name_slot {
-    _Atomic uint64_t hash;
-    _Atomic uint64_t id; /* 0 while its owner is still defining it */
-};
-
-static struct name_slot *name_table(void)
-{
-    static struct name_slot *_Atomic table;
-    if (!table) {
-        struct name_slot *expected = NULL;
-        struct name_slot *memory = agent_map(NAME_SLOTS * sizeof *memory);
-        if (memory && !atomic_compare_exchange_strong(&table, &expected, memory))
-            munmap(memory, NAME_SLOTS * sizeof *memory);
-    }
-    return table;
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    for (; text && *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return mix_bits(hash);
-}
-
-/* The slot that has this hash, claimed if need be. NULL when the table is crowded. */
-static struct name_slot *find_slot(uint64_t hash)
-{
-    struct name_slot *table = name_table();
-    for (size_t probe = 0; table && probe < MAX_PROBES; probe++) {
-        struct name_slot *slot = &table[((hash >> 1) + probe) % NAME_SLOTS];
-        uint64_t found = slot->hash;
-        if ((!found && atomic_compare_exchange_strong(&slot->hash, &found, hash)) || found == hash)
-            return slot;
-    }
-    return NULL;
-}
 
 /* A name that is defined twice costs only room: the recorder merges equal functions. */
 rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure)
@@ -62,8 +23,7 @@ rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure)
         return 0;
     uint32_t roles = (procedure->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
     uint64_t hash = mix_bits((uint64_t)procedure->line << 32 | roles);
-    struct name_slot *slot =
-        find_slot(hash_text(hash_text(hash, procedure->name), procedure->file) | 1);
+    struct name_slot *slot = name_slot_find(hash, procedure->name, procedure->file, true);
     uint64_t id = slot ? slot->id : 0;
     if (!id) {
         id = definitions_add_name(procedure->name, procedure->file, procedure->line, roles);

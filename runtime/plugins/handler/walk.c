@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/handler/sample.h"
+#include "runtime/plugins/handler/labels.h"
 #include "runtime/plugins/handler/table.h"
 
 bool plugins_step(struct registers *at, struct stack_window *window)
@@ -40,6 +41,12 @@ void rtprof_cut_at(rtprof_frame root)
     struct cut *cut = thread_self ? &thread_self->in[RECORDING_API].cut : NULL;
     if (root && cut && cut->position)
         cut->root = root;
+}
+
+void rtprof_walk_label(struct rtprof_walk *walk, const char *key, const char *value)
+{
+    if (key && *key && value)
+        walk->labels = labels_with(walk->labels, key, value);
 }
 
 /* glibc keeps the list of robust mutexes at a fixed place in what a pthread_t points to. */
@@ -139,8 +146,10 @@ void plugins_decorate(const struct sample *sample, uint32_t max_depth, struct cu
             .capacity = max_depth,
             .frames = frames,
             .runners = runners,
-            .fold_from = stack->fold_from};
+            .fold_from = stack->fold_from,
+            .labels = stack->labels};
         add(&walk);
+        stack->labels = walk.labels;
         add_frames(&walk, max_depth, stack);
     }
     if (!is_native(cut->root) && stack_is_whole(stack))

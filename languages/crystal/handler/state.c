@@ -1,0 +1,3 @@
+#include "languages/crystal/handler/state.h"
+
+struct crystal crystal;
