@@ -19,7 +19,7 @@ struct heap_root {
     const char *name, *module; /* may be empty */
     uint64_t address;          /* for a stack, the thread's id */
     /* The rest is for what a plugin named. */
-    const char *word; /* such as "fiber"; may be empty */
+    const char *word; /* such as "fiber"; empty for other roots */
     uint64_t count;   /* of its stacks, objects or slots */
     bool is_slot;     /* it has pointers to its targets, which others may share */
     uint32_t stack;

@@ -131,6 +131,8 @@ static struct heap_root read_root(struct loader *loader, struct record *record)
         root.is_slot = record_uint(record, 7);
         root.stack = loaded_stack(loader, record, 8);
     }
+    if (root.word && !*root.word && (root.kind == ROOT_VARIABLE || root_is_parked(&root)))
+        root.word = intern_copy(&loader->profile->text, root.kind == ROOT_STACK ? "stack" : "variable");
     return root;
 }
 

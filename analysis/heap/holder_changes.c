@@ -3,15 +3,10 @@
 
 #include "analysis/model/phrase.h"
 
-struct leaders {
-    double type_bytes, site_bytes;
-};
-
 struct comparison {
     struct intern_table roots; /* their ids are the indices of the changes, plus 1 */
     struct intern_table parts; /* types and sites under a root */
     ARRAY(double) part_bytes;
-    ARRAY(struct leaders) leaders; /* beside the changes */
     holder_changes *changes;
 };
 
@@ -51,13 +46,12 @@ static bool add_parts(struct comparison *comparison, const struct heap *heap, ui
                       const struct contents *contents, int sign)
 {
     struct holder_change *change = &comparison->changes->items[root - 1];
-    struct leaders *leaders = &comparison->leaders.items[root - 1];
     ARRAY_EACH(share, &contents->types) {
         double bytes = sign * (double)share->bytes;
         if (!add_to_part(comparison, type_part(heap, root, share->type), &bytes))
             return false;
-        if (bytes > leaders->type_bytes) {
-            leaders->type_bytes = bytes;
+        if (bytes > change->type_bytes) {
+            change->type_bytes = bytes;
             change->type = heap_type(heap, share->type);
             change->example = share->example;
         }
@@ -66,8 +60,8 @@ static bool add_parts(struct comparison *comparison, const struct heap *heap, ui
         double bytes = sign * site->bytes;
         if (!add_to_part(comparison, site_part(heap, root, site->site), &bytes))
             return false;
-        if (bytes > leaders->site_bytes) {
-            leaders->site_bytes = bytes;
+        if (bytes > change->site_bytes) {
+            change->site_bytes = bytes;
             change->site = site->site;
         }
     }
@@ -80,8 +74,7 @@ static bool add_holding(struct comparison *comparison, const struct heap *heap,
     uint32_t id;
     if (!intern_text(&comparison->roots, root_identity(heap, holding->root).text, &id) ||
         (id > comparison->changes->count &&
-         (!ARRAY_PUSH(&comparison->leaders, (struct leaders){0}) ||
-          !ARRAY_PUSH(comparison->changes, (struct holder_change){.example = NO_NODE}))))
+         !ARRAY_PUSH(comparison->changes, (struct holder_change){.example = NO_NODE})))
         return false;
     struct holder_change *change = &comparison->changes->items[id - 1];
     if (change->heap != heap) {
@@ -127,6 +120,5 @@ bool holder_changes_find(const struct heap *now, const struct heap *before,
     intern_table_free(&comparison.roots);
     intern_table_free(&comparison.parts);
     ARRAY_FREE(&comparison.part_bytes);
-    ARRAY_FREE(&comparison.leaders);
     return ok;
 }

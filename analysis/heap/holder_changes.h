@@ -14,6 +14,7 @@ struct holder_change {
     const struct object_type *type;
     uint32_t example;
     struct site site;
+    double type_bytes, site_bytes; /* by which those grew */
 };
 
 typedef ARRAY(struct holder_change) holder_changes;

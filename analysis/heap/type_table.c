@@ -66,6 +66,7 @@ static bool estimate_allocated(struct type_moment moment, struct tally *tallies)
 struct builder {
     struct intern_table identities; /* their ids are the rows' indices, plus 1 */
     type_table *table;
+    bool is_comparing;
 };
 
 static bool add_row(struct builder *builder, const struct object_type *type, struct tally *tally,
@@ -82,7 +83,8 @@ static bool add_row(struct builder *builder, const struct object_type *type, str
         return true;
     struct type_row *row = &builder->table->items[id - 1];
     struct type_figures *sum = is_before ? &row->before : &row->now;
-    struct contents *sampled = tally->live.sites.count ? &tally->live : &tally->allocated;
+    struct contents *sampled = 
+        tally->live.sites.count || builder->is_comparing ? &tally->live : &tally->allocated;
     contents_sort(sampled);
     if (!is_before && sampled->sites.count && figures->live_bytes >= sum->live_bytes)
         row->site = sampled->sites.items[0].site;
@@ -124,7 +126,7 @@ static int compare_rows(const void *left, const void *right)
 bool type_table_build(struct type_moment now, const struct type_moment *before,
                       const struct pattern *pattern, type_table *table)
 {
-    struct builder builder = {.table = table};
+    struct builder builder = {.table = table, .is_comparing = before != NULL};
     bool ok = add_moment(&builder, now, false) && (!before || add_moment(&builder, *before, true));
     size_t kept = 0;
     ARRAY_EACH(row, table)

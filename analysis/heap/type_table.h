@@ -13,8 +13,8 @@ struct type_figures {
 struct type_row {
     const struct object_type *type;
     struct type_figures now, before;
-    /* The site that allocated most of what is live or, failing that, of all. Its leaf is NULL when
-     * nothing of the type was sampled. */
+    /* The site that allocated most of what is live or, failing that and outside a comparison, of
+     * all. Its leaf is NULL when no sample tells. */
     struct site site;
 };
 

@@ -13,28 +13,55 @@
 #include "reports/views/why_words.h"
 
 enum {
-    USUAL_ROWS = 15
+    USUAL_ROWS = 15,
+    /* In a narrower terminal the sites would crowd out the names of the types. */
+    WIDTH_FOR_SITES = 100,
 };
 
 struct listing {
     struct type_moment now, before; /* the second has no profile unless there is a comparison */
     type_table rows;
     size_t left_out;
-    double live_bytes; /* of all types, matching or not */
+    double live_bytes;     /* of all types, matching or not */
+    const char *obstacle; /* why the figures are estimates, or NULL */
+    bool has_sites;
 };
 
-/* A snapshot knows the thread, labels and stack of few objects, so those filters need samples. */
-static bool choose_moments(const struct report *report, struct listing *listing)
+/* Older snapshots lack the types that their samples have. */
+static bool lacks_types(const struct heap *heap)
+{
+    bool has_typed_samples = false;
+    ARRAY_EACH(context, &heap->profile->contexts)
+        has_typed_samples |= context_object_type(context) != NULL;
+    return has_typed_samples && !heap_has_types(heap);
+}
+
+static const char *obstacle_to_snapshots(const struct report *report)
 {
     const struct selection *selection = &report->options->selection;
-    struct heap *heap = profile_heap(report->profile), *before = why_base(report);
-    bool needs_samples =
-        !report->is_panel &&
-        (selects_by_stack(selection) || selection->thread.text || selection->labels.count);
+    const struct heap *heap = profile_heap(report->profile), *before = why_base(report);
+    if (!heap)
+        return "rt-record --heap gives exact counts and retained bytes";
+    if (report->base && !before)
+        return "the base has no snapshot";
+    if (lacks_types(heap) || (before && lacks_types(before)))
+        return "the snapshot has no types";
+    if (!report->is_panel &&
+        (selects_by_stack(selection) || selection->thread.text || selection->labels.count))
+        return "a snapshot cannot be filtered by stack, thread or label";
+    return NULL;
+}
+
+static bool choose_moments(const struct report *report, struct listing *listing)
+{
+    listing->obstacle = obstacle_to_snapshots(report);
+    struct heap *heap = listing->obstacle ? NULL : profile_heap(report->profile);
+    struct heap *before = listing->obstacle ? NULL : why_base(report);
     if (report->options->since_first && !(why_require_snapshot(report) && why_require_base(report)))
         return false;
-    if (needs_samples || !heap || (report->base && !before))
-        heap = before = NULL;
+    if (report->options->since_first && listing->obstacle)
+        return FAIL(report->error, "types cannot be compared within one profile, since %s",
+                    listing->obstacle);
     listing->now = (struct type_moment){report->profile, heap};
     listing->before = (struct type_moment){before ? before->profile : report->base, before};
     listing->live_bytes =
@@ -48,7 +75,7 @@ static double change_of(const void *row)
     return type->now.live_bytes - type->before.live_bytes;
 }
 
-static bool list_types(const struct report *report, size_t usual, struct listing *listing)
+static bool list_types(const struct report *report, bool is_text, struct listing *listing)
 {
     type_table *rows = &listing->rows;
     *listing = (struct listing){0};
@@ -57,8 +84,12 @@ static bool list_types(const struct report *report, size_t usual, struct listing
     if (!type_table_build(listing->now, listing->before.profile ? &listing->before : NULL,
                           why_type(report), rows))
         return FAIL_NO_MEMORY(report->error);
-    listing->left_out = keep_largest_changes(rows->items, &rows->count, sizeof *rows->items,
-                                             report_rows(report, usual), change_of);
+    listing->left_out = keep_largest_changes(
+        (struct changed_rows){rows->items, &rows->count, sizeof *rows->items, change_of},
+        report_rows(report, is_text ? USUAL_ROWS : SIZE_MAX),
+        is_text && listing->before.profile && !report->options->top ? NOTABLE_CHANGE : 0);
+    ARRAY_EACH(row, rows)
+        listing->has_sites |= row->site.leaf && (!report->width || report->width >= WIDTH_FOR_SITES);
     return true;
 }
 
@@ -77,10 +108,7 @@ static void print_heading(const struct report *report, const struct listing *lis
                 format_bytes(listing->live_bytes).text);
     else
         fprintf(report->out, "About %s live\n", format_bytes(listing->live_bytes).text);
-    fprintf(report->out, "Estimated from the samples%s.\n",
-            profile_heap(report->profile) && !report->base
-                ? ", since a snapshot cannot be filtered so"
-                : "; rt-record --heap gives exact counts and retained bytes");
+    fprintf(report->out, "Estimated from the samples: %s.\n", listing->obstacle);
 }
 
 static void add_bytes(struct table *table, double bytes)
@@ -106,7 +134,8 @@ static void add_row(struct table *table, const struct listing *listing, const st
     struct phrase site =
         row->site.leaf ? site_phrase(listing->now.profile, row->site) : (struct phrase){""};
     table_add(table, "%s", type_phrase(row->type).text);
-    table_add(table, "%s", site.text);
+    if (listing->has_sites)
+        table_add(table, "%s", site.text);
 }
 
 static bool print_table(const struct report *report, const struct listing *listing)
@@ -126,6 +155,7 @@ static bool print_table(const struct report *report, const struct listing *listi
         table = listing->now.heap
                     ? (struct table){.columns = exact, .column_count = COUNT_OF(exact)}
                     : (struct table){.columns = estimated, .column_count = COUNT_OF(estimated)};
+    table.column_count -= !listing->has_sites;
     ARRAY_EACH(row, &listing->rows)
         add_row(&table, listing, row);
     fputc('\n', report->out);
@@ -159,10 +189,12 @@ static void print_notes(const struct report *report, const struct listing *listi
 static bool types_text(const struct report *report)
 {
     struct listing listing;
-    bool ok = list_types(report, USUAL_ROWS, &listing);
+    bool ok = list_types(report, true, &listing);
     if (ok)
         print_heading(report, &listing);
-    if (ok && !listing.rows.count && why_type(report)->text)
+    if (ok && !listing.rows.count && listing.left_out)
+        fputs("\nNo type has more or less than it did.\n", report->out);
+    else if (ok && !listing.rows.count && why_type(report)->text)
         fprintf(report->out, "\nNo type matches '%s'.\n", why_type(report)->text);
     if (ok && listing.rows.count && (ok = print_table(report, &listing)))
         print_notes(report, &listing);
@@ -197,7 +229,7 @@ static void write_row(struct json *json, const struct listing *listing, const st
 static bool types_json(const struct report *report, struct json *json)
 {
     struct listing listing;
-    bool ok = list_types(report, SIZE_MAX, &listing);
+    bool ok = list_types(report, false, &listing);
     json_bool(json, "exact", listing.now.heap != NULL);
     if (ok && listing.now.heap)
         json_snapshots(report, listing.before.heap, json);

@@ -24,14 +24,16 @@ static double change_of(const void *change)
 }
 
 /* Leaves `changes` with the rows to show, and `*left_out` with the number of the others. */
-static bool find_changes(const struct report *report, size_t usual, holder_changes *changes,
+static bool find_changes(const struct report *report, bool is_text, holder_changes *changes,
                          size_t *left_out)
 {
     if (!holder_changes_find(profile_heap(report->profile), why_base(report), why_style(report),
                              why_type(report), changes))
         return FAIL_NO_MEMORY(report->error);
-    *left_out = keep_largest_changes(changes->items, &changes->count, sizeof *changes->items,
-                                     report_rows(report, usual), change_of);
+    *left_out = keep_largest_changes(
+        (struct changed_rows){changes->items, &changes->count, sizeof *changes->items, change_of},
+        report_rows(report, is_text ? USUAL_ROWS : JSON_ROWS),
+        is_text && !report->options->top ? NOTABLE_CHANGE : 0);
     return true;
 }
 
@@ -44,19 +46,16 @@ static bool print_table(const struct report *report, const holder_changes *chang
 {
     static const struct column columns[] = {{"change", false},  {"objects", false},
                                             {"now", false},     {"nearest root", true},
-                                            {"grew most", true}, {"allocated by", true}};
+                                            {"allocated by", true}};
     struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     ARRAY_EACH(change, changes) {
-        struct phrase type = {""}, site = {""};
-        if (change->bytes > 0 && change->type)
-            type = type_phrase(change->type);
+        struct phrase site = {""};
         if (change->bytes > 0 && change->site.leaf)
             site = site_phrase(report->profile, change->site);
         table_add(&table, "%s", measure_format_change(MEASURE_LIVE, (double)change->bytes).text);
         table_add(&table, "%+" PRId64, change->objects);
         table_add(&table, "%s", format_bytes((double)change->bytes_now).text);
         table_add(&table, "%s", root_phrase(change->heap, change->root).text);
-        table_add(&table, "%s", type.text);
         table_add(&table, "%s", site.text);
     }
     return table_print(&table, report);
@@ -72,7 +71,9 @@ static bool print_paths(const struct report *report, const holder_changes *chang
             continue;
         if (!retention_path_to(change->heap, change->example, &path))
             return FAIL_NO_MEMORY(report->error);
-        path_lines_add(&lines, report, change->heap, &path);
+        path_lines_add(&lines, report, change->heap, &path,
+                       phrase_of("%s grew most, by %s", type_phrase(change->type).text,
+                                 measure_format_change(MEASURE_LIVE, change->type_bytes).text).text);
     }
     path_lines_end(&lines, report);
     return true;
@@ -82,8 +83,9 @@ bool why_growth_text(const struct report *report)
 {
     holder_changes changes = {0};
     size_t left_out = 0;
-    bool ok = find_changes(report, USUAL_ROWS, &changes, &left_out);
-    fputs(changes.count ? "\n" : "\nNo root holds more or less than it did.\n", report->out);
+    bool ok = find_changes(report, true, &changes, &left_out);
+    if (ok)
+        fputs(changes.count ? "\n" : "\nNo root holds more or less than it did.\n", report->out);
     ok = ok && (!changes.count || print_table(report, &changes));
     if (ok && left_out)
         fprintf(report->out, "--top %zu shows every root that changed.\n", changes.count + left_out);
@@ -117,7 +119,7 @@ bool why_growth_json(const struct report *report, struct json *json)
 {
     holder_changes changes = {0};
     size_t left_out;
-    bool ok = find_changes(report, JSON_ROWS, &changes, &left_out);
+    bool ok = find_changes(report, false, &changes, &left_out);
     json_open_array(json, "growth");
     ARRAY_EACH(change, &changes)
         ok = ok && write_change(report, change, json);

@@ -23,11 +23,15 @@ static bool add_typical_path(const struct report *report, struct path_lines *lin
 {
     const struct heap *heap = profile_heap(report->profile);
     struct retention_path path;
-    if (lines->count == USUAL_PATHS || (lines->count && contents->bytes < all_bytes / PATH_PARTS))
+    if (!contents->bytes || (lines->count && contents->bytes < all_bytes / PATH_PARTS))
         return true;
-    if (!typical_path(heap, contents, &path))
+    bool is_reached = heap->parents[contents->types.items[0].example] != NO_NODE;
+    if (is_reached && lines->count >= report_rows(report, USUAL_PATHS))
+        return true;
+    if (is_reached && !typical_path(heap, contents, &path))
         return FAIL_NO_MEMORY(report->error);
-    path_lines_add(lines, report, heap, &path);
+    path_lines_add(lines, report, heap, is_reached ? &path : NULL,
+                   contents_phrase(heap, contents).text);
     return true;
 }
 
@@ -68,24 +72,31 @@ static void explain_the_rest(const struct report *report, const struct retainers
                 format_bytes((double)retainers->other_shared_bytes).text);
 }
 
+static bool print_typical_paths(const struct report *report, const struct retainers *retainers)
+{
+    uint64_t all_bytes = profile_heap(report->profile)->marked_bytes;
+    struct path_lines lines = {0};
+    bool ok = true;
+    ARRAY_EACH(holder, &retainers->holders)
+        ok = ok && add_typical_path(report, &lines, &holder->contents, all_bytes);
+    ok = ok && add_typical_path(report, &lines, &retainers->unreached, all_bytes);
+    path_lines_end(&lines, report);
+    return ok;
+}
+
 static bool print_overview(const struct report *report)
 {
     struct heap *heap = profile_heap(report->profile);
-    struct path_lines lines = {0};
     struct retainers retainers;
     bool ok = (retainers_find(heap, why_style(report), report->options->top, &retainers) ||
                FAIL_NO_MEMORY(report->error)) &&
               print_retainers(report, "held by", &retainers.holders, &retainers.unreached);
     if (ok)
         explain_the_rest(report, &retainers);
-    ARRAY_EACH(holder, &retainers.holders)
-        ok = ok && (!heap_has_types(heap) ||
-                    add_typical_path(report, &lines, &holder->contents, heap->marked_bytes));
-    path_lines_end(&lines, report);
+    ok = ok && (!heap_has_types(heap) || print_typical_paths(report, &retainers));
     ok = ok && print_retainers(report, "dominator", &retainers.dominators, NULL);
     if (ok)
-        fputs("\nNext: rt-report why --type TYPE, or why FUNCTION for the paths to what it "
-              "allocated\n",
+        fputs("\nNext: rt-report types, or why FUNCTION for the paths to what it allocated\n",
               report->out);
     retainers_free(&retainers);
     return ok;
@@ -112,8 +123,7 @@ static bool print_holding_list(const struct report *report, const holding_list *
     if (shown < holdings->count)
         fprintf(report->out, "--top %zu shows every root.\n", holdings->count);
     for (size_t i = 0; ok && i < shown; i++)
-        ok = !holdings->items[i].root ||
-             add_typical_path(report, &lines, &holdings->items[i].contents, bytes);
+        ok = add_typical_path(report, &lines, &holdings->items[i].contents, bytes);
     path_lines_end(&lines, report);
     return ok;
 }

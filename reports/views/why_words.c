@@ -7,7 +7,8 @@
 
 enum {
     /* A shorter run of one type, such as a hash bucket and its entry, reads as one object. */
-    LEAST_COUNTED_RUN = 8
+    LEAST_COUNTED_RUN = 8,
+    MAX_LISTED_TYPES = 4,
 };
 
 static struct phrase line_phrase(const struct profile *profile, const struct line *line)
@@ -19,8 +20,7 @@ static struct phrase line_phrase(const struct profile *profile, const struct lin
 
 static struct phrase parked_phrase(const struct heap *heap, const struct heap_root *root)
 {
-    const char *word = *root->word ? root->word : "stack";
-    struct phrase text = phrase_of("%" PRIu64 " %s%s%s%s", root->count, word,
+    struct phrase text = phrase_of("%" PRIu64 " %s%s%s%s", root->count, root->word,
                                    root->count == 1 ? "" : "s", *root->name ? " named " : "",
                                    root->name);
     return root->wait ? phrase_of("%s, parked in %s", text.text,
@@ -38,7 +38,7 @@ struct phrase root_phrase(const struct heap *heap, const struct heap_root *root)
     case ROOT_GLOBAL:
         return phrase_of("global %s", root->name);
     case ROOT_VARIABLE:
-        return phrase_of("%s %s", *root->word ? root->word : "variable", root->name);
+        return phrase_of("%s %s", root->word, root->name);
     case ROOT_RANGE:
         return phrase_of("root range %s", root->name);
     case ROOT_UNCOLLECTABLE:
@@ -77,7 +77,8 @@ struct phrase retainer_phrase(const struct heap *heap, const struct retainer *re
         return phrase_of("%s%s", root.text, sharing);
     const struct object_type *type = heap_type(heap, heap_type_of(heap, retainer->node));
     if (has_name(type))
-        return phrase_of("%s under %s%s", type->name, root.text, sharing);
+        return phrase_of("%s under %s%s", (type->owner ? heap_type(heap, type->owner) : type)->name,
+                         root.text, sharing);
     return phrase_of("%s object under %s%s",
                      format_bytes((double)heap_object_bytes(heap, retainer->node)).text, root.text,
                      sharing);
@@ -94,6 +95,19 @@ struct phrase site_phrase(const struct profile *profile, struct site site)
 struct phrase type_phrase(const struct object_type *type)
 {
     return phrase_of("%s%s", type->name, type->source == TYPE_GUESSED ? " (guessed)" : "");
+}
+
+struct phrase contents_phrase(const struct heap *heap, const struct contents *contents)
+{
+    struct phrase text = {""};
+    for (size_t i = 0; i < contents->types.count && i < MAX_LISTED_TYPES; i++) {
+        const struct type_share *share = &contents->types.items[i];
+        const struct object_type *type = heap_type(heap, share->type);
+        text = phrase_of("%s%s%" PRIu64 " %s%s (%s)", text.text, i ? ", " : "", share->objects,
+                         has_name(type) ? "" : "of ", type_identity(type),
+                         format_bytes((double)share->bytes).text);
+    }
+    return contents->types.count > MAX_LISTED_TYPES ? phrase_of("%s, ...", text.text) : text;
 }
 
 /* "pair, <order>". Size classes go without their functions, to keep a path short. */

@@ -15,6 +15,8 @@ struct phrase retainer_phrase(const struct heap *heap, const struct retainer *re
 struct phrase site_phrase(const struct profile *profile, struct site site);
 /* Its name, and whether that is a guess. */
 struct phrase type_phrase(const struct object_type *type);
+/* The largest of its types: "800 <receipt> (26 kB), 800 pair (13 kB)". */
+struct phrase contents_phrase(const struct heap *heap, const struct contents *contents);
 struct phrase hop_phrase(const struct heap *heap, const struct hop *hop);
 /* Why the hop may be false retention; empty when there is no reason. */
 struct phrase hop_doubt(const struct hop *hop);

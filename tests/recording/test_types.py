@@ -1,5 +1,6 @@
 """Types, named holders and growth in heap snapshots, against numbers that the hosts fix."""
 import random
+import re
 import shutil
 import urllib.request
 from contextlib import suppress
@@ -14,8 +15,6 @@ from harness import (BUILD, HOSTS, RT_RECORD, RT_REPORT, facts, finish, folded, 
 AT_EXIT = ("--hz", 0, "--heap", "--collect-at-exit")
 INTERVAL = 4096
 HEAP_ROOT, HEAP_TYPES, HEAP_TYPE_NAME = 34, 37, 38
-# A stale word may keep a few dead objects, or the compiler's, in one run and not in another.
-STALE = 20
 
 
 def needs_plugin(name):
@@ -121,8 +120,8 @@ def test_what_no_root_reaches_has_a_row(toy):
     why = report_json("why")
     snapshot = why["snapshot"]
     assert why["unreached_bytes"] == snapshot["marked_bytes"] - snapshot["reached_bytes"]
-    row, = (line for line in report("why").splitlines() if "no root" in line)
-    assert why["unreached_bytes"] > 0 and "type 7" in row
+    assert why["unreached_bytes"] > 0
+    assert re.search(r"\d  no root that was seen +100% add ", report("why"))
     assert any(row["root"] is None for row in holders("--type", "type 7").values())
 
 
@@ -166,21 +165,23 @@ def compile_scheme(guile, name):
     return [guile, "--no-auto-compile", "-c", f'(load-compiled "{name}.go")']
 
 
-def check_census(programs, own_types, built_in_types, expected_holders):
-    """`programs` keep 1000 and 3000 objects of each type."""
+def check_census(programs, own_types, expected_holders):
+    """`programs` keep 1000 and 3000 objects of each type. The runtime has its own objects of the
+    built-in types, so those are counted under their holders."""
     record(*AT_EXIT, "-o", "old.msgpack", *programs[0])
     record(*AT_EXIT, "-o", "new.msgpack", *programs[1])
-    rows = types("--base", "old.msgpack", "new.msgpack")
+    both = ("--base", "old.msgpack", "new.msgpack")
+    rows = types(*both)
     for name, count in own_types.items():
         assert (rows[name]["live_objects"], rows[name]["change_objects"]) == (count, 2000), name
-    for name in built_in_types:
-        assert abs(rows[name]["change_objects"] - 2000) <= STALE, name
-    growth = {row["text"] for row in report_json("why", "--base", "old.msgpack", "new.msgpack")[
-        "growth"] if row["change_objects"] >= 2000}
-    assert growth >= set(expected_holders.values())
-    for name, holder in expected_holders.items():
-        found = holder_of(name, "new.msgpack")
-        assert (found["text"], found["live_objects"]) == (holder, 3000)
+    found = {(row["text"], kind["name"]): kind["objects"]
+             for row in holders("--type", "re:.", "new.msgpack").values() for kind in row["types"]}
+    assert {(text, name): count for (text, name), count in found.items()
+            if text in expected_holders and count > 10 and not name.endswith(" data")} == {
+        (text, name): count for text, counts in expected_holders.items()
+        for name, count in counts.items()}
+    assert {row["text"] for row in report_json("why", *both)["growth"]
+            if row["change_objects"] >= 2000} == set(expected_holders)
 
 
 @pytest.mark.parametrize("guile", [
@@ -190,10 +191,9 @@ def test_guile_counts_are_exact_and_holders_named(guile):
     program = compile_scheme(guile, "census")
     check_census([[*program, count] for count in (1000, 3000)],
                  {"<order>": 3000, "<größe>": 3000, "<shape>": 3000},
-                 ["string", "bytevector", "hash-table"],
-                 {"<order>": "variable orders", "<größe>": "parameter sizes",
-                  "<shape>": "fluid shapes", "bytevector": "fluid blobs",
-                  "hash-table": "fluid tables"})
+                 {"variable orders": {"<order>": 3000, "string": 3000},
+                  "parameter sizes": {"<größe>": 3000}, "fluid shapes": {"<shape>": 3000},
+                  "fluid blobs": {"bytevector": 3000}, "fluid tables": {"hash-table": 3000}})
 
 
 @needs("ecl")
@@ -203,9 +203,11 @@ def test_ecl_counts_are_exact_and_holders_named():
     check_census([["ecl", "--norc", "--load", "census.lisp", "--eval", f"(main {count})"]
                   for count in (1000, 3000)],
                  {"order": 3000, "shape": 3001},  # a class keeps a prototype
-                 ["string", "vector", "hash-table", "cons", "double-float"],
-                 {"order": "special variable *orders*", "shape": "special variable *shapes*",
-                  "hash-table": "function keep-tables", "double-float": "special variable *bound*"})
+                 {"special variable *orders*": {"order": 3000, "string": 3000},
+                  "special variable *shapes*": {"shape": 3000},
+                  "special variable *decoys*": {"vector": 3001},
+                  "special variable *bound*": {"cons": 3000, "double-float": 3000},
+                  "function keep-tables": {"hash-table": 3000, "double-float": 3000}})
 
 
 @needs_plugin("guile.so")
@@ -223,6 +225,7 @@ def test_a_leak_in_a_guile_web_server_is_found_in_two_commands():
     line = next(number for number, text in enumerate(source, 1) if text.endswith("; the leak"))
     text = report("why")
     first_row = text.split("allocated by\n")[1].splitlines()[0]
-    assert "variable receipt-cache" in first_row and "string data" in first_row
+    assert "variable receipt-cache" in first_row
     assert first_row.endswith(f"receipts.scm:{line}")
     assert "  receipt-cache → hash-table → pair → <receipt> → string\n" in text
+    assert re.search(r"\d+ string data .* \d+ <receipt> ", text)
