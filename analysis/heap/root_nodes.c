@@ -1,33 +1,60 @@
 #include "analysis/heap/root_nodes.h"
 
+#include <string.h>
+
 static const struct line *where_it_waits(const struct profile *profile, uint32_t stack)
 {
     return stack ? site_own_line(stack_site(profile, (struct frame_style){0}, stack)) : NULL;
 }
 
-/* Fills `heirs` with each root's new index. */
+/* A root and where it was among those loaded. */
+struct loaded_root {
+    struct heap_root root;
+    uint32_t index;
+};
+
+static uint64_t wait_key(const struct heap_root *root)
+{
+    return root->wait ? map_pair(root->wait->function, root->wait->number) : 0;
+}
+
+/* Zero only for parked stacks that are one root. */
+static int compare_roots(const void *left, const void *right)
+{
+    const struct loaded_root *one = left, *other = right;
+    const struct heap_root *a = &one->root, *b = &other->root;
+    int order = COMPARE(a->kind, b->kind);
+    order = order ? order : strcmp(a->name, b->name);
+    order = order ? order : strcmp(a->word, b->word);
+    order = order ? order : COMPARE(root_is_parked(a), root_is_parked(b));
+    if (order || !root_is_parked(a))
+        return order ? order : COMPARE(one->index, other->index);
+    return COMPARE(wait_key(a), wait_key(b));
+}
+
+/* Of two roots that are as near to an object, the earlier gets it. In order of name that is the same
+ * one in every snapshot. Fills `heirs` with each root's new index. */
 static bool merge_roots(struct heap *heap, uint32_t *heirs)
 {
-    struct intern_table keys = {0};
-    size_t kept = 0;
-    bool ok = true;
-    for (size_t i = 0; ok && i < heap->roots.count; i++) {
-        struct heap_root root = heap->roots.items[i];
-        root.wait = where_it_waits(heap->profile, root.stack);
-        const uint64_t key[] = {root_is_parked(&root) ? 0 : i + 1, (uintptr_t)root.word,
-                                (uintptr_t)root.name,
-                                root.wait ? map_pair(root.wait->function, root.wait->number) : 0};
-        uint32_t id;
-        ok = intern_bytes(&keys, key, sizeof key, &id);
-        if (ok && id > kept)
-            heap->roots.items[kept++] = root;
-        else if (ok)
-            heap->roots.items[id - 1].count += root.count;
-        heirs[i] = ok ? id - 1 : 0;
+    size_t count = heap->roots.count;
+    struct loaded_root *loaded = calloc(count + 1, sizeof *loaded);
+    if (!loaded)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        loaded[i] = (struct loaded_root){heap->roots.items[i], i};
+        loaded[i].root.wait = where_it_waits(heap->profile, loaded[i].root.stack);
     }
-    heap->roots.count = kept;
-    intern_table_free(&keys);
-    return ok;
+    qsort(loaded, count, sizeof *loaded, compare_roots);
+    heap->roots.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i && !compare_roots(&loaded[i - 1], &loaded[i]))
+            heap->roots.items[heap->roots.count - 1].count += loaded[i].root.count;
+        else
+            heap->roots.items[heap->roots.count++] = loaded[i].root;
+        heirs[loaded[i].index] = (uint32_t)heap->roots.count - 1;
+    }
+    free(loaded);
+    return true;
 }
 
 static bool end_row(struct graph *graph)

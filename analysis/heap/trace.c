@@ -87,25 +87,39 @@ static void claim_variables(struct walk *walk)
     }
 }
 
-/* An interior pointer is taken only where no path of ordinary ones leads. The nodes that
- * have some wait in the part of the queue that is done with. */
+/* The nodes that have interior pointers wait in the part of the queue that is done with. */
+struct progress {
+    size_t exact_done, interior_done, interior_end;
+};
+
+static void follow_exact_edges(struct walk *walk, struct progress *progress, enum tier tier)
+{
+    while (progress->exact_done < walk->queued) {
+        uint32_t node = take_queued(walk, progress->exact_done++);
+        if (follow_edges(walk, node, false, tier))
+            walk->queue[progress->interior_end++] = node;
+    }
+}
+
+/* Paths start at a language's own names where they can, since a runtime's globals tell its users
+ * little. An interior pointer is taken only where no path of ordinary ones leads. */
 static void walk_tier(struct walk *walk, enum tier tier)
 {
     const struct heap *heap = walk->heap;
-    size_t exact_done = walk->queued, interior_done = exact_done, interior_end = exact_done;
+    struct progress progress = {walk->queued, walk->queued, walk->queued};
     if (tier == TIER_DELIBERATE)
         claim_variables(walk);
-    for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++)
-        if (tier_of(heap_root_at(heap, node)->kind) == tier)
-            reach(walk, node, edge_to(heap_entry(heap), false), tier);
-    while (exact_done < walk->queued || interior_done < interior_end) {
-        if (exact_done == walk->queued) {
-            follow_edges(walk, walk->queue[interior_done++], true, tier);
-            continue;
+    for (int takes_all = false; takes_all <= true; takes_all++) {
+        for (uint32_t node = heap_object_count(heap); node < heap_entry(heap); node++) {
+            enum root_kind kind = heap_root_at(heap, node)->kind;
+            if (tier_of(kind) == tier && (takes_all || kind == ROOT_VARIABLE))
+                reach(walk, node, edge_to(heap_entry(heap), false), tier);
         }
-        uint32_t node = take_queued(walk, exact_done++);
-        if (follow_edges(walk, node, false, tier))
-            walk->queue[interior_end++] = node;
+        follow_exact_edges(walk, &progress, tier);
+    }
+    while (progress.interior_done < progress.interior_end) {
+        follow_edges(walk, walk->queue[progress.interior_done++], true, tier);
+        follow_exact_edges(walk, &progress, tier);
     }
 }
 

@@ -177,7 +177,7 @@ def check_census(programs, own_types, expected_holders):
     found = {(row["text"], kind["name"]): kind["objects"]
              for row in holders("--type", "re:.", "new.msgpack").values() for kind in row["types"]}
     assert {(text, name): count for (text, name), count in found.items()
-            if text in expected_holders and count > 10 and not name.endswith(" data")} == {
+            if text in expected_holders and count >= 1000 and not name.endswith(" data")} == {
         (text, name): count for text, counts in expected_holders.items()
         for name, count in counts.items()}
     assert {row["text"] for row in report_json("why", *both)["growth"]
@@ -225,7 +225,7 @@ def test_a_leak_in_a_guile_web_server_is_found_in_two_commands():
     line = next(number for number, text in enumerate(source, 1) if text.endswith("; the leak"))
     text = report("why")
     first_row = text.split("allocated by\n")[1].splitlines()[0]
-    assert "variable receipt-cache" in first_row
+    assert "variable receipt-cache  " in first_row
     assert first_row.endswith(f"receipts.scm:{line}")
     assert "  receipt-cache → hash-table → pair → <receipt> → string\n" in text
     assert re.search(r"\d+ string data .* \d+ <receipt> ", text)

@@ -7,6 +7,9 @@
 enum {
     MAX_FLUIDS = 8192,
     MAX_STATES = 16384,
+    VALUE_SLOTS = 1 << 14,
+    MAX_PROBES = 8,
+    FIRST_FREE_VARIABLE = 2, /* the word of a closure */
     MAX_CHAIN = 1024,
     MODULE_WORDS = 12, /* at least; the first field is its table */
     /* A dynamic state: two tables, a flag, and a cache of a cookie and then keys and values. */
@@ -21,12 +24,13 @@ enum {
 };
 
 /* It lies on the stack, because the collector scans static data. Beyond these limits a
- * fluid's values stay with the thread. */
+ * value stays with the thread or the closure that has it. */
 static struct findings {
     struct rtprof_holder fluids[MAX_FLUIDS]; /* each with the fluid as its identity */
     size_t fluid_count;
     scm_t_bits states[MAX_STATES];
     size_t state_count;
+    scm_t_bits bindings[VALUE_SLOTS]; /* by the hash of their values */
 } *found;
 
 static const scm_t_bits *slot_of(struct value value, size_t index)
@@ -42,21 +46,59 @@ static void note_fluid(struct value fluid, const char *kind, const char *name)
         found->fluids[found->fluid_count++] = holder;
 }
 
-static void name_variable(struct value pair)
+static scm_t_bits value_of(struct value binding)
 {
-    struct value variable = pair_rest(pair);
-    if (!value_is(variable, scm_tc7_variable))
-        return;
-    struct value symbol = pair_first(pair), value = value_field(variable, 1);
+    return value_word(pair_rest(binding), 1);
+}
+
+/* The place of the binding that has this value, or else a free one; NULL when there is none. */
+static scm_t_bits *place_for(scm_t_bits value)
+{
+    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+        scm_t_bits *place = &found->bindings[(scramble(value) + probe) % VALUE_SLOTS];
+        if (!*place || value_of(value_at(*place, true)) == value)
+            return place;
+    }
+    return NULL;
+}
+
+static bool name_slot(const scm_t_bits *slot, struct value binding, char name[HOST_NAME_BYTES])
+{
+    struct value symbol = pair_first(binding);
+    if (!value_is(symbol, scm_tc7_symbol) || !value_text(symbol, name))
+        return false;
+    rtprof_heap_name_slot(
+        slot, &(struct rtprof_holder){"variable", name, (const void *)pair_rest(binding).bits});
+    return true;
+}
+
+static void name_variable(struct value binding)
+{
+    struct value variable = pair_rest(binding), value = value_field(variable, 1);
     char name[HOST_NAME_BYTES];
-    if (!value.words || !value_is(symbol, scm_tc7_symbol) || !value_text(symbol, name))
+    if (!value_is(variable, scm_tc7_variable) || !value.words ||
+        !name_slot(slot_of(variable, 1), binding, name))
         return;
-    rtprof_heap_name_slot(slot_of(variable, 1),
-                          &(struct rtprof_holder){"variable", name, (const void *)variable.bits});
+    scm_t_bits *place = place_for(value.bits);
+    if (place && !*place)
+        *place = binding.bits;
     if (value_is(value, scm_tc7_fluid))
         note_fluid(value, "fluid", name);
     else if (parameter_fluid(value).words)
         note_fluid(parameter_fluid(value), "parameter", name);
+}
+
+/* Where a variable is never set, the compiler gives its value to the module's procedures. To their
+ * author that is still a use of the variable, and no second holder. */
+static void name_captured_values(struct value binding)
+{
+    struct value closure = value_at(value_of(binding), true);
+    char name[HOST_NAME_BYTES];
+    for (size_t i = FIRST_FREE_VARIABLE; value_is(closure, scm_tc7_program) && i < closure.words; i++) {
+        const scm_t_bits *place = place_for(value_word(closure, i));
+        if (place && *place)
+            name_slot(slot_of(closure, i), value_at(*place, true), name);
+    }
 }
 
 static void each_entry(struct value table, void (*visit_entry)(struct value pair))
@@ -72,8 +114,10 @@ static void each_entry(struct value table, void (*visit_entry)(struct value pair
 static void visit_struct(struct value value)
 {
     const char *type = guile_object_type((const void *)value.bits, value.words * sizeof value.bits);
-    if (type && strcmp(type, "module") == 0)
-        each_entry(struct_field(value, 0), name_variable);
+    if (!type || strcmp(type, "module") != 0)
+        return;
+    each_entry(struct_field(value, 0), name_variable);
+    each_entry(struct_field(value, 0), name_captured_values);
 }
 
 static void visit_hash_table(struct value table)
@@ -142,8 +186,7 @@ static void name_values(struct value state)
 
 void guile_describe_heap(void)
 {
-    struct findings findings;
-    findings.fluid_count = findings.state_count = 0;
+    struct findings findings = {0};
     found = &findings;
     objects_remember_names();
     rtprof_heap_each(visit);
