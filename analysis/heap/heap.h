@@ -100,7 +100,7 @@ static inline bool root_is_parked(const struct heap_root *root)
     return root->kind == ROOT_STACK && root->count;
 }
 
-/* The node before a reached one, on its shortest path. */
+/* The node before this one on its shortest path; beyond all nodes when there is none. */
 static inline uint32_t heap_parent(const struct heap *heap, uint32_t node)
 {
     return edge_target(heap->parents[node]);

@@ -2,6 +2,10 @@
 
 #include "analysis/heap/origins.h"
 
+enum {
+    MAX_HOPS_BEHIND = 8
+};
+
 struct census {
     const struct heap *heap;
     struct origin *origins;
@@ -11,7 +15,7 @@ struct census {
 };
 
 /* NULL when memory ran out. */
-static struct contents *contents_for(struct census *census, uint32_t object)
+static struct holding *holding_of(struct census *census, uint32_t object)
 {
     const struct heap *heap = census->heap;
     uint32_t root = heap->parents[object] == NO_NODE
@@ -23,7 +27,7 @@ static struct contents *contents_for(struct census *census, uint32_t object)
             return NULL;
         *place = (uint32_t)census->holdings->count;
     }
-    return &census->holdings->items[*place - 1].contents;
+    return &census->holdings->items[*place - 1];
 }
 
 static bool count_objects(struct census *census)
@@ -32,22 +36,37 @@ static bool count_objects(struct census *census)
         uint32_t type = heap_type_in(census->heap, span, object);
         if (!census->is_wanted[type])
             continue;
-        struct contents *contents = contents_for(census, object);
-        if (!contents ||
-            !contents_add(contents, (struct type_share){type, object, 1, span->object_bytes}))
+        struct holding *holding = holding_of(census, object);
+        if (!holding ||
+            !contents_add(&holding->contents, (struct type_share){type, object, 1, span->object_bytes}))
             return false;
     }
     return true;
 }
 
-static bool count_samples(struct census *census, struct frame_style style)
+/* The object itself if it is wanted, or a wanted one shortly before it on its path, or NO_NODE. */
+static uint32_t nearest_wanted(const struct census *census, uint32_t object)
 {
     const struct heap *heap = census->heap;
-    ARRAY_EACH(sample, &heap->samples)
-        if (census->is_wanted[heap_type_of(heap, sample->object)] &&
-            !contents_add_sample(contents_for(census, sample->object),
-                                 stack_site(heap->profile, style, sample->stack), sample->bytes))
+    for (int hops = 0; hops <= MAX_HOPS_BEHIND && object < heap_object_count(heap); hops++) {
+        if (census->is_wanted[heap_type_of(heap, object)])
+            return object;
+        object = heap_parent(heap, object);
+    }
+    return NO_NODE;
+}
+
+/* The objects have been counted, so their holdings exist. */
+static bool count_samples(struct census *census, struct frame_style style)
+{
+    ARRAY_EACH(sample, &census->heap->samples) {
+        uint32_t object = nearest_wanted(census, sample->object);
+        struct holding *holding = object == NO_NODE ? NULL : holding_of(census, object);
+        if (holding && !contents_add_sample(
+                           object == sample->object ? &holding->contents : &holding->behind,
+                           stack_site(census->heap->profile, style, sample->stack), sample->bytes))
             return false;
+    }
     return true;
 }
 
@@ -65,8 +84,10 @@ bool holdings_find(const struct heap *heap, struct frame_style style, const stru
                             calloc(heap->roots.count + 1, sizeof *census.places), holdings};
     bool ok = census.origins && census.is_wanted && census.places && count_objects(&census) &&
               count_samples(&census, style);
-    ARRAY_EACH(holding, holdings)
+    ARRAY_EACH(holding, holdings) {
         contents_sort(&holding->contents);
+        contents_sort(&holding->behind);
+    }
     ARRAY_SORT(holdings, compare_holdings);
     free(census.origins);
     free(census.is_wanted);
@@ -76,7 +97,9 @@ bool holdings_find(const struct heap *heap, struct frame_style style, const stru
 
 void holdings_free(holding_list *holdings)
 {
-    ARRAY_EACH(holding, holdings)
+    ARRAY_EACH(holding, holdings) {
         contents_free(&holding->contents);
+        contents_free(&holding->behind);
+    }
     ARRAY_FREE(holdings);
 }

@@ -8,6 +8,9 @@
 struct holding {
     const struct heap_root *root; /* NULL for what no root reaches */
     struct contents contents;
+    /* Only sites: those of the objects of other types that lie just behind these. Small objects are
+     * rarely sampled, but what they hold often is. */
+    struct contents behind;
 };
 
 typedef ARRAY(struct holding) holding_list;

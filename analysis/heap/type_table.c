@@ -84,7 +84,7 @@ static bool add_row(struct builder *builder, const struct object_type *type, str
     struct type_row *row = &builder->table->items[id - 1];
     struct type_figures *sum = is_before ? &row->before : &row->now;
     struct contents *sampled = 
-        tally->live.sites.count || builder->is_comparing ? &tally->live : &tally->allocated;
+        figures->live_bytes >= 0.5 || builder->is_comparing ? &tally->live : &tally->allocated;
     contents_sort(sampled);
     if (!is_before && sampled->sites.count && figures->live_bytes >= sum->live_bytes)
         row->site = sampled->sites.items[0].site;

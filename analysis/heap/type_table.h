@@ -13,7 +13,7 @@ struct type_figures {
 struct type_row {
     const struct object_type *type;
     struct type_figures now, before;
-    /* The site that allocated most of what is live or, failing that and outside a comparison, of
+    /* The site that allocated most of what is live or, if nothing is and outside a comparison, of
      * all. Its leaf is NULL when no sample tells. */
     struct site site;
 };

@@ -4,9 +4,6 @@
 
 #include <stddef.h>
 
-/* Unless --top says otherwise, text leaves out changes below this share of the largest. */
-#define NOTABLE_CHANGE 0.01
-
 struct changed_rows {
     void *items;
     size_t *count;

@@ -18,6 +18,10 @@ enum {
     WIDTH_FOR_SITES = 100,
 };
 
+/* Text leaves out changes below this share of the largest. Many small objects may be what keeps the
+ * large ones. */
+static const double notable_share = 1e-4;
+
 struct listing {
     struct type_moment now, before; /* the second has no profile unless there is a comparison */
     type_table rows;
@@ -75,6 +79,42 @@ static double change_of(const void *row)
     return type->now.live_bytes - type->before.live_bytes;
 }
 
+/* A type matters by what it keeps alive or by what it allocates, however small its live objects. */
+static double weight_of(const struct listing *listing, const struct type_row *row)
+{
+    double allocated_bytes = listing->now.profile->measures[MEASURE_ALLOCATED].total;
+    return fmax(fmax(row->now.live_bytes, row->now.retained_bytes) / fmax(listing->live_bytes, 1),
+                row->now.allocated_bytes / fmax(allocated_bytes, 1));
+}
+
+/* False when memory ran out. */
+static bool keep_weightiest(struct listing *listing, size_t most)
+{
+    type_table *rows = &listing->rows;
+    if (rows->count <= most)
+        return true;
+    double *weights = calloc(rows->count, sizeof *weights);
+    if (!weights)
+        return false;
+    for (size_t i = 0; i < rows->count; i++)
+        weights[i] = weight_of(listing, &rows->items[i]);
+    qsort(weights, rows->count, sizeof *weights, compare_falling_doubles);
+    size_t kept = 0, ties = 0;
+    for (size_t i = 0; i < most; i++)
+        ties += weights[i] == weights[most - 1];
+    ARRAY_EACH(row, rows) {
+        double weight = weight_of(listing, row);
+        bool wins_tie = weight == weights[most - 1] && ties;
+        ties -= wins_tie;
+        if (wins_tie || weight > weights[most - 1])
+            rows->items[kept++] = *row;
+    }
+    listing->left_out = rows->count - kept;
+    rows->count = kept;
+    free(weights);
+    return true;
+}
+
 static bool list_types(const struct report *report, bool is_text, struct listing *listing)
 {
     type_table *rows = &listing->rows;
@@ -84,10 +124,13 @@ static bool list_types(const struct report *report, bool is_text, struct listing
     if (!type_table_build(listing->now, listing->before.profile ? &listing->before : NULL,
                           why_type(report), rows))
         return FAIL_NO_MEMORY(report->error);
-    listing->left_out = keep_largest_changes(
-        (struct changed_rows){rows->items, &rows->count, sizeof *rows->items, change_of},
-        report_rows(report, is_text ? USUAL_ROWS : SIZE_MAX),
-        is_text && listing->before.profile && !report->options->top ? NOTABLE_CHANGE : 0);
+    size_t most = report_rows(report, is_text ? USUAL_ROWS : SIZE_MAX);
+    if (listing->before.profile)
+        listing->left_out = keep_largest_changes(
+            (struct changed_rows){rows->items, &rows->count, sizeof *rows->items, change_of}, most,
+            is_text && !report->options->top ? notable_share : 0);
+    else if (!keep_weightiest(listing, most))
+        return FAIL_NO_MEMORY(report->error);
     ARRAY_EACH(row, rows)
         listing->has_sites |= row->site.leaf && (!report->width || report->width >= WIDTH_FOR_SITES);
     return true;

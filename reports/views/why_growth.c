@@ -18,6 +18,9 @@ enum {
     PATH_PARTS = 10,
 };
 
+/* Unless --top says otherwise, text leaves out changes below this share of the largest. */
+static const double notable_share = 0.01;
+
 static double change_of(const void *change)
 {
     return (double)((const struct holder_change *)change)->bytes;
@@ -33,7 +36,7 @@ static bool find_changes(const struct report *report, bool is_text, holder_chang
     *left_out = keep_largest_changes(
         (struct changed_rows){changes->items, &changes->count, sizeof *changes->items, change_of},
         report_rows(report, is_text ? USUAL_ROWS : JSON_ROWS),
-        is_text && !report->options->top ? NOTABLE_CHANGE : 0);
+        is_text && !report->options->top ? notable_share : 0);
     return true;
 }
 

@@ -68,6 +68,7 @@ static bool write_holding(const struct report *report, const struct holding *hol
     else
         json_root(json, heap, NULL);
     json_contents(json, heap, &holding->contents);
+    json_sites(json, "held_sites", heap->profile, &holding->behind);
     json_close_object(json);
     return true;
 }

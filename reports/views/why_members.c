@@ -81,6 +81,18 @@ void json_site_bytes(struct json *json, const struct profile *profile,
     json_uint(json, "samples", site->samples);
 }
 
+void json_sites(struct json *json, const char *key, const struct profile *profile,
+                const struct contents *contents)
+{
+    json_open_array(json, key);
+    for (size_t i = 0; i < contents->sites.count && i < MAX_PARTS; i++) {
+        json_open_object(json, NULL);
+        json_site_bytes(json, profile, &contents->sites.items[i]);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
 void json_contents(struct json *json, const struct heap *heap, const struct contents *contents)
 {
     json_open_array(json, "types");
@@ -93,11 +105,5 @@ void json_contents(struct json *json, const struct heap *heap, const struct cont
         json_close_object(json);
     }
     json_close_array(json);
-    json_open_array(json, "sites");
-    for (size_t i = 0; i < contents->sites.count && i < MAX_PARTS; i++) {
-        json_open_object(json, NULL);
-        json_site_bytes(json, heap->profile, &contents->sites.items[i]);
-        json_close_object(json);
-    }
-    json_close_array(json);
+    json_sites(json, "sites", heap->profile, contents);
 }

@@ -16,6 +16,9 @@ void json_allocating_site(struct json *json, const struct profile *profile, stru
 /* Those, "bytes" and "samples". */
 void json_site_bytes(struct json *json, const struct profile *profile,
                      const struct site_bytes *site);
+/* A list of the largest few. */
+void json_sites(struct json *json, const char *key, const struct profile *profile,
+                const struct contents *contents);
 /* "types" and "sites", the largest few of each. */
 void json_contents(struct json *json, const struct heap *heap, const struct contents *contents);
 

@@ -122,8 +122,15 @@ static bool print_holding_list(const struct report *report, const holding_list *
     bool ok = holder_table_print(&table);
     if (shown < holdings->count)
         fprintf(report->out, "--top %zu shows every root.\n", holdings->count);
-    for (size_t i = 0; ok && i < shown; i++)
+    for (size_t i = 0; ok && i < shown; i++) {
+        const struct contents *behind = &holdings->items[i].behind;
+        size_t printed = lines.count;
         ok = add_typical_path(report, &lines, &holdings->items[i].contents, bytes);
+        if (lines.count > printed && behind->sites.count)
+            fprintf(report->out, "      which hold about %s from %s\n",
+                    format_bytes(behind->sites.items[0].bytes).text,
+                    site_phrase(report->profile, behind->sites.items[0].site).text);
+    }
     path_lines_end(&lines, report);
     return ok;
 }

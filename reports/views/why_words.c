@@ -104,7 +104,7 @@ struct phrase contents_phrase(const struct heap *heap, const struct contents *co
         const struct type_share *share = &contents->types.items[i];
         const struct object_type *type = heap_type(heap, share->type);
         text = phrase_of("%s%s%" PRIu64 " %s%s (%s)", text.text, i ? ", " : "", share->objects,
-                         has_name(type) ? "" : "of ", type_identity(type),
+                         has_name(type) ? "" : "objects of ", type_identity(type),
                          format_bytes((double)share->bytes).text);
     }
     return contents->types.count > MAX_LISTED_TYPES ? phrase_of("%s, ...", text.text) : text;
@@ -115,7 +115,8 @@ static struct phrase types_phrase(const struct heap *heap, const struct hop *hop
 {
     struct phrase names = {""};
     for (size_t i = 0; i < MAX_PERIOD && hop->types[i]; i++)
-        names = phrase_of("%s%s%s", names.text, i ? ", " : "",
+        if (!i || heap_type(heap, hop->types[i])->owner != hop->types[i - 1])
+            names = phrase_of("%s%s%s", names.text, i ? ", " : "",
                           type_identity(heap_type(heap, hop->types[i])));
     return hop->has_more_types ? phrase_of("%s, ...", names.text) : names;
 }

@@ -229,3 +229,5 @@ def test_a_leak_in_a_guile_web_server_is_found_in_two_commands():
     assert first_row.endswith(f"receipts.scm:{line}")
     assert "  receipt-cache → hash-table → pair → <receipt> → string\n" in text
     assert re.search(r"\d+ string data .* \d+ <receipt> ", text)
+    assert " <receipt>" in report("types")
+    assert re.search(f"which hold about .* receipts.scm:{line}", report("why", "--type", "receipt"))
