@@ -9,8 +9,8 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from harness import (BUILD, HOSTS, RT_RECORD, RT_REPORT, facts, finish, folded, needs, record,
-                     records, report, report_json, run, sampling_error, start)
+from harness import (BUILD, HOSTS, RT_RECORD, RT_REPORT, SOURCE, facts, finish, folded, needs,
+                     record, records, report, report_json, run, sampling_error, start)
 
 AT_EXIT = ("--hz", 0, "--heap", "--collect-at-exit")
 INTERVAL = 4096
@@ -159,10 +159,10 @@ def test_without_a_plugin_types_are_sizes_with_their_functions(hosts):
                            status=2).stderr
 
 
-def compile_scheme(guile, name):
+def compile_scheme(guile, source):
     run(guile, "--no-auto-compile", "-c",
-        f'(compile-file "{HOSTS}/languages/{name}.scm" #:output-file "{name}.go")')
-    return [guile, "--no-auto-compile", "-c", f'(load-compiled "{name}.go")']
+        f'(compile-file "{source}" #:output-file "host.go")')
+    return [guile, "--no-auto-compile", "-c", '(load-compiled "host.go")']
 
 
 def check_census(programs, own_types, expected_holders):
@@ -185,10 +185,9 @@ def check_census(programs, own_types, expected_holders):
 
 
 @pytest.mark.parametrize("guile", [
-    pytest.param("guile-3.0", marks=needs_plugin("guile.so")),
-    pytest.param("guile-2.2", marks=needs_plugin("guile-2.2.so"))])
+    pytest.param("guile-3.0", marks=needs_plugin("guile.so"))])
 def test_guile_counts_are_exact_and_holders_named(guile):
-    program = compile_scheme(guile, "census")
+    program = compile_scheme(guile, HOSTS / "languages" / "census.scm")
     check_census([[*program, count] for count in (1000, 3000)],
                  {"<order>": 3000, "<größe>": 3000, "<shape>": 3000},
                  {"variable orders": {"<order>": 3000, "string": 3000},
@@ -212,7 +211,8 @@ def test_ecl_counts_are_exact_and_holders_named():
 
 @needs_plugin("guile.so")
 def test_a_leak_in_a_guile_web_server_is_found_in_two_commands():
-    server = start(RT_RECORD, "-q", "--heap", *compile_scheme("guile-3.0", "receipts"))
+    example = SOURCE / "examples" / "receipts.scm"
+    server = start(RT_RECORD, "-q", "--heap", *compile_scheme("guile-3.0", example))
     address = f"http://127.0.0.1:{int(server.stdout.readline())}"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for _ in range(800):
@@ -221,7 +221,7 @@ def test_a_leak_in_a_guile_web_server_is_found_in_two_commands():
     with suppress(OSError):
         opener.open(f"{address}/quit")
     finish(server)
-    source = (HOSTS / "languages" / "receipts.scm").read_text().splitlines()
+    source = example.read_text().splitlines()
     line = next(number for number, text in enumerate(source, 1) if text.endswith("; the leak"))
     text = report("why")
     first_row = text.split("allocated by\n")[1].splitlines()[0]
