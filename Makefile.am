@@ -49,6 +49,7 @@ include build-aux/make/agent.am
 include build-aux/make/portability.am
 include build-aux/make/library.am
 include build-aux/make/plugins.am
+include build-aux/make/nix.am
 include build-aux/make/scheme.am
 include build-aux/make/recorder.am
 include build-aux/make/symbols.am

@@ -129,9 +129,9 @@ struct module_gone_message {
 
 struct name_message {
     uint32_t id;
-    uint32_t line;
     uint32_t roles; /* enum function_role */
-    uint32_t unused;
+    uint32_t function_line, line;
+    uint64_t file_bytes; /* unless it is 0, the lines are offsets into a file of this size */
     /* then the name and the file, each with its NUL */
 };
 

@@ -3,6 +3,7 @@
 
 #include "analysis/load/samples.h"
 #include "analysis/memory/live_follow.h"
+#include "analysis/model/live_advice.h"
 #include "base/common.h"
 #include "base/units.h"
 #include "formats/heap_records.h"
@@ -184,16 +185,21 @@ static bool add_doubts(struct profile *profile)
     const struct live_part *part = profile->parts[PART_LIVE];
     if (!part || part->is_at_peak)
         return true;
+    if (profile->settings.collect_at_exit)
+        return !profile_is_of_nix(profile) ||
+               profile_warn(profile,
+                            "Nix drops its data before it exits, so --collect-at-exit may find "
+                            "none; record with %s instead.",
+                            live_remedy(profile));
     double since_bytes = 0;
     ARRAY_EACH(stretch, &part->stretches)
         since_bytes += live_stretch_counts(stretch) ? stretch->moment.allocated_since_bytes : 0;
-    if (since_bytes <= profile->measures[MEASURE_ALLOCATED].total / 2 ||
-        profile->settings.collect_at_exit)
+    if (since_bytes <= profile->measures[MEASURE_ALLOCATED].total / 2)
         return true;
     return profile_warn(profile,
                         "Live bytes leave out the %s allocated after the last collection; "
-                        "record with --collect-at-exit.",
-                        format_bytes(since_bytes).text);
+                        "record with %s.",
+                        format_bytes(since_bytes).text, live_remedy(profile));
 }
 
 const struct part_loader live_loader = {.on_record = on_record,

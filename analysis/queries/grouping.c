@@ -3,12 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/model/frames.h"
+
 struct grouping {
     struct profile *profile;
     const char *key;
-    bool has_found_key;
+    bool has_found_key, is_by_file;
     struct map roots_by_name;    /* by the address of interned text */
     struct map roots_by_context; /* to stacks of one frame */
+    struct map roots_by_stack;   /* likewise, for files */
     struct map copies;           /* a root and a stack, to that stack's copy under the root */
     ARRAY(uint32_t) path;        /* scratch */
 };
@@ -51,6 +54,18 @@ static uint32_t add_stack(struct profile *profile, uint32_t parent, uint32_t loc
     return (uint32_t)profile->stacks.count - 1;
 }
 
+static uint32_t root_named(struct grouping *grouping, const char *text)
+{
+    struct profile *profile = grouping->profile;
+    const char *name = profile_text(profile, text, strlen(text));
+    if (!name)
+        return 0;
+    uint32_t root = (uint32_t)map_get(&grouping->roots_by_name, (uintptr_t)name);
+    if (!root)
+        root = add_stack(profile, 0, profile_add_marker(profile, name));
+    return root && map_put(&grouping->roots_by_name, (uintptr_t)name, root) ? root : 0;
+}
+
 static uint32_t root_for(struct grouping *grouping, uint32_t context)
 {
     struct profile *profile = grouping->profile;
@@ -62,22 +77,38 @@ static uint32_t root_for(struct grouping *grouping, uint32_t context)
         grouping->has_found_key = true;
     else
         snprintf(text, sizeof text, "%s=[none]", grouping->key);
-    const char *name = profile_text(profile, text, strlen(text));
-    if (!name)
-        return 0;
-    root = (uint32_t)map_get(&grouping->roots_by_name, (uintptr_t)name);
-    if (!root)
-        root = add_stack(profile, 0, profile_add_marker(profile, name));
-    return root && map_put(&grouping->roots_by_name, (uintptr_t)name, root) &&
-                   map_put(&grouping->roots_by_context, context, root)
-               ? root
-               : 0;
+    root = root_named(grouping, text);
+    return root && map_put(&grouping->roots_by_context, context, root) ? root : 0;
+}
+
+/* A primitive, and whatever else has no source, counts for the nearest caller that has one. */
+static const char *innermost_file(const struct profile *profile, uint32_t stack)
+{
+    struct frame_walk walk =
+        frame_walk_start(profile, frame_style_for(MEASURE_ALLOCATED, false, false), stack);
+    for (const struct line *line; (line = frame_walk_next(&walk));) {
+        const struct function *function = &profile->functions.items[line->function];
+        if (*function->file && !(function->roles & ROLE_COLLECTOR))
+            return function->file;
+    }
+    return "[none]";
+}
+
+static uint32_t root_for_file(struct grouping *grouping, uint32_t stack)
+{
+    uint32_t root = (uint32_t)map_get(&grouping->roots_by_stack, stack);
+    if (root)
+        return root;
+    char text[2048];
+    snprintf(text, sizeof text, "file=%s", innermost_file(grouping->profile, stack));
+    root = root_named(grouping, text);
+    return root && map_put(&grouping->roots_by_stack, stack, root) ? root : 0;
 }
 
 static bool regroup(struct grouping *grouping, uint32_t context, uint32_t *stack)
 {
     struct profile *profile = grouping->profile;
-    uint32_t root = root_for(grouping, context);
+    uint32_t root = grouping->is_by_file ? root_for_file(grouping, *stack) : root_for(grouping, context);
     uint32_t copy = 0;
     grouping->path.count = 0;
     for (uint32_t at = *stack;
@@ -126,7 +157,7 @@ static bool regroup_all(struct grouping *grouping)
             return false;
     return grouping->has_found_key || !grouping->roots_by_context.count ||
            profile_warn(profile,
-                        "No sample has a label '%s'; --by takes thread, process, cpu or a key "
+                        "No sample has a label '%s'; --by takes thread, process, cpu, file or a key "
                         "given to rtprof_label_set.",
                         grouping->key);
 }
@@ -134,11 +165,16 @@ static bool regroup_all(struct grouping *grouping)
 bool profile_group(struct profile *profile, const char *key, struct error *error)
 {
     if (!*key || strchr(key, '='))
-        return FAIL(error, "--by takes thread, process, cpu or a label's key, without a value");
+        return FAIL(error, "--by takes thread, process, cpu, file or a label's key, without a value");
     struct grouping grouping = {.profile = profile, .key = profile_text(profile, key, strlen(key))};
+    /* A label of that name comes first. */
+    grouping.is_by_file = strcmp(key, "file") == 0;
+    for (size_t id = 1; id < profile->contexts.count; id++)
+        grouping.is_by_file &= !label_value(&profile->contexts.items[id], key);
     bool ok = grouping.key && regroup_all(&grouping);
     map_free(&grouping.roots_by_name);
     map_free(&grouping.roots_by_context);
+    map_free(&grouping.roots_by_stack);
     map_free(&grouping.copies);
     ARRAY_FREE(&grouping.path);
     return ok || FAIL_NO_MEMORY(error);

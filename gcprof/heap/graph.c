@@ -5,6 +5,7 @@
 #include "gcprof/heap/output.h"
 #include "gcprof/heap/pointers.h"
 #include "gcprof/heap/root_scan.h"
+#include "gcprof/heap/suspects.h"
 #include "gcprof/heap/types.h"
 
 void graph_write(const struct roots *roots, int fd)
@@ -14,6 +15,7 @@ void graph_write(const struct roots *roots, int fd)
     heap_index_build(&index);
     pointers_prepare(&index, roots);
     types_prepare(&index);
+    suspects_prepare(roots);
     holders_describe(&index);
     for (struct object object = {0}; heap_index_next(&index, &object);) {
         output_begin_object(&object);

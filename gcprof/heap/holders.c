@@ -43,14 +43,19 @@ static struct transfer_root root_of(enum root_kind kind, const struct rtprof_hol
     return root;
 }
 
+void holders_begin_slots(const struct rtprof_holder *holder)
+{
+    struct transfer_root root = root_of(ROOT_VARIABLE, holder);
+    root.is_slot = true;
+    output_begin_root(&root);
+}
+
 void rtprof_heap_name_slot(const void *slot, const struct rtprof_holder *holder)
 {
     int64_t edge = objects_index() ? pointers_take_slot((uintptr_t)slot) : NO_EDGE;
     if (edge == NO_EDGE)
         return;
-    struct transfer_root root = root_of(ROOT_VARIABLE, holder);
-    root.is_slot = true;
-    output_begin_root(&root);
+    holders_begin_slots(holder);
     output_root_pointer(0, (uint32_t)edge);
 }
 

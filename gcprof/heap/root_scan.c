@@ -29,8 +29,13 @@ static uintptr_t word_at(const struct root_range *range, uintptr_t slot)
 }
 
 /* From the top down, since a stack whose extent was guessed ends at its guard page. */
-static void scan_range(const struct root_range *range)
+void root_scan_words(const struct root_range *range,
+                     void (*visit)(uintptr_t slot, uintptr_t word, bool is_in_stack))
 {
+    if (range->start == range->end) {
+        visit(0, range->start, false);
+        return;
+    }
     const uintptr_t word_bytes = sizeof(uintptr_t);
     uintptr_t end = range->end - range->end % word_bytes;
     for (uintptr_t start; end > range->start; end = start) {
@@ -39,7 +44,7 @@ static void scan_range(const struct root_range *range)
         if (!is_readable && range->kind == ROOT_STACK)
             return;
         for (uintptr_t slot = start; is_readable && slot < end; slot += word_bytes)
-            add_pointer(slot, word_at(range, slot), range->kind == ROOT_STACK);
+            visit(slot, word_at(range, slot), range->kind == ROOT_STACK);
     }
 }
 
@@ -53,10 +58,7 @@ static void write_range(const struct root_range *range)
     }
     if (range->start == range->end || !holders_begin_stack(range->end))
         output_begin_root(&root);
-    if (range->start == range->end)
-        add_pointer(0, range->start, false);
-    else
-        scan_range(range);
+    root_scan_words(range, add_pointer);
 }
 
 /* False when it was there already. */

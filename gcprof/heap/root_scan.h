@@ -5,5 +5,7 @@
 #include "gcprof/heap/child.h"
 
 void root_scan(const struct heap_index *index, const struct roots *roots);
+void root_scan_words(const struct root_range *range,
+                     void (*visit)(uintptr_t slot, uintptr_t word, bool is_in_stack));
 
 #endif

@@ -39,6 +39,19 @@ struct rtprof_procedure {
 
 /* A frame that is named now. Equal procedures give the same frame. 0 when there is no more room. */
 rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure);
+/* The same, for one of the procedure's lines. */
+rtprof_frame rtprof_frame_on_line(const struct rtprof_procedure *procedure, uint32_t line);
+
+/* For a runtime whose positions are bytes of the source file, counted from 0. */
+struct rtprof_offsets {
+    uint32_t procedure, frame;
+    uint32_t file_bytes;
+};
+
+/* A frame whose lines are found later: the recorder reads the procedure's file. If that is gone or
+ * has another size, the frame has no line and the report says so. */
+rtprof_frame rtprof_frame_at_offset(const struct rtprof_procedure *procedure,
+                                    const struct rtprof_offsets *offsets);
 /* A frame that is named later, by the code that is registered at `address`. */
 rtprof_frame rtprof_frame_at(uintptr_t address);
 
@@ -188,6 +201,20 @@ void rtprof_heap_name_object(const void *object, const struct rtprof_holder *hol
  * the holder's: {"fiber", "worker"}. It is unwound from `parked`, whose pc is a return address, or
  * 0 if unknown. Reports count such stacks by holder and by where they wait. */
 void rtprof_heap_name_stack(const struct rtprof_step *parked, const struct rtprof_holder *holder);
+
+/* A slot that may well be all that keeps its target, as a thunk's is for an environment. */
+struct rtprof_suspect {
+    const void *slot;     /* in the object */
+    const void *identity; /* of its holder */
+};
+
+typedef bool rtprof_suspect_finder(const struct rtprof_object *object,
+                                   struct rtprof_suspect *suspect);
+
+/* Like rtprof_heap_name_slot, but only for the outermost suspects whose targets nothing else leads
+ * to. Of several with one target, the first stands for all. */
+void rtprof_heap_name_suspects(rtprof_suspect_finder *find,
+                               struct rtprof_holder (*describe)(const void *identity));
 
 /* ---- Other help ---- */
 

@@ -4,6 +4,7 @@
 #include "protocol/plugin_messages.h"
 #include "recorder/image/extension.h"
 #include "recorder/image/mappings.h"
+#include "recorder/image/sources.h"
 #include "symbols/languages/rules.h"
 
 /* A frame of the recorder's own: the function at an address, without what is inlined there. */
@@ -147,10 +148,12 @@ void image_define_name(struct image *image, const struct message *message)
     const char *file = name + strlen(name) + 1;
     struct source_line line = {.function = name,
                                .function_file = file,
-                               .function_line = head->line,
+                               .function_line = head->function_line,
                                .roles = head->roles,
                                .file = file,
                                .line = head->line};
+    if (head->file_bytes)
+        sources_find_lines(image, head->file_bytes, &line);
     struct catalog *catalog = &image->recorder->catalog;
     uint32_t place = catalog_place(catalog, 0, 0, &line, 1);
     catalog_check(catalog, place && map_put(&image->names, head->id, place));

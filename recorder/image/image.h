@@ -45,11 +45,13 @@ struct image {
     struct ring_reader reader;
     message_batches backlog; /* oldest first */
     bool is_damaged;         /* some message made no sense */
+    bool has_missed_source;  /* and has said so */
     ARRAY(struct mapping) mappings;
     struct map definitions_seen;
     struct map frame_places;
     struct recent_stacks allocating_stacks;
     struct map names;                   /* id to place */
+    struct map sources;                 /* a path's text and a size, to its lines */
     struct map label_sets;              /* id to an entry of recorder.label_sets */
     struct map threads;                 /* tid to struct image_thread * */
     struct image_thread *latest_thread; /* or NULL */

@@ -9,6 +9,7 @@
 #include "recorder/image/malloc_blocks.h"
 #include "recorder/image/mappings.h"
 #include "recorder/image/messages.h"
+#include "recorder/image/sources.h"
 #include "recorder/image/threads.h"
 #include "recorder/image/totals.h"
 
@@ -87,6 +88,7 @@ void image_close(struct image *image)
     map_free(&image->frame_places);
     recent_stacks_free(&image->allocating_stacks);
     map_free(&image->names);
+    sources_free(image);
     map_free(&image->label_sets);
     ring_reader_close(&image->reader);
     if (image->pidfd >= 0)

@@ -67,9 +67,9 @@ uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t pa
     return 0;
 }
 
-uint32_t definitions_add_name(const char *name, const char *file, uint32_t line, uint32_t roles)
+uint32_t definitions_add_place(const char *name, const char *file, struct name_message head)
 {
-    struct name_message head = {.id = ++name_count, .line = line, .roles = roles};
+    head.id = ++name_count;
     const struct ring_part parts[] = {
         {&head, sizeof head},
         {name, strnlen(name, MAX_NAME_BYTES)},
@@ -78,6 +78,12 @@ uint32_t definitions_add_name(const char *name, const char *file, uint32_t line,
         {"", 1},
     };
     return definitions_add(MESSAGE_NAME, parts, COUNT_OF(parts)) ? head.id : 0;
+}
+
+uint32_t definitions_add_name(const char *name, const char *file, uint32_t line, uint32_t roles)
+{
+    return definitions_add_place(
+        name, file, (struct name_message){.roles = roles, .function_line = line, .line = line});
 }
 
 /* Their writers did not come through the fork. */

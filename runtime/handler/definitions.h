@@ -4,6 +4,7 @@
 #ifndef RUNTIME_HANDLER_DEFINITIONS_H
 #define RUNTIME_HANDLER_DEFINITIONS_H
 
+#include "protocol/messages.h"
 #include "runtime/handler/state.h"
 
 /* Returns a serial number above 0, or 0 when the log is full, which the report then says. */
@@ -12,6 +13,8 @@ uint32_t definitions_add(unsigned type, const struct ring_part *parts, size_t pa
 /* An id for FRAME_NAMED and for object types, or 0. Each call makes a new one. `file` may
  * be NULL. */
 uint32_t definitions_add_name(const char *name, const char *file, uint32_t line, uint32_t roles);
+/* The same, with all that `head` can say. */
+uint32_t definitions_add_place(const char *name, const char *file, struct name_message head);
 
 /* For a forked child. */
 void definitions_drop_pending(void);

@@ -23,12 +23,16 @@ enum {
 
 static struct {
     const char *symbol; /* that gives the runtime away */
+    const char *companion; /* if there must be a second one */
     const char *file;
-    atomic_flag was_tried;
+    bool is_shown; /* since `walk` needs the plugin's own frames */
+    _Atomic bool was_tried;
 } runtimes[] = {
-    {"scm_with_guile", "guile.so", ATOMIC_FLAG_INIT},
-    {"cl_boot", "ecl.so", ATOMIC_FLAG_INIT},
-    {"_fiber_get_stack_top", "crystal.so", ATOMIC_FLAG_INIT},
+    {.symbol = "scm_with_guile", .file = "guile.so"},
+    {.symbol = "cl_boot", .file = "ecl.so"},
+    {.symbol = "_fiber_get_stack_top", .file = "crystal.so"},
+    /* A stripped Nix exports nothing, so its plugin looks at any C++ with the collector. */
+    {.symbol = "GC_malloc_many", .companion = "__dynamic_cast", .file = "nix.so", .is_shown = true},
 };
 
 /* Kept, because every recording should tell of them and none may be running yet. */
@@ -48,8 +52,8 @@ static void note_problem(const char *introduction, const char *detail)
     agent_warn(problems[index].text);
 }
 
-/* Ours are hidden from stacks. The user's may hold code of the runtime too. */
-static void load_file(const char *path, bool is_ours)
+/* Most of ours are hidden from stacks. The user's may hold code of the runtime too. */
+static void load_file(const char *path, bool is_hidden)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     __typeof__(&rtprof_plugin_init) init = handle ? dlsym(handle, "rtprof_plugin_init") : NULL;
@@ -57,7 +61,7 @@ static void load_file(const char *path, bool is_ours)
         note_problem("A plugin did not load, so its language shows as native frames: ", dlerror());
         return;
     }
-    if (is_ours && agent_lock()) {
+    if (is_hidden && agent_lock()) {
         module_map_hide((uintptr_t)init);
         agent_unlock();
     }
@@ -108,11 +112,11 @@ bool plugins_own_path(const char *file, char path[PATH_MAX])
     return snprintf(path, PATH_MAX, "%s/rtprof/%s", directory, file) < PATH_MAX;
 }
 
-static void load_own(const char *file)
+static void load_own(const char *file, bool is_shown)
 {
     char path[PATH_MAX];
     if (plugins_own_path(file, path))
-        load_file(path, true);
+        load_file(path, !is_shown);
 }
 
 void plugins_load(void)
@@ -123,8 +127,9 @@ void plugins_load(void)
         load_named_by_user();
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (dynamic_find_anywhere(runtimes[i].symbol) &&
-            !atomic_flag_test_and_set(&runtimes[i].was_tried))
-            load_own(runtimes[i].file);
+            (!runtimes[i].companion || dynamic_find_anywhere(runtimes[i].companion)) &&
+            !atomic_exchange(&runtimes[i].was_tried, true))
+            load_own(runtimes[i].file, runtimes[i].is_shown);
 }
 
 void *rtprof_find_symbol(const char *name)

@@ -28,7 +28,7 @@ _rtprof_offer_values() {
         grep -o '[a-z-]\+') ;;
     --unwinder:*) _rtprof_offer < <(printf '%s\n' cached libunwind compare) ;;
     --calls:*) _rtprof_offer < <(printf '%s\n' trace cpu memory lines memo no-builtins) ;;
-    --by:*) _rtprof_offer < <(printf '%s\n' thread process cpu) ;;
+    --by:*) _rtprof_offer < <(printf '%s\n' thread process cpu file) ;;
     --at:*) _rtprof_offer <<<peak ;;
     *:PID) _rtprof_offer < <(cd /proc && printf '%s\n' [0-9]*) ;;
     *:FILE) _rtprof_offer_paths -f ;;

@@ -94,7 +94,7 @@ static const struct option_row rows[] = {
      "only samples from T after the start"},
     {"to", 0, "T", parse_duration_option, FIELD(selection.to_ns), 1, 0, "only samples before T"},
     {"by", 0, "KEY", parse_text_option, FIELD(group_by), 0, 0,
-     "group by thread, process, cpu or a label's key"},
+     "group by thread, process, cpu, file or a label's key"},
     {"at", 0, "peak", parse_moment, FIELD(selection.at_peak), 0, 0,
      "live data at its peak, not at the end"},
     {"malloc", 0, NULL, parse_flag_option, FIELD(malloc), 0, 0,

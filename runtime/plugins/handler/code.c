@@ -17,20 +17,44 @@ enum {
 };
 
 /* A name that is defined twice costs only room: the recorder merges equal functions. */
-rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure)
+static rtprof_frame name_frame(const struct rtprof_procedure *procedure, struct name_message head)
 {
-    if (!procedure || !procedure->name)
+    if (!procedure->name)
         return 0;
-    uint32_t roles = (procedure->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
-    uint64_t hash = mix_bits((uint64_t)procedure->line << 32 | roles);
+    head.roles = (procedure->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
+    uint64_t hash = mix_bits((uint64_t)head.function_line << 32 | head.roles);
+    hash = mix_bits(hash ^ (head.file_bytes << 32 | head.line));
     struct name_slot *slot = name_slot_find(hash, procedure->name, procedure->file, true);
     uint64_t id = slot ? slot->id : 0;
     if (!id) {
-        id = definitions_add_name(procedure->name, procedure->file, procedure->line, roles);
+        id = definitions_add_place(procedure->name, procedure->file, head);
         if (slot)
             slot->id = id;
     }
     return id ? FRAME(FRAME_NAMED, id) : 0;
+}
+
+rtprof_frame rtprof_frame_on_line(const struct rtprof_procedure *procedure, uint32_t line)
+{
+    if (!procedure)
+        return 0;
+    return name_frame(procedure,
+                      (struct name_message){.function_line = procedure->line, .line = line});
+}
+
+rtprof_frame rtprof_frame_named(const struct rtprof_procedure *procedure)
+{
+    return procedure ? rtprof_frame_on_line(procedure, procedure->line) : 0;
+}
+
+rtprof_frame rtprof_frame_at_offset(const struct rtprof_procedure *procedure,
+                                    const struct rtprof_offsets *offsets)
+{
+    if (!procedure || !offsets || !offsets->file_bytes)
+        return rtprof_frame_named(procedure);
+    return name_frame(procedure, (struct name_message){.function_line = offsets->procedure,
+                                                       .line = offsets->frame,
+                                                       .file_bytes = offsets->file_bytes});
 }
 
 rtprof_frame rtprof_frame_at(uintptr_t address)
