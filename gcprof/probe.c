@@ -64,6 +64,7 @@ static void start(struct recording *recording)
 static void stop(struct recording *recording)
 {
     forget_if_unloaded();
+    collector_warn_of_other();
     collector_publish_totals();
     sampler_configure(recording);
 }

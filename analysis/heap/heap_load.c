@@ -277,8 +277,8 @@ static bool add_doubts(struct profile *profile)
         {GAP_ROOTS_GUESSED,
          "This libgc is static or binds its own calls, so the snapshot guesses its roots: all "
          "writable data, whole stacks, and the GC_add_roots calls that were seen."},
-        {GAP_ROOTS_UNSEEN, "The collector marked from roots without a call that could be hooked, "
-                           "so the snapshot lacks some; build libgc with -O2 and without -flto."},
+        {GAP_ROOTS_UNSEEN, "This build of the collector marks from some roots unseen, so the "
+                           "snapshot lacks them; use a shared libgc that gcc built."},
         {GAP_ROOTS_LOST, "The collector had too many root ranges; the snapshot lacks some."},
         {GAP_MARK_PROCEDURES,
          "Mark procedures could not be run, so their objects were scanned word by word."},

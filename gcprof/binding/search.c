@@ -14,6 +14,7 @@
 #include "runtime/process/symbol_lookup.h"
 
 #define ANCHOR "GC_generic_malloc_many"
+#define IS_IN_USE "GC_is_init_called"
 #define ONLY_TIME ", so only time is sampled; "
 
 enum {
@@ -23,6 +24,7 @@ enum {
 
 static uint64_t rejected[MAX_REJECTED]; /* modules, by identity */
 static size_t rejected_count;
+static uintptr_t other_collector;
 static char problem[512];
 static char informed[RECORDING_SLOTS][CHANNEL_NAME_SIZE]; /* recorders that know of its code */
 
@@ -182,6 +184,14 @@ static bool adopt(uintptr_t address)
     return true;
 }
 
+static void note_other(const struct dynamic_module *module, void *unused)
+{
+    (void)unused;
+    void *found = dynamic_find_symbol(module, IS_IN_USE);
+    if (found && found != (void *)collector.is_init_called)
+        other_collector = (uintptr_t)found;
+}
+
 /* In the loader's order, which is the one that calls through slots are bound in. */
 void collector_search(void)
 {
@@ -194,6 +204,21 @@ void collector_search(void)
         if (!adopt(candidate))
             rejected[rejected_count++] = module_identity(candidate);
     }
+    if (collector.is_found)
+        dynamic_visit(0, note_other, NULL);
+}
+
+/* It may well lie idle: librtprof brings a shared one to a program that has its own. */
+void collector_warn_of_other(void)
+{
+    __typeof__(&GC_is_init_called) is_in_use =
+        other_collector ? dynamic_find_beside(other_collector, IS_IN_USE) : NULL;
+    if (!is_in_use || is_in_use == collector.is_init_called || !is_in_use())
+        return;
+    char text[sizeof problem];
+    snprintf(text, sizeof text, "The program also uses a second collector, in %s, which is not seen.",
+             name_of(other_collector));
+    agent_warn(text);
 }
 
 void collector_introduce(const struct recording *recording)

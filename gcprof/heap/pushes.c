@@ -1,10 +1,14 @@
 /* Most roots become entries of the mark stack, which nothing pops before the last root is pushed.
  * Others are scanned at once by GC_push_all_eager, which leaves entries for the objects that it
- * finds. So the stack is read before each such call, and after the last root. */
+ * finds. So the stack is read before each such call, and after the last root.
+ *
+ * Clang copies that function too into the callers of 8.0. That shows by the collecting thread's
+ * registers, which are scanned at once before the last roots, in every version. */
 #include "gcprof/heap/pushes.h"
 
 #include "gcprof/binding/hooking.h"
 #include "gcprof/heap/mark_stack.h"
+#include "gcprof/heap/stopped_stacks.h"
 
 static THREAD_LOCAL bool is_watching;
 
@@ -15,15 +19,24 @@ static struct {
     uintptr_t searched_data;
     size_t entries_read;
     bool has_met_roots; /* below the first are objects that uncollectable ones point to */
-    bool has_seen_eager, has_read_stack;
+    bool has_seen_eager, is_eager_hidden, saw_all;
 } pushes;
+
+static bool was_found_by_scan(struct mark_entry entry)
+{
+    void *object = (void *)entry.start;
+    return pushes.is_eager_hidden && collector.base(object) == object &&
+           collector.is_marked(object) &&
+           entry.descriptor + GC_GRANULE_BYTES >= collector.size(object);
+}
 
 static void note_entry(struct mark_entry entry)
 {
     bool is_in_heap = collector.base((void *)entry.start);
     pushes.has_met_roots |= !is_in_heap;
     /* An incremental collection has objects from earlier steps anywhere on the stack. */
-    if (is_in_heap && (!pushes.has_met_roots || collector.is_incremental_mode()))
+    if (is_in_heap &&
+        (!pushes.has_met_roots || collector.is_incremental_mode() || was_found_by_scan(entry)))
         return;
     if ((entry.descriptor & GC_DS_TAGS) == GC_DS_LENGTH && entry.descriptor)
         pushes.watcher.note(entry.start, entry.start + entry.descriptor, ROOT_RANGE);
@@ -44,6 +57,11 @@ static void read_new_entries(void)
     pushes.has_met_roots = true;
 }
 
+static void note_stack(uintptr_t start, uintptr_t end)
+{
+    pushes.watcher.note(start, end, ROOT_STACK);
+}
+
 static void hooked_push_all_eager(void *bottom, void *top)
 {
     if (is_watching) {
@@ -51,7 +69,7 @@ static void hooked_push_all_eager(void *bottom, void *top)
         pushes.has_seen_eager = true;
     }
     if (is_watching && bottom < top)
-        pushes.watcher.note((uintptr_t)bottom, (uintptr_t)top, ROOT_STACK);
+        note_stack((uintptr_t)bottom, (uintptr_t)top);
     collector.push_all_eager(bottom, top);
     if (is_watching)
         pushes.entries_read = entry_count();
@@ -60,13 +78,18 @@ static void hooked_push_all_eager(void *bottom, void *top)
 /* If the mark stack overflows, the collector empties it and pushes the roots again. */
 static void push_last_roots(void)
 {
+    /* Puts the registers where a copy of this stack will have them. */
+    __builtin_unwind_init();
+    pushes.is_eager_hidden = !pushes.has_seen_eager;
     read_new_entries();
     if (pushes.push_other_roots)
         pushes.push_other_roots();
     read_new_entries();
-    pushes.has_read_stack = pushes.stack;
+    /* With interior pointers, the threads' stacks are entries like any other. */
+    bool lacks_stacks = pushes.is_eager_hidden && !collector.get_all_interior_pointers();
+    pushes.saw_all = pushes.stack && (!lacks_stacks || stopped_stacks_visit(note_stack));
     pushes.entries_read = 0;
-    pushes.has_met_roots = false;
+    pushes.has_met_roots = pushes.has_seen_eager = false;
 }
 
 /* The host's mark procedures call this too, on any of the markers. */
@@ -96,7 +119,7 @@ void pushes_begin_watching(struct push_watcher watcher)
 {
     pushes.watcher = watcher;
     pushes.entries_read = 0;
-    pushes.has_met_roots = pushes.has_seen_eager = pushes.has_read_stack = false;
+    pushes.has_met_roots = pushes.has_seen_eager = pushes.is_eager_hidden = pushes.saw_all = false;
     /* Ours is left there when a recording ends in the middle of a collection. */
     if (collector.get_push_other_roots() != push_last_roots)
         pushes.push_other_roots = collector.get_push_other_roots();
@@ -104,11 +127,10 @@ void pushes_begin_watching(struct push_watcher watcher)
     sees_marks = is_watching = true;
 }
 
-/* The collecting thread's registers are always scanned at once. */
 bool pushes_stop_watching(void)
 {
     if (is_watching && collector.get_push_other_roots() == push_last_roots)
         collector.set_push_other_roots(pushes.push_other_roots);
     sees_marks = is_watching = false;
-    return pushes.has_seen_eager && pushes.has_read_stack;
+    return pushes.saw_all;
 }

@@ -9,12 +9,13 @@ from rows.fairness import fairness
 from rows.footprint import footprint, startup
 from rows.heap_types import types
 from rows.overhead import minute, spin
+from rows.patching import patched
 from rows.reports import report, snapshot
 from rows.sample import sample
 
 ROWS: dict[str, Callable[[float], None]] = {
     row.__name__: row for row in (minute, spin, calls, allocation, fairness, snapshot, sample,
-                                  footprint, startup, report, types)}
+                                  footprint, startup, patched, report, types)}
 
 
 def main() -> None:

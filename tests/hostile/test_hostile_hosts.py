@@ -3,8 +3,9 @@ import os
 
 import pytest
 
+from collectors import STATIC
 from counting import INSTRUMENT, Calls
-from harness import HOSTS, folded, record, report_json, run, under
+from harness import API_FLAGS, HOSTS, folded, record, report_json, run, under
 
 ROUNDS = int(os.environ.get("RTPROF_SOAK_ROUNDS", "1"))
 SOURCES = sorted(path.name for path in (HOSTS / "hostile").glob("*.c*"))
@@ -30,10 +31,7 @@ def check_the_probes_ran(source, mode):
         assert report_json("calls")["calls"]
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("source", SOURCES)
-def test_output_is_unchanged(hosts, source, mode):
-    host = build(hosts, source, *([INSTRUMENT] if mode == "--calls" else []))
+def check_unchanged(host, source, mode):
     expected = run(host).stdout
     assert expected
     for _ in range(ROUNDS):
@@ -41,6 +39,22 @@ def test_output_is_unchanged(hosts, source, mode):
         assert report_json()["complete"]
         if source != "scribbles.c":
             check_the_probes_ran(source, mode)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("source", SOURCES)
+def test_output_is_unchanged(hosts, source, mode):
+    host = build(hosts, source, *([INSTRUMENT] if mode == "--calls" else []))
+    check_unchanged(host, source, mode)
+
+
+# One mode has every hook but that on GC_malloc_kind; a soak has time for the others.
+@pytest.mark.parametrize("mode", MODES if ROUNDS > 1 else ["--heap --collect-at-exit"])
+@pytest.mark.parametrize("source", SOURCES)
+def test_output_is_unchanged_with_a_static_collector(hosts, source, mode):
+    host = hosts.build(f"hostile/{source}", *([INSTRUMENT] if mode == "--calls" else []),
+                       libs=(*STATIC, *(API_FLAGS if source == "starts_and_stops.c" else [])))
+    check_unchanged(host, source, mode)
 
 
 def test_thousands_of_starts_and_stops(hosts):

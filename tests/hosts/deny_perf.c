@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,6 +12,9 @@
 #ifndef CALL
 #define CALL SYS_perf_event_open
 #endif
+#ifndef THIRD_HAS /* bits that the third argument of a denied call has */
+#define THIRD_HAS 0
+#endif
 #ifndef VERDICT
 #define VERDICT (SECCOMP_RET_ERRNO | EPERM)
 #endif
@@ -19,7 +23,10 @@ int main(int argc, char **argv)
 {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL, 0, 4),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, THIRD_HAS),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, THIRD_HAS, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, VERDICT),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };

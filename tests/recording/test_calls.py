@@ -8,6 +8,7 @@ from pathlib import Path
 import msgpack
 import pytest
 
+from collectors import STATIC
 from counting import INSTRUMENT, Calls
 from harness import (HOSTS, RT_REPORT, facts, folded, needs, record, records, report, report_json,
                      run)
@@ -101,8 +102,9 @@ def test_a_forked_child_counts_its_own(host):
     assert Calls().counts["fib"] == 3 * FIB_20
 
 
-@pytest.mark.parametrize("interval", ["512K", "0"])
-def test_costs(host, interval):
+@pytest.mark.parametrize("interval, libs", [("512K", ("-lgc",)), ("0", ("-lgc",)), ("512K", STATIC)])
+def test_costs(hosts, interval, libs):
+    host = hosts.build("calls.c", INSTRUMENT, libs=libs)
     truth = facts(record("--calls=cpu,memory", "--alloc-interval", interval, host, "costs").stdout)
     rows = Calls().functions
     assert rows["allocate_small"]["allocated_bytes"] == truth["small"]

@@ -10,8 +10,8 @@ import msgpack
 import pytest
 
 from collectors import STATIC
-from harness import (BUILD, RT_RECORD, RT_REPORT, SOURCE, facts, finish, needs, record, records,
-                     report, report_json, run, start)
+from harness import (API_FLAGS, BUILD, RT_RECORD, RT_REPORT, SOURCE, facts, finish, needs, record,
+                     records, report, report_json, run, start)
 from synthetic import TOTALS
 
 AT_EXIT = ("--heap", "--collect-at-exit", "--alloc-interval", "64K")
@@ -127,7 +127,9 @@ def test_snapshots_from_the_api(life):
     assert objects_in_list(earlier) == 100000
 
 
-def test_a_running_server_is_asked(life):
+@pytest.mark.parametrize("collector", [("-lgc",), STATIC], ids=["shared", "static"])
+def test_a_running_server_is_asked(hosts, collector):
+    life = hosts.build("heap_life.c", libs=(*collector, *API_FLAGS))
     recorder = start(RT_RECORD, "-q", life, "serve", stdin=subprocess.PIPE)
     assert recorder.stdout.readline() == "ready\n"
     pid = recorder.pid
