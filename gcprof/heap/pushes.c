@@ -25,9 +25,11 @@ static struct {
 static bool was_found_by_scan(struct mark_entry entry)
 {
     void *object = (void *)entry.start;
+    size_t size;
     return pushes.is_eager_hidden && collector.base(object) == object &&
            collector.is_marked(object) &&
-           entry.descriptor + GC_GRANULE_BYTES >= collector.size(object);
+           collector.get_kind_and_size(object, &size) != GC_I_PTRFREE &&
+           entry.descriptor + GC_GRANULE_BYTES >= size;
 }
 
 static void note_entry(struct mark_entry entry)

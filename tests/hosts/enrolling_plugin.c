@@ -2,6 +2,7 @@
  * the program that runs each plugin that it is given. */
 #include <dlfcn.h>
 
+#define GC_NO_THREAD_REDIRECTS
 #include "host.h"
 
 #ifdef PLUGIN

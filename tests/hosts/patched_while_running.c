@@ -1,11 +1,13 @@
 /* Starts and stops the profiler while other threads are inside a static collector's functions. */
-#include <gc/gc_inline.h>
 #include <rtprof.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <ucontext.h>
 
 #include "hostile/hostile.h"
+
+#include <gc/gc_inline.h>
 
 enum {
     COMPARED_BYTES = 16
@@ -63,7 +65,7 @@ static void on_step(int number, siginfo_t *info, void *context)
 static void *park_inside_entry(void *unused)
 {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
-    raise(SIGTRAP);
+    __asm__ volatile("int3");
     GC_free(NULL);
     return unused;
 }
