@@ -1,6 +1,7 @@
 #include "agent/probes.h"
 
 #include "agent/guile_calls.h"
+#include "gcprof/binding/hooking.h"
 #include "gcprof/exact_bytes.h"
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/probe.h"
@@ -26,6 +27,7 @@ const struct probe *const agent_probes[] = {
     &heap_probe,
     &calls_probe, /* it decorates the leaf, which must still be a native frame */
     &exact_bytes_probe,
+    &collector_entry_probe,
     &plugin_probe,
     &clock_probe,
     &wall_probe,

@@ -10,6 +10,11 @@
 
 static bool is_hooked[COLLECTOR_FUNCTIONS];
 
+/* Other threads may have to wait while entries are patched, so that is done for all at once. */
+static struct entry_hook entries[COLLECTOR_FUNCTIONS];
+static const char *symbols[COLLECTOR_FUNCTIONS];
+static size_t entry_count;
+
 static void explain(enum entry_outcome outcome, const char *symbol)
 {
     static const char *const reasons[] = {
@@ -38,9 +43,6 @@ static bool needs_entry(const struct collector_hook *hook)
 
 void collector_hook(const struct collector_hook *hooks, size_t count)
 {
-    struct entry_hook entries[COLLECTOR_FUNCTIONS];
-    const char *symbols[COLLECTOR_FUNCTIONS];
-    size_t entry_count = 0;
     for (const struct collector_hook *hook = hooks; hook < hooks + count; hook++) {
         void *entry = collector.symbols[hook->function].address;
         if (!entry || is_hooked[hook->function])
@@ -56,12 +58,25 @@ void collector_hook(const struct collector_hook *hooks, size_t count)
                                                      .replacement = hook->hook.replacement,
                                                      .original = hook->original};
     }
+}
+
+static void patch_entries(void)
+{
     if (entry_count)
         entries_patch(entries, entry_count);
     for (size_t i = 0; i < entry_count; i++)
         if (entries[i].outcome != ENTRY_PATCHED)
             explain(entries[i].outcome, symbols[i]);
+    entry_count = 0;
 }
+
+static void start(struct recording *recording)
+{
+    (void)recording;
+    patch_entries();
+}
+
+const struct probe collector_entry_probe = {.modules_changed = patch_entries, .start = start};
 
 void collector_unhook(void)
 {

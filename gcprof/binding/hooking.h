@@ -4,6 +4,7 @@
 #define GCPROF_BINDING_HOOKING_H
 
 #include "gcprof/binding/collector.h"
+#include "runtime/handler/probe.h"
 #include "runtime/hooks/got.h"
 
 enum callers {
@@ -26,6 +27,9 @@ struct collector_hook {
 
 /* Leaves out functions that the collector lacks, or that are hooked already. `hooks` must last. */
 void collector_hook(const struct collector_hook *hooks, size_t count);
+/* Patches the entries, so it comes after every probe that adds hooks. */
+extern const struct probe collector_entry_probe;
+
 /* Restores the entries; got_restore_all does the slots. */
 void collector_unhook(void);
 

@@ -1,8 +1,11 @@
 /* A thread has left once it has run for a while, or is seen blocked elsewhere. A signal handler may
- * block, as the collector's does, so the kernel's frames on such a thread's stack count too. */
+ * block, as the collector's does, so the kernel's frames on such a thread's stack count too. The
+ * stack of a running thread cannot be read, so one that may be in a handler must run for longer. */
 #include "runtime/patching/stragglers.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
@@ -15,7 +18,7 @@ enum {
     SEARCHED_STACK_BYTES = 64 << 10
 };
 
-static const uint64_t long_enough_ns = NS_PER_MS;
+static const uint64_t long_enough_ns = NS_PER_MS, longest_handler_ns = 20 * NS_PER_MS;
 
 static struct watch {
     bool (*is_inside)(uintptr_t pc);
@@ -50,15 +53,33 @@ static bool may_return_inside(int memory_fd, uintptr_t sp)
     return size <= 0;
 }
 
-static bool has_left(const struct suspect *suspect, int memory_fd)
+static uint64_t signals_in(const char *status, const char *field)
+{
+    const char *line = strstr(status, field);
+    return line ? strtoull(line + strlen(field), NULL, 16) : UINT64_MAX;
+}
+
+/* A signal is blocked while its handler runs. */
+static bool may_be_in_handler(pid_t tid)
+{
+    char status[4096] = "";
+    task_read_file(tid, "status", status, sizeof status);
+    return signals_in(status, "\nSigBlk:") & signals_in(status, "\nSigCgt:");
+}
+
+static bool has_left(struct suspect *suspect, int memory_fd)
 {
     struct registers registers;
     enum activity activity = task_activity(suspect->tid, &registers);
-    if (activity == ACTIVITY_BLOCKED)
+    uint64_t cpu_ns = cpu_ns_of(suspect->tid), run_ns = excess(cpu_ns, suspect->cpu_ns);
+    if (activity == ACTIVITY_BLOCKED) {
+        suspect->cpu_ns = cpu_ns;
         return !watch->is_inside(registers.pc) && !may_return_inside(memory_fd, registers.sp);
-    uint64_t cpu_ns = cpu_ns_of(suspect->tid);
-    return activity == ACTIVITY_ENDED || cpu_ns >= suspect->cpu_ns + long_enough_ns ||
-           (activity == ACTIVITY_UNKNOWN && !cpu_ns);
+    }
+    if (activity == ACTIVITY_ENDED || (activity == ACTIVITY_UNKNOWN && !cpu_ns))
+        return true;
+    return run_ns >= long_enough_ns &&
+           (run_ns >= longest_handler_ns || !may_be_in_handler(suspect->tid));
 }
 
 static void clear_suspects(void *unused)

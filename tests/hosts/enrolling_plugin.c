@@ -12,6 +12,7 @@ SITE size_t job(void)
 {
     size_t total = 0;
     GC_INIT();
+    GC_free(GC_MALLOC(100));
     while (total < 20e6)
         total += GC_size(GC_MALLOC(100));
     return total;

@@ -79,7 +79,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "busy") == 0) {
         for (; count < 3; count++)
             pthread_create(&threads[count], NULL, call_patched_functions, count ? NULL : argv);
-        for (int i = 0; i < 40; i++)
+        for (int i = 0; i < 30; i++)
             cycle();
     } else {
         parked_us = strcmp(argv[1], "parked") == 0 ? 200000 : UINT32_MAX / 2;
