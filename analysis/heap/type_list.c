@@ -1,5 +1,6 @@
 #include "analysis/heap/type_list.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "analysis/model/phrase.h"
@@ -27,7 +28,11 @@ static uint32_t add(struct type_list *list, struct profile *profile, const char 
 static uint32_t add_plain(struct type_list *list, struct profile *profile, const char *key)
 {
     bool is_number = key[0] == '?' && key[1] && !key[1 + strspn(key + 1, "0123456789")];
-    return add(list, profile, key, is_number ? TYPE_GUESSED : TYPE_RECORDED, 0);
+    bool is_class = key[0] == '?' && isupper((unsigned char)key[1]);
+    uint32_t type = add(list, profile, key, is_number || is_class ? TYPE_GUESSED : TYPE_RECORDED, 0);
+    if (type && is_class)
+        list->entries.items[type].name = list->entries.items[type].key + 1;
+    return type;
 }
 
 uint32_t type_list_add(struct type_list *list, struct profile *profile, const char *key)

@@ -4,6 +4,8 @@
 
 #include "analysis/model/phrase.h"
 #include "analysis/model/size_classes.h"
+#include "analysis/model/wrappers.h"
+#include "symbols/languages/crystal_names.h"
 
 bool heap_settle_types(struct heap *heap, struct type_list *types, struct profile *profile)
 {
@@ -59,13 +61,16 @@ static bool vote(struct election *election, uint32_t type, uint32_t stack, doubl
 /* The class whose constructor the stack ends in, or "". */
 static struct phrase constructed_class(const struct profile *profile, uint32_t stack)
 {
-    static const char *const endings[] = {"::new", ".new", "::allocate", ".allocate"};
-    const char *name = function_name(
-        profile,
-        stack_leaf(profile, frame_style_for(MEASURE_ALLOCATED, false, false), stack)->function);
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-        if (ends_with(name, endings[i]))
-            return phrase_of("%.*s", (int)(strlen(name) - strlen(endings[i])), name);
+    struct frame_walk walk =
+        frame_walk_start(profile, frame_style_for(MEASURE_ALLOCATED, false, false), stack);
+    for (const struct line *line; (line = frame_walk_next(&walk));) {
+        const struct function *function = &profile->functions.items[line->function];
+        size_t length = crystal_constructed_length(function->short_name, function->file);
+        if (length && !starts_with(function->short_name, "Reference."))
+            return phrase_of("%.*s", (int)length, function->short_name);
+        if (!is_named_as_allocator(function))
+            break;
+    }
     return phrase_of("%s", "");
 }
 

@@ -31,10 +31,15 @@ static bool find_allocations(const struct program *program, class_list *classes)
     for (int which;
          (which = allocations_next_call(&program->text, &at, targets, COUNT_OF(targets))) >= 0;) {
         struct tagged_allocation found;
-        if (allocations_follow(&program->text, at, &found) && found.tag > STRING_TYPE_ID &&
-            found.tag < MAX_TYPE_ID &&
-            !ARRAY_PUSH(classes, (struct crystal_class){found.tag, found.size_bytes, which % 2,
-                                                        found.is_returned, found.store, NULL}))
+        if (!allocations_follow(&program->text, at, &found) || found.tag <= STRING_TYPE_ID ||
+            found.tag >= MAX_TYPE_ID)
+            continue;
+        struct crystal_class class = {.id = found.tag,
+                                      .size_bytes = found.size_bytes,
+                                      .is_atomic = which % 2,
+                                      .is_returned = found.is_returned,
+                                      .store = found.store};
+        if (!ARRAY_PUSH(classes, class))
             return false;
     }
     return true;
@@ -108,15 +113,35 @@ static void keep_distinct(class_list *classes)
     classes->count = kept;
 }
 
+static bool is_instance(const struct crystal_class *class, const char *generic)
+{
+    return class->name && strncmp(class->name, generic, strlen(generic)) == 0;
+}
+
+/* Without names only arrays are known: the compiler numbers them right after String, and then the
+ * hashes, which every program has. */
+static void mark_collections(class_list *classes)
+{
+    const uint32_t array_bytes = 24, hash_bytes = 56;
+    bool is_past_arrays = false;
+    ARRAY_EACH(class, classes) {
+        is_past_arrays |= !class->is_atomic && class->size_bytes >= hash_bytes;
+        bool is_array = class->name ? is_instance(class, "Array(") || is_instance(class, "Deque(")
+                                    : !is_past_arrays && !class->is_atomic && class->size_bytes == array_bytes;
+        class->buffer_words = is_array ? 1 << 2 : is_instance(class, "Hash(") ? 1 << 1 | 1 << 2 : 0;
+    }
+}
+
 bool classes_find(const struct program *program)
 {
     class_list classes = {0};
     bool ok = find_allocations(program, &classes);
     name_by_symbols(program, &classes);
     keep_distinct(&classes);
+    mark_collections(&classes);
     ARRAY_EACH(class, &classes) {
         char name[64];
-        snprintf(name, sizeof name, "?%" PRIu32, class->id);
+        snprintf(name, sizeof name, "?%" PRIu32 "@%#" PRIxPTR, class->id, class->store);
         class->name = class->name ? class->name : rtprof_keep_text(name);
         ok = ok && class->name;
     }

@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "recorder/file/warnings.h"
 #include "recorder/image/frames.h"
+#include "recorder/image/type_guesses.h"
 
 struct root_name {
     enum root_kind kind;
@@ -192,8 +193,10 @@ static bool copy_entry(struct recorder *recorder, const struct snapshot *snapsho
         write_bytes(writer, body->bytes, entry.size);
     } else if (entry.type == RECORD_HEAP_TYPE_NAME) {
         body->bytes[entry.size] = '\0';
+        struct rule_text room;
+        const char *type = type_guess(body->bytes, snapshot->mappings.items, snapshot->mappings.count, &room);
         write_record(writer, entry.type, 1);
-        write_text(writer, body->bytes);
+        write_text(writer, type);
     } else if (entry.type == ENTRY_FRAMES && entry.size <= sizeof body->frames) {
         *stack =
             write_parked_stack(recorder, snapshot, body->frames, entry.size / sizeof *body->frames);

@@ -1,6 +1,7 @@
 #include "recorder/image/threads.h"
 
 #include "base/common.h"
+#include "recorder/image/type_guesses.h"
 
 enum {
     MAX_LABELS = 64
@@ -131,7 +132,8 @@ static size_t write_label_texts(struct image *image, const struct sample_head *h
     uint32_t type = (uint32_t)map_get(&image->names, head->object_type);
     if (type) {
         ids[count++] = catalog_text(catalog, "type");
-        ids[count++] = catalog_text(catalog, catalog_function_at(catalog, type).function);
+        struct rule_text room;
+        ids[count++] = catalog_text(catalog, type_guess(catalog_function_at(catalog, type).function, image->mappings.items, image->mappings.count, &room));
     }
     for (size_t i = 0; i < count; i++)
         ids[i] = catalog_write_text(catalog, ids[i]);

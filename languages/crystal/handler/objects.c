@@ -2,11 +2,12 @@
 
 #include "languages/crystal/handler/state.h"
 
-/* The collector adds a byte, and rounds up to a granule or, for larger objects, to a size class. */
+/* The collector adds a byte, and rounds up to a granule or, for larger objects, to a size class. It
+ * does so twice when it has no whole block for a thread's free list. */
 static bool has_size_of(const struct rtprof_object *object, const struct crystal_class *class)
 {
-    const size_t granule_bytes = 16, most_exact_bytes = 368;
-    size_t slack = class->size_bytes < most_exact_bytes ? granule_bytes : class->size_bytes;
+    const size_t granule_bytes = 16, most_exact_bytes = 352;
+    size_t slack = class->size_bytes < most_exact_bytes ? 2 * granule_bytes : class->size_bytes;
     return !class->size_bytes || object->size - class->size_bytes <= slack;
 }
 
@@ -50,28 +51,13 @@ const char *crystal_object_type(const void *object, size_t size)
     return class ? class->name : is_string(&found) ? "String" : NULL;
 }
 
-static void type_buffer(const void *buffer, const char *owner)
-{
-    static const char suffix[] = " data";
-    char name[HOST_NAME_BYTES];
-    size_t length = strnlen(owner, sizeof name - sizeof suffix);
-    memcpy(mempcpy(name, owner, length), suffix, sizeof suffix);
-    rtprof_heap_set_type(buffer, name);
-}
-
 static void type_buffers_of(const struct rtprof_object *object)
 {
-    static const struct {
-        const char *prefix;
-        size_t first_word, last_word;
-    } collections[] = {{"Array(", 2, 2}, {"Deque(", 2, 2}, {"Hash(", 1, 2}};
     const struct crystal_class *class = class_of(object);
     const void *const *words = object->start;
-    for (size_t i = 0; class && i < sizeof collections / sizeof *collections; i++)
-        if (strncmp(class->name, collections[i].prefix, strlen(collections[i].prefix)) == 0 &&
-            object->size > collections[i].last_word * sizeof *words)
-            for (size_t k = collections[i].first_word; k <= collections[i].last_word; k++)
-                type_buffer(words[k], class->name);
+    for (size_t i = 0; class && class->buffer_words >> i && i < object->size / sizeof *words; i++)
+        if (class->buffer_words >> i & 1)
+            rtprof_heap_set_type(words[i], NULL);
 }
 
 void crystal_type_buffers(void)

@@ -21,6 +21,7 @@ struct crystal_class {
     uint32_t size_bytes; /* 0 when unknown */
     bool is_atomic;
     bool is_returned; /* by the function that has `store` */
+    uint8_t buffer_words; /* of a collection: a bit for each word that points to its storage */
     uintptr_t store; /* the code that writes the id */
     const char *name;
 };
