@@ -127,8 +127,13 @@ static struct value load(struct machine *machine, const struct value *bank,
     if (!place->is_memory)
         return bank[place->base];
     uintptr_t address = address_of(machine, place);
-    if (address >= machine->text->constants_start && address <= machine->text->constants_end - 4)
-        return number(read_signed((const uint8_t *)address, 4));
+    const struct program_text *text = machine->text;
+    if (address >= text->constants_start && address <= text->constants_end - sizeof(uint32_t))
+        return number(read_signed((const uint8_t *)address, sizeof(uint32_t)));
+    /* From Crystal 1.16 on, an id is a constant of another unit. */
+    if (place->is_wide && address % sizeof address == 0 && address >= text->slots_start &&
+        address < text->slots_end)
+        return (struct value){ADDRESS, *(const uintptr_t *)address};
     return (struct value){.kind = find_spill(machine, place) ? OBJECT : UNKNOWN};
 }
 

@@ -6,10 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* All of both ranges can be read. */
+/* All of these ranges can be read. */
 struct program_text {
     uintptr_t code_start, code_end;
     uintptr_t constants_start, constants_end;
+    uintptr_t slots_start, slots_end; /* which the loader has filled with addresses */
 };
 
 struct tagged_allocation {

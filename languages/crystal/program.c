@@ -53,6 +53,10 @@ static int read_segments(struct dl_phdr_info *module, size_t size, void *argumen
         uintptr_t start = program->bias + segment->p_vaddr, end = start + segment->p_filesz;
         if (segment->p_type == PT_DYNAMIC)
             read_dynamic((const ElfW(Dyn) *)start, program);
+        if (segment->p_type == PT_GNU_RELRO) {
+            text->slots_start = start;
+            text->slots_end = end;
+        }
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R))
             continue;
         if ((segment->p_flags & PF_X) && end - start > text->code_end - text->code_start) {

@@ -1,8 +1,9 @@
 # Works in named fibers, parks others, idles, and keeps known numbers of objects.
 require "pricing"
 
-lib LibC
-  fun clock : Long
+def thread_seconds
+  LibC.clock_gettime(3, out time) # CLOCK_THREAD_CPUTIME_ID
+  time.tv_sec + time.tv_nsec / 1e9
 end
 
 class Receipt
@@ -79,8 +80,8 @@ end
 done = Channel(UInt32).new
 spawn(name: "scorer") do
   total = 0_u32
-  finish = LibC.clock + 1_000_000
-  while LibC.clock < finish
+  finish = thread_seconds + 1
+  while thread_seconds < finish
     total &+= Fraud.score("order #{total}")
   end
   done.send(total)
