@@ -34,8 +34,8 @@ static const char *shards_folder(const char *path)
     return found;
 }
 
-/* The standard library is wherever its binding of the collector is. A program in /var/lib/app/src is
- * no shard: the project around a shard has code of its own. */
+/* The standard library is wherever its binding of the collector is. A program in /var/lib/app/src
+ * is no shard: the project around a shard has code of its own. */
 static bool is_library_file(struct symbols *symbols, const char *path)
 {
     static const char binding[] = "/gc/boehm.cr";
@@ -165,8 +165,9 @@ static char *complete_symbol(const struct symbols *symbols, const char *start,
                                ? found.is_class_method
                                : strcmp(method.name, "new") == 0;
     char *symbol;
-    int size = *start == '~' ? asprintf(&symbol, "%s@%s:%u", start, method.file, method.line)
-                             : asprintf(&symbol, "%s%s%s:", start, is_class_method ? "::" : "#", method.name);
+    int size = *start == '~'
+                   ? asprintf(&symbol, "%s@%s:%u", start, method.file, method.line)
+                   : asprintf(&symbol, "%s%s%s:", start, is_class_method ? "::" : "#", method.name);
     return size < 0 ? NULL : symbol;
 }
 
@@ -186,9 +187,10 @@ void crystal_describe(struct symbols *symbols, struct unit *unit, Dwarf_Die *die
     char name[256];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(method.name, ":"), method.name);
     method.name = name;
-    char *symbol = is_bare                         ? make_symbol(symbols, unit, die, method)
-                   : is_cut_symbol(line->function) ? complete_symbol(symbols, line->function, method)
-                                                   : NULL;
+    char *symbol = is_bare ? make_symbol(symbols, unit, die, method)
+                   : is_cut_symbol(line->function)
+                       ? complete_symbol(symbols, line->function, method)
+                       : NULL;
     const char *kept = symbol ? intern_copy(&symbols->text, symbol) : NULL;
     line->function = kept ? kept : line->function;
     free(symbol);

@@ -29,7 +29,8 @@ static uint32_t add_plain(struct type_list *list, struct profile *profile, const
 {
     bool is_number = key[0] == '?' && key[1] && !key[1 + strspn(key + 1, "0123456789")];
     bool is_class = key[0] == '?' && isupper((unsigned char)key[1]);
-    uint32_t type = add(list, profile, key, is_number || is_class ? TYPE_GUESSED : TYPE_RECORDED, 0);
+    uint32_t type =
+        add(list, profile, key, is_number || is_class ? TYPE_GUESSED : TYPE_RECORDED, 0);
     if (type && is_class)
         list->entries.items[type].name = list->entries.items[type].key + 1;
     return type;
@@ -67,9 +68,10 @@ bool type_list_add_contexts(struct type_list *list, struct profile *profile)
 {
     ARRAY_EACH(context, &profile->contexts) {
         const char *key = context_object_type(context);
-        uint32_t type = key                   ? type_list_add(list, profile, key)
-                        : context->size_class ? type_list_add_size(list, profile, context->size_class)
-                                              : 0;
+        uint32_t type = key ? type_list_add(list, profile, key)
+                        : context->size_class
+                            ? type_list_add_size(list, profile, context->size_class)
+                            : 0;
         if ((!type && (key || context->size_class)) || !ARRAY_PUSH(&list->by_context, type))
             return false;
     }

@@ -153,10 +153,10 @@ bool types_name(struct type_list *types, struct profile *profile, const struct h
 {
     if (!type_list_add_contexts(types, profile))
         return false;
-    struct election election = {
-        .profile = profile,
-        .types = types,
-        .leaders = calloc(types->entries.count + 1, sizeof *election.leaders)};
+    struct election election = {.profile = profile,
+                                .types = types,
+                                .leaders =
+                                    calloc(types->entries.count + 1, sizeof *election.leaders)};
     bool ok = election.leaders &&
               (!heap || (learn_stacks(types, heap) && elect_by_snapshot(&election, heap))) &&
               (!types->entries.count || (elect_by_measure(&election, MEASURE_LIVE) &&

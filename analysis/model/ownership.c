@@ -10,9 +10,9 @@
 static bool is_library_source(const char *path)
 {
     static const char *const roots[] = {
-        "/usr/bin/",       "/usr/include/",     "/usr/lib/",   "/usr/lib64/", "/usr/local/include/",
-        "/usr/local/lib/", "/usr/local/share/", "/usr/share/", "/nix/store/", "/gnu/store/",
-        "/opt/crystal/", "/rustc/"};
+        "/usr/bin/",           "/usr/include/",   "/usr/lib/",         "/usr/lib64/",
+        "/usr/local/include/", "/usr/local/lib/", "/usr/local/share/", "/usr/share/",
+        "/nix/store/",         "/gnu/store/",     "/opt/crystal/",     "/rustc/"};
     static const char *const folders[] = {"/share/crystal/src/", "/include/c++/", "/third_party/",
                                           "/vendor/", "/scm/lily/"};
     for (size_t i = 0; i < COUNT_OF(roots); i++)

@@ -48,11 +48,12 @@ struct machine {
 
 static int64_t read_signed(const uint8_t *bytes, size_t size)
 {
-    int32_t word;
     if (size == 1)
         return (int8_t)*bytes;
-    memcpy(&word, bytes, sizeof word);
-    return word;
+    uint32_t word = 0;
+    while (size--)
+        word = word << 8 | bytes[size];
+    return (int32_t)word;
 }
 
 static void read_modrm(const uint8_t *at, unsigned rex, struct operands *operands)
@@ -68,7 +69,7 @@ static void read_modrm(const uint8_t *at, unsigned rex, struct operands *operand
                      : has_no_base                          ? BASE_IS_PC
                                                             : (int)(base | (rex & 1U) << 3);
     size_t size = mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0;
-    operands->offset = size ? read_signed(at, size) : 0;
+    operands->offset = read_signed(at, size);
     operands->immediate = at + size;
 }
 
@@ -245,8 +246,8 @@ static uintptr_t step(struct machine *machine, uintptr_t at, bool takes_jumps)
     const uint8_t *code = (const uint8_t *)at;
     struct instruction instruction = instruction_decode(code, most_read);
     struct operands operands = read_operands(code, instruction.length);
-    bool is_conditional = (operands.opcode & ~0xfU) == 0x70 ||
-                          (operands.opcode & ~0xfU) == TWO_BYTE + 0x80;
+    bool is_conditional =
+        (operands.opcode & ~0xfU) == 0x70 || (operands.opcode & ~0xfU) == TWO_BYTE + 0x80;
     if (!instruction.length)
         return 0;
     if (instruction.ends_block && !is_conditional && takes_jumps)

@@ -82,7 +82,7 @@ static void name_by_symbols(const struct program *program, class_list *classes)
         PARTITION_POINT(end, classes->count, classes->items[end].store < start + symbol->st_size);
         char name[HOST_NAME_BYTES];
         snprintf(name, sizeof name, "%.*s", (int)length, text + 1);
-        for (struct crystal_class *class = classes->items + first; first < end; first++, class++)
+        for (struct crystal_class *class = classes->items + first; first < end; first++, class ++)
             class->name = class->is_returned ? rtprof_keep_text(name) : NULL;
     }
 }
@@ -126,8 +126,9 @@ static void mark_collections(class_list *classes)
     bool is_past_arrays = false;
     ARRAY_EACH(class, classes) {
         is_past_arrays |= !class->is_atomic && class->size_bytes >= hash_bytes;
-        bool is_array = class->name ? is_instance(class, "Array(") || is_instance(class, "Deque(")
-                                    : !is_past_arrays && !class->is_atomic && class->size_bytes == array_bytes;
+        bool is_array =
+            class->name ? is_instance(class, "Array(") || is_instance(class, "Deque(")
+                        : !is_past_arrays && !class->is_atomic && class->size_bytes == array_bytes;
         class->buffer_words = is_array ? 1 << 2 : is_instance(class, "Hash(") ? 1 << 1 | 1 << 2 : 0;
     }
 }

@@ -43,7 +43,8 @@ static void find_fibers(void)
                                             "Thread::current"};
     crystal.fibers = (const void *const *)range_of("Fiber::fibers").start;
     for (size_t i = 0; i < sizeof variables / sizeof *variables && !crystal.thread_offset; i++) {
-        const char *own = rtprof_find_symbol(variables[i]) ? dlsym(RTLD_DEFAULT, variables[i]) : NULL;
+        const char *own =
+            rtprof_find_symbol(variables[i]) ? dlsym(RTLD_DEFAULT, variables[i]) : NULL;
         crystal.thread_offset = own ? own - (const char *)pthread_self() : 0;
     }
 }

@@ -194,7 +194,8 @@ static bool copy_entry(struct recorder *recorder, const struct snapshot *snapsho
     } else if (entry.type == RECORD_HEAP_TYPE_NAME) {
         body->bytes[entry.size] = '\0';
         struct rule_text room;
-        const char *type = type_guess(body->bytes, snapshot->mappings.items, snapshot->mappings.count, &room);
+        const char *type =
+            type_guess(body->bytes, snapshot->mappings.items, snapshot->mappings.count, &room);
         write_record(writer, entry.type, 1);
         write_text(writer, type);
     } else if (entry.type == ENTRY_FRAMES && entry.size <= sizeof body->frames) {

@@ -133,7 +133,9 @@ static size_t write_label_texts(struct image *image, const struct sample_head *h
     if (type) {
         ids[count++] = catalog_text(catalog, "type");
         struct rule_text room;
-        ids[count++] = catalog_text(catalog, type_guess(catalog_function_at(catalog, type).function, image->mappings.items, image->mappings.count, &room));
+        ids[count++] =
+            catalog_text(catalog, type_guess(catalog_function_at(catalog, type).function,
+                                             image->mappings.items, image->mappings.count, &room));
     }
     for (size_t i = 0; i < count; i++)
         ids[i] = catalog_write_text(catalog, ids[i]);

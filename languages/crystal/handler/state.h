@@ -20,9 +20,9 @@ struct crystal_class {
     uint32_t id;
     uint32_t size_bytes; /* 0 when unknown */
     bool is_atomic;
-    bool is_returned; /* by the function that has `store` */
+    bool is_returned;     /* by the function that has `store` */
     uint8_t buffer_words; /* of a collection: a bit for each word that points to its storage */
-    uintptr_t store; /* the code that writes the id */
+    uintptr_t store;      /* the code that writes the id */
     const char *name;
 };
 

@@ -21,8 +21,8 @@ static void run_job(const char *name)
 int main(int count, char **arguments)
 {
     GC_INIT();
-    rtprof_plugin_add(
-        &(struct rtprof_plugin){.size = sizeof(struct rtprof_plugin), .name = "jobs", .walk = add_job});
+    rtprof_plugin_add(&(struct rtprof_plugin){
+        .size = sizeof(struct rtprof_plugin), .name = "jobs", .walk = add_job});
     run_job("alone");
     rtprof_label_set("tenant", "acme");
     run_job("beside");
