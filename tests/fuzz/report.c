@@ -30,6 +30,8 @@ static const char *const variants[][MAX_OPTIONS] = {
     {"--by", "thread"},
     {"--by", "cpu"},
     {"--by", "type"},
+    {"--type", "a"},
+    {"--base", "first"},
     {"--base", "@"},
     {"--base", "@", "--fail-if", "alloc+5%"},
     {"e", "@"}, /* the pattern of a view that takes one */

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.unsanitized
 RECORDED_VIEWS = {"why", "memo"}
 # No anchor in the expression: glibc's regcomp frees twice when it cannot copy one.
 OPTIONS = [
-    "cpu --tree", "--callers parse", "--by thread", "--by route", "live --at peak", "lines app.c",
+    "cpu --tree", "--callers parse", "--by thread", "--by route", "live --at peak",
+    "alloc --type hoard", "lines app.c",
     "cpu --focus re:pa.se --ignore print --label route=/ --thread main --from 1ms --collapse",
     "--base profile.msgpack --fail-if cpu+5%", "cpu --base profile.msgpack --format folded",
     "--base profile.msgpack --format html", "profile.msgpack profile.msgpack"]

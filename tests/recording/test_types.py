@@ -11,6 +11,7 @@ import pytest
 
 from harness import (BUILD, HOSTS, RT_RECORD, RT_REPORT, SOURCE, facts, finish, folded, needs,
                      record, records, report, report_json, run, sampling_error, start)
+from no_memory import check_report_is_right_or_refused
 
 AT_EXIT = ("--hz", 0, "--heap", "--collect-at-exit")
 INTERVAL = 4096
@@ -141,6 +142,14 @@ def test_damaged_types_are_refused_or_read(toy):
         chunk[1][generator.randrange(len(original))] = generator.randrange(256)
         statuses.add(status(whole))
     assert 2 in statuses and statuses <= {0, 2}
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("arguments", [
+    "types --top 2", "why --type Note --base first --format json"])
+def test_without_memory_a_report_is_right_or_refused(hosts, arguments):
+    record("--hz", 0, "--alloc-interval", "256K", hosts.build("toy_runtime.c", api=True))
+    check_report_is_right_or_refused(hosts, *arguments.split())
 
 
 def test_without_a_plugin_types_are_sizes_with_their_functions(hosts):

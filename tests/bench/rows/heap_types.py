@@ -13,18 +13,19 @@ from programs import HERE, build
 from turns import Words
 
 SNAPSHOT_RECORDS = range(32, 39)
-ENTRIES = 3e5
+ENTRIES = 2e5
 
 
-def snapshot_cost(recorder: Path, program: Words, path: Path) -> tuple[float, int]:
-    """The CPU time of the process that writes one snapshot, and its bytes in the file."""
+def snapshot_cost(recorder: Path, program: Words, path: Path) -> list[float]:
+    """The CPU time of one snapshot, that of its own process alone, and its bytes in the file."""
     output = subprocess.check_output(
         [str(word) for word in (recorder, "-q", "--hz", 0, "-o", path, *program)],
         stdin=subprocess.DEVNULL, text=True)
     with path.open("rb") as file:
         _, *records = msgpack.Unpacker(file)
-    return (facts(output)["snapshot"],
-            sum(len(msgpack.packb(fields)) for fields in records if fields[0] in SNAPSHOT_RECORDS))
+    seconds = facts(output)
+    return [seconds["pause"] + seconds["writing"], seconds["writing"],
+            sum(len(msgpack.packb(fields)) for fields in records if fields[0] in SNAPSHOT_RECORDS)]
 
 
 def without_plugins(directory: Path) -> Path:
@@ -35,7 +36,7 @@ def without_plugins(directory: Path) -> Path:
 
 
 def programs(scratch: Path, entries: int) -> dict[str, Words]:
-    timer = build("timed_snapshot", "-shared", "-fPIC", *API_FLAGS)
+    timer = build("timed_snapshot", "-shared", "-fPIC", *API_FLAGS, "-lm")
     for name in ("ledger.scm", "ledger.lisp"):
         shutil.copy(HERE / "workloads" / name, scratch)
     for words in (["guile", "-c", '(compile-file "ledger.scm" #:output-file "ledger.go")'],
@@ -59,9 +60,10 @@ def types(scale: float) -> None:
 
         def measure(program: Words) -> Iterator[list[float]]:
             typed, plain = (snapshot_cost(each, program, scratch / "heap") for each in recorders)
-            yield [typed[0] / plain[0], typed[1] / plain[1]]
+            yield [ours / theirs for ours, theirs in zip(typed, plain)]
 
         for runtime, program in programs(scratch, round(ENTRIES * scale)).items():
-            time, size = repeat(lambda: measure(program), 30 * scale, fewest=4)
-            show(f"{runtime}: CPU time of the snapshot's process", time.text(), "1.25")
+            time, writing, size = repeat(lambda: measure(program), 25 * scale, fewest=3)
+            show(f"{runtime}: CPU time", time.text(), "1.25")
+            show(f"{runtime}: CPU time of writing it, without the pause", writing.text())
             show(f"{runtime}: bytes in the file", size.text(), "1.25")
