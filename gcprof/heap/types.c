@@ -8,7 +8,7 @@
 #include "runtime/plugins/handler/table.h"
 
 enum {
-    RECENT_TYPES = 256,
+    RECENT_TYPES = 4096,
     GIVEN_NO_TYPE = MAX_HEAP_TYPES,
 };
 
@@ -47,7 +47,7 @@ static uint16_t number_of(const char *name)
 {
     if (!name)
         return 0;
-    struct recent_type *recent = &types.recent[mix_bits((uintptr_t)name) % RECENT_TYPES];
+    struct recent_type *recent = &types.recent[(uintptr_t)name % RECENT_TYPES];
     if (recent->name != name)
         *recent = (struct recent_type){name, *name ? add_type(name) : 0};
     return recent->number;

@@ -108,7 +108,7 @@ cl_type object_header_type(const struct rtprof_object *object)
                : t_start;
 }
 
-static const char *read_class_name(cl_object class)
+static __attribute__((noinline)) const char *read_class_name(cl_object class)
 {
     struct reader reader = {.is_careful = true};
     char name[HOST_NAME_BYTES];
@@ -137,10 +137,10 @@ const char *ecl_object_type(const void *object, size_t size)
     (void)size;
     if (!rtprof_object_find(object, &found))
         return NULL;
+    if (found.size == sizeof(struct ecl_cons) && found.kind == RTPROF_KIND_NORMAL)
+        return "cons";
     cl_type type = object_header_type(&found);
     if (type == t_instance)
         return class_name(ECL_CLASS_OF((cl_object)object));
-    if (type != t_start)
-        return built_ins[type].name;
-    return found.size == sizeof(struct ecl_cons) && found.kind == RTPROF_KIND_NORMAL ? "cons" : NULL;
+    return built_ins[type].name;
 }

@@ -76,7 +76,7 @@ struct value parameter_fluid(struct value value)
                                                                                  : (struct value){0};
 }
 
-static const char *read_struct_type(struct value value)
+static __attribute__((noinline)) const char *read_struct_type(struct value value)
 {
     struct value vtable = vtable_of(value.tag);
     struct value name = struct_field(vtable, scm_vtable_index_name);

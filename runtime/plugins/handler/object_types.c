@@ -13,11 +13,12 @@ bool plugins_know_types(void)
 
 const char *plugins_ask_type(const void *object, size_t size)
 {
-    const char *type = NULL;
-    EACH_PLUGIN(i)
-        if (!type && plugins[i]->object_type)
-            type = plugins[i]->object_type(object, size);
-    return type;
+    EACH_PLUGIN(i) {
+        const char *type = plugins[i]->object_type ? plugins[i]->object_type(object, size) : NULL;
+        if (type)
+            return type;
+    }
+    return NULL;
 }
 
 void plugins_settle_type_of(struct thread *thread)
