@@ -124,8 +124,7 @@ static bool add_duration(struct loader *loader)
         end_ns = min_u64(end_ns, selection->to_ns);
     loader->profile->selected_ns += excess(end_ns, selection->from_ns);
     uint64_t start_ns = loader->time_offset_ns;
-    struct file_span span = {start_ns, start_ns + min_u64(selection->from_ns, end_ns),
-                             start_ns + end_ns};
+    struct file_span span = {start_ns + min_u64(selection->from_ns, end_ns), start_ns + end_ns};
     return ARRAY_PUSH(&loader->profile->file_spans, span);
 }
 

@@ -132,6 +132,26 @@ bool live_bury(struct live_part *part, uint64_t id, struct followed_object **obj
     return !*object || change_stretch(&part->stretches.items[(*object)->stretch], *object, -1);
 }
 
+bool live_keep_lifetime(struct loader *loader, const struct live_part *part,
+                        const struct followed_object *object, uint64_t freed_ns)
+{
+    if (!loader->selection->keep_events || !object->row)
+        return true;
+    const struct live_stretch *stretch = &part->stretches.items[object->stretch];
+    const struct live_row *row = &stretch->rows.items[object->row - 1];
+    struct lifetime lifetime = {.born_ns = object->born_ns,
+                                .freed_ns = freed_ns,
+                                .stack = row->stack,
+                                .context = row->context,
+                                .birth = object->birth,
+                                .death = stretch->collections,
+                                .bytes = object->bytes,
+                                .objects = object->objects,
+                                .is_malloc = part == loader->profile->parts[PART_MALLOC]};
+    return (!lifetime.is_malloc && lifetime.birth >= lifetime.death) ||
+           ARRAY_PUSH(&loader->profile->lifetimes, lifetime);
+}
+
 void live_release(struct live_part *part, struct followed_object *object)
 {
     *object = (struct followed_object){.stretch = part->first_free};
@@ -177,6 +197,9 @@ static void forget_file(struct live_part *part)
 
 bool live_end_file(struct loader *loader, struct live_part *part, enum measure_kind kind)
 {
+    ARRAY_EACH(object, &part->objects)
+        if (!live_keep_lifetime(loader, part, object, UINT64_MAX))
+            return false;
     forget_file(part);
     bool ok = live_join_file(loader, part, kind);
     part->first_stretch = part->stretches.count;

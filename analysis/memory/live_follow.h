@@ -16,6 +16,9 @@ bool live_follow(struct loader *loader, struct live_part *part, struct live_stre
 /* Gives the object, or NULL if it was not followed. Release it when done with it. */
 bool live_bury(struct live_part *part, uint64_t id, struct followed_object **object);
 void live_release(struct live_part *part, struct followed_object *object);
+/* Where events are kept, adds a buried object to the profile's lifetimes. */
+bool live_keep_lifetime(struct loader *loader, const struct live_part *part,
+                        const struct followed_object *object, uint64_t freed_ns);
 /* `sign` is 1 for a birth and -1 for a death. */
 void live_amount_change(struct live_amount *amount, const struct followed_object *object, int sign);
 

@@ -64,23 +64,6 @@ static bool follow_move(struct live_part *part, const struct followed_object *ob
     return true;
 }
 
-static bool keep_lifetime(struct loader *loader, const struct live_stretch *stretch,
-                          const struct followed_object *object, uint64_t freed_ns)
-{
-    if (!loader->selection->keep_events || !object->row || object->birth >= stretch->collections)
-        return true;
-    const struct live_row *row = &stretch->rows.items[object->row - 1];
-    struct lifetime lifetime = {.born_ns = object->born_ns,
-                                .freed_ns = freed_ns,
-                                .stack = row->stack,
-                                .context = row->context,
-                                .birth = object->birth,
-                                .death = stretch->collections,
-                                .bytes = object->bytes,
-                                .objects = object->objects};
-    return ARRAY_PUSH(&loader->profile->lifetimes, lifetime);
-}
-
 static bool load_deaths(struct loader *loader, struct live_part *part, struct record *record)
 {
     bool was_freed = record_uint(record, 1) != 0;
@@ -100,8 +83,9 @@ static bool load_deaths(struct loader *loader, struct live_part *part, struct re
             is_left_out = follow_move(part, object, record_uint(record, 3));
         else if (is_left_out)
             stretch->moment.freed_since_bytes += leave_out(stretch, object);
-        if (!keep_lifetime(loader, stretch, object,
-                           is_left_out ? loader->time_offset_ns + record->time_ns : UINT64_MAX))
+        if (!live_keep_lifetime(loader, part, object,
+                                is_left_out ? loader->time_offset_ns + record->time_ns
+                                            : UINT64_MAX))
             return false;
         stretch->collected_bytes += was_freed ? 0 : object->bytes;
         live_release(part, object);
@@ -165,13 +149,7 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
 static bool on_file_end(struct loader *loader)
 {
     struct live_part *part = part_of(loader);
-    if (!part)
-        return false;
-    ARRAY_EACH(object, &part->objects)
-        if (object->row &&
-            !keep_lifetime(loader, &part->stretches.items[object->stretch], object, UINT64_MAX))
-            return false;
-    return live_end_file(loader, part, MEASURE_LIVE);
+    return part && live_end_file(loader, part, MEASURE_LIVE);
 }
 
 static bool on_finish(struct profile *profile)

@@ -68,7 +68,8 @@ static bool load_free(struct loader *loader, struct live_part *part, struct reco
     struct followed_object *object = &part->objects.items[slot - 1];
     struct live_stretch *stretch = &part->stretches.items[object->stretch];
     note_peak(loader, stretch);
-    if (!move_clock(loader, stretch, record) || !live_bury(part, id, &object))
+    if (!move_clock(loader, stretch, record) || !live_bury(part, id, &object) ||
+        !live_keep_lifetime(loader, part, object, loader->time_offset_ns + record->time_ns))
         return false;
     live_release(part, object);
     return true;

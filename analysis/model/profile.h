@@ -146,11 +146,12 @@ struct lifetime {
     uint32_t stack, context;
     int64_t birth, death; /* it survived the collections whose ordinal is in (birth, death] */
     double bytes, objects;
+    bool is_malloc; /* a block, of which every one is kept, and which needs no collection to die */
 };
 
-/* One file's place in the profile's time, and the part of it between --from and --to. */
+/* The part of one file between --from and --to, in the profile's time. */
 struct file_span {
-    uint64_t start_ns, from_ns, to_ns;
+    uint64_t from_ns, to_ns;
 };
 
 enum profile_part {
@@ -205,8 +206,8 @@ struct profile {
     /* A set of stacks paired with contexts: those whose objects match --type. */
     struct map type_matches;
     bool has_type_matches;
-    uint32_t collector_location;  /* stands for all of the collector's code */
-    struct intern_table keys;     /* of modules, functions, contexts and label sets */
+    uint32_t collector_location; /* stands for all of the collector's code */
+    struct intern_table keys;    /* of modules, functions, contexts and label sets */
     struct map ids_by_key;
     void *parts[PART_COUNT];
     void (*part_destructors[PART_COUNT])(void *part);

@@ -25,7 +25,7 @@ struct report_options {
     const char *base;
     bool since_first; /* --base names the first snapshot of the same files, and `base` is NULL */
     const char *debug_directory, *source_directory;
-    bool malloc, tree, native, collapse, follow, help, version;
+    bool malloc, tree, native, collapse, embeds_source, follow, help, version;
 };
 
 struct report {

@@ -1,99 +1,97 @@
-/* A program with a small heap collects thousands of times a second, far more than a chart can show.
- * So of each process's collections in one slice of time, only those that shape the charts are kept:
- * the longest pause, the largest heap and the last. */
 #include "reports/page/collections.h"
 
-#include "analysis/memory/gc_statistics.h"
-#include "reports/common/site_names.h"
-#include "reports/views/gc_json.h"
+#include <string.h>
 
+#include "analysis/memory/gc.h"
+#include "base/common.h"
+
+/* The scale of live bytes is in these units. */
+static const double scale_unit = 1e-12;
+
+/* An entry describes the last of its collections, but for these columns. */
 enum {
-    SLICES = 1000,
-    KEPT_PER_SLICE = 3
+    ENTRY_TICK,
+    ENTRY_COUNT,
+    ENTRY_PAUSE,
+    ENTRY_LONGEST,
+    ENTRY_HEAP
 };
 
-/* Each member is a collection of one process. */
-struct slice {
-    const struct collection *longest, *largest, *last;
-};
-
-static void write_collection(const struct profile *profile, size_t index, struct json *json)
+static void join_entries(int64_t *earlier, int64_t *later, size_t size)
 {
-    const struct collection *collection = &profile->collections.items[index];
-    struct gc_memory memory = gc_memory_after(profile, index);
-    json_open_object(json, NULL);
-    gc_collection_json(json, profile, collection);
-    json_whole(json, "heap_bytes", memory.heap_bytes);
-    json_whole(json, "live_bytes", memory.live_bytes);
-    json_whole(json, "resident_bytes", memory.resident_bytes);
-    json_open_object(json, "trigger");
-    json_site(json, profile, collection->stack);
-    json_close_object(json);
-    json_close_object(json);
+    later[ENTRY_COUNT] += earlier[ENTRY_COUNT];
+    later[ENTRY_PAUSE] = columns_whole((double)later[ENTRY_PAUSE] + (double)earlier[ENTRY_PAUSE]);
+    for (int column = ENTRY_LONGEST; column <= ENTRY_HEAP; column++)
+        later[column] = later[column] > earlier[column] ? later[column] : earlier[column];
+    memcpy(earlier, later, size);
 }
 
-static void keep_slice(const struct slice *slice, const struct collection *first, bool *is_kept)
+/* `latest` is the index + 1 of the process's latest entry. Unknown bytes are -1. */
+static void add_collection(struct columns *table, struct page_rows *rows, uint64_t tick_ns,
+                           size_t index, uint32_t *latest)
 {
-    if (slice->last)
-        is_kept[slice->longest - first] = is_kept[slice->largest - first] =
-            is_kept[slice->last - first] = true;
+    const struct profile *profile = rows->profile;
+    const struct collection *gc = &profile->collections.items[index];
+    int64_t entry[] = {(int64_t)(gc->time_ns / tick_ns),
+                       1,
+                       columns_whole((double)gc->pause_ns),
+                       columns_whole((double)gc->longest_pause_ns),
+                       columns_whole((double)excess(gc->heap_bytes, gc->unmapped_bytes)),
+                       profile->settings.alloc_interval ? columns_whole(gc->live_bytes) : -1,
+                       gc->resident_bytes ? columns_whole((double)gc->resident_bytes) : -1,
+                       gc->process,
+                       columns_whole((double)gc->number),
+                       gc->ordinal,
+                       columns_whole(gc->live_scale / scale_unit),
+                       page_site(rows, MEASURE_COLLECTIONS, gc->stack)};
+    int64_t *earlier = *latest && !table->failed ? columns_row(table, *latest - 1) : NULL;
+    if (profile->collections.count > MOST_COLLECTIONS && earlier &&
+        earlier[ENTRY_TICK] == entry[ENTRY_TICK])
+        join_entries(earlier, entry, sizeof entry);
+    else
+        *latest = columns_add(table, entry, sizeof entry) + 1;
 }
 
-static bool thin_out(const struct profile *profile, bool *is_kept)
+static bool write_collections(struct page_rows *rows, uint64_t tick_ns, struct json *json)
 {
-    const struct collection *first = profile->collections.items;
-    uint64_t span_ns = first[profile->collections.count - 1].time_ns - first->time_ns;
-    uint64_t slice_ns = span_ns / SLICES + 1;
-    struct slice *by_process = calloc(profile->processes.count, sizeof *by_process);
-    if (!by_process)
-        return false;
-    ARRAY_EACH(collection, &profile->collections) {
-        struct slice *slice = &by_process[collection->process];
-        if (!slice->last || slice->last->time_ns / slice_ns != collection->time_ns / slice_ns) {
-            keep_slice(slice, first, is_kept);
-            slice->longest = slice->largest = collection;
-        }
-        if (collection->pause_ns > slice->longest->pause_ns)
-            slice->longest = collection;
-        if (collection->heap_bytes > slice->largest->heap_bytes)
-            slice->largest = collection;
-        slice->last = collection;
-    }
-    for (size_t process = 0; process < profile->processes.count; process++)
-        keep_slice(&by_process[process], first, is_kept);
-    free(by_process);
-    return true;
-}
-
-static bool write_series(const struct profile *profile, struct json *json)
-{
-    size_t count = profile->collections.count;
-    bool *is_kept = NULL;
-    bool ok = count <= (size_t)SLICES * KEPT_PER_SLICE ||
-              ((is_kept = calloc(count, sizeof *is_kept)) && thin_out(profile, is_kept));
-    json_open_array(json, "series");
-    for (size_t i = 0; ok && i < count; i++)
-        if (!is_kept || is_kept[i])
-            write_collection(profile, i, json);
-    json_close_array(json);
-    free(is_kept);
+    const struct profile *profile = rows->profile;
+    struct columns table = {.names = "+tick count pause longest +heap +live +resident process "
+                                     "+number +ordinal +scale site"};
+    uint32_t *latest = calloc(profile->processes.count, sizeof *latest);
+    for (size_t i = 0; latest && i < profile->collections.count; i++)
+        add_collection(&table, rows, tick_ns, i, &latest[profile->collections.items[i].process]);
+    bool ok = latest && columns_write(&table, json, "collections");
+    free(latest);
+    columns_free(&table);
     return ok;
 }
 
-static void write_statistics(const struct report *report, const struct gc_statistics *statistics,
-                             struct json *json)
+static bool write_shares(struct page_rows *rows, uint64_t tick_ns, struct json *json)
 {
-    json_seconds(json, "median_pause_seconds", statistics->median_ns);
-    json_seconds(json, "percentile_99_pause_seconds", statistics->percentile_99_ns);
-    gc_blame_json(report, statistics, json);
+    const struct profile *profile = rows->profile;
+    struct columns table = {.names = "+tick site bytes pause"};
+    struct map latest = {0}; /* a site's stack, to the index + 1 of its latest entry */
+    ARRAY_EACH(share, &gc_account_of(profile)->shares) {
+        int64_t tick = (int64_t)(profile->collections.items[share->collection].time_ns / tick_ns);
+        uint64_t known = map_get(&latest, share->stack);
+        int64_t *entry = known && !table.failed ? columns_row(&table, known - 1) : NULL;
+        if (entry && entry[0] == tick) {
+            entry[2] = columns_whole((double)entry[2] + share->bytes);
+            entry[3] = columns_whole((double)entry[3] + share->pause_ns);
+            continue;
+        }
+        int64_t site = entry ? entry[1] : page_site(rows, MEASURE_ALLOCATED, share->stack);
+        uint32_t added = COLUMNS_ADD(&table, tick, site, columns_whole(share->bytes),
+                                     columns_whole(share->pause_ns));
+        table.failed |= !map_put(&latest, share->stack, added + 1);
+    }
+    bool ok = columns_write(&table, json, "shares");
+    map_free(&latest);
+    columns_free(&table);
+    return ok;
 }
 
-bool page_collections_json(const struct report *report, struct json *json)
+bool page_collections_write(struct page_rows *rows, uint64_t tick_ns, struct json *json)
 {
-    struct gc_statistics statistics;
-    bool ok = gc_statistics_build(&statistics, report->profile);
-    if (ok)
-        write_statistics(report, &statistics, json);
-    gc_statistics_free(&statistics);
-    return (ok && write_series(report->profile, json)) || FAIL_NO_MEMORY(report->error);
+    return write_collections(rows, tick_ns, json) && write_shares(rows, tick_ns, json);
 }

@@ -1,14 +1,18 @@
-/* Most panels read the JSON that `--format json` gives for their views. The stacks are columns of
- * numbers instead, which a browser parses several times faster than objects. */
+/* What a range of time can change is in tables of numbers, from which the scripts work it out. The
+ * other panels read the JSON that `--format json` gives for their views. */
 #include "reports/page/data.h"
 
+#include "analysis/heap/heap_load.h"
+#include "analysis/memory/gc_statistics.h"
 #include "analysis/model/measures.h"
-#include "analysis/queries/call_tree.h"
 #include "reports/exports/plain_formats.h"
 #include "reports/page/collections.h"
+#include "reports/page/series.h"
+#include "reports/page/sources.h"
 #include "reports/views/difference_view.h"
 #include "reports/views/live_view.h"
 #include "reports/views/summary_view.h"
+#include "reports/views/types_view.h"
 #include "reports/views/why_view.h"
 
 enum {
@@ -21,139 +25,76 @@ static void open_element(FILE *out, const char *name)
     fprintf(out, "<script type=\"application/json\" id=\"data-%s\">", name);
 }
 
-static const char *origin_of(const struct function *function)
+static bool is_shown(const struct report *report, enum measure_kind kind)
 {
-    return function->roles & (ROLE_COLLECTOR | ROLE_PHASE)    ? "collector"
-           : function->roles & ROLE_MARKER                    ? "marker"
-           : function->roles & (ROLE_LIBRARY | ROLE_PLUMBING) ? "library"
-                                                              : "program";
+    if (report->base)
+        return measure_is_in_both(report->base, report->profile, kind);
+    /* What is gone by the end was live in some range. */
+    ARRAY_EACH(lifetime, &report->profile->lifetimes)
+        if (kind == (lifetime->is_malloc ? MEASURE_MALLOC_LIVE : MEASURE_LIVE))
+            return true;
+    return report->profile->measures[kind].samples > 0;
 }
 
-static void write_functions(const struct profile *profile, struct json *json)
+static bool write_tables(const struct report *report, struct page_rows *rows, struct json *json)
 {
-    json_open_array(json, "functions");
-    ARRAY_EACH(function, &profile->functions) {
-        json_open_array(json, NULL);
-        json_text(json, NULL, function->name);
-        json_text(json, NULL,
-                  *function->file ? function->file : profile->modules.items[function->module].path);
-        json_uint(json, NULL, *function->file ? function->line : 0);
-        json_text(json, NULL, origin_of(function));
-        json_close_array(json);
-    }
-    json_close_array(json);
-}
-
-/* Only those whose base name is not enough. */
-static void write_short_files(const struct profile *profile, struct json *json)
-{
-    json_open_array(json, "short_files");
-    ARRAY_EACH(function, &profile->functions) {
-        if (short_file_of(function) == path_basename(function->file))
-            continue;
-        json_open_array(json, NULL);
-        json_text(json, NULL, function->file);
-        json_text(json, NULL, short_file_of(function));
-        json_close_array(json);
-    }
-    json_close_array(json);
-}
-
-static void write_threads(const struct profile *profile, struct json *json)
-{
-    json_open_array(json, "threads");
-    ARRAY_EACH(thread, &profile->threads) {
-        json_open_object(json, NULL);
-        json_text(json, "name", thread->name);
-        json_uint(json, "tid", thread->tid);
-        json_close_object(json);
-    }
-    json_close_array(json);
-}
-
-/* Nodes go in depth-first order, so their depths give the shape. Fills in each node's place. */
-static void write_nodes(const struct call_tree *tree, uint32_t *places, struct json *json)
-{
-    uint32_t count = 0;
-    json_open_array(json, "depths");
-    for (uint32_t id = 0; (id = call_tree_next(tree, id, true));) {
-        places[id] = count++;
-        json_uint(json, NULL, tree->nodes.items[id].depth);
-    }
-    json_close_array(json);
-    json_open_array(json, "functions");
-    for (uint32_t id = 0; (id = call_tree_next(tree, id, true));)
-        json_uint(json, NULL, tree->nodes.items[id].function);
-    json_close_array(json);
-}
-
-static bool write_tree(const struct profile *profile, const struct measure *measure,
-                       const struct call_tree *tree, struct json *json)
-{
-    uint32_t *places = calloc(tree->nodes.count, sizeof *places);
-    if (!places)
-        return false;
-    write_nodes(tree, places, json);
-    json_open_array(json, "rows");
-    for (size_t i = 0; i < measure->rows.count; i++) {
-        const struct weight *row = &measure->rows.items[i];
-        json_uint(json, NULL, places[tree->row_nodes.items[i]]);
-        json_uint(json, NULL, profile->contexts.items[row->context].thread);
-        json_number(json, NULL, row->value);
-    }
-    json_close_array(json);
-    free(places);
-    return true;
-}
-
-/* The tree with recursion merged, and where that differs, the one without too. */
-static bool write_measure(const struct profile *profile, enum measure_kind kind,
-                          struct frame_style style, struct json *json)
-{
-    const struct measure *measure = &profile->measures[kind];
-    struct frame_style merging = style;
-    struct call_tree tree;
-    merging.collapse = true;
-    json_open_object(json, measure_name(kind));
-    json_uint(json, "samples", measure->samples);
-    bool ok = call_tree_build(&tree, profile, measure, merging) &&
-              write_tree(profile, measure, &tree, json);
-    if (ok && tree.has_folded && !style.collapse) {
-        call_tree_free(&tree);
-        json_open_object(json, "unmerged");
-        ok = call_tree_build(&tree, profile, measure, style) &&
-             write_tree(profile, measure, &tree, json);
-        json_close_object(json);
-    }
+    uint64_t tick_ns = page_tick_ns(report);
+    bool ok = true;
+    json_open_object(json, "measures");
+    for (int kind = 0; ok && kind < MEASURE_COUNT; kind++)
+        ok = !is_shown(report, kind) || page_measure_write(rows, kind, tick_ns, json);
     json_close_object(json);
-    call_tree_free(&tree);
+    json_open_object(json, "tables");
+    ok = ok && page_lifetimes_write(rows, MEASURE_LIVE, json) &&
+         page_lifetimes_write(rows, MEASURE_MALLOC_LIVE, json) &&
+         page_collections_write(rows, tick_ns, json) && page_rows_write(rows, json);
+    json_close_object(json);
     return ok;
 }
 
-static bool is_shown(const struct report *report, enum measure_kind kind)
+static void write_spans(const struct profile *profile, struct json *json)
 {
-    if (!report->base)
-        return report->profile->measures[kind].samples > 0;
-    return measure_is_in_both(report->base, report->profile, kind);
+    json_open_array(json, "spans");
+    ARRAY_EACH(span, &profile->file_spans) {
+        json_open_object(json, NULL);
+        json_uint(json, "from", span->from_ns);
+        json_uint(json, "to", span->to_ns);
+        json_close_object(json);
+    }
+    json_close_array(json);
 }
 
 static bool write_profile(const struct report *report, const char *key,
                           const struct profile *profile, struct json *json)
 {
-    const struct report_options *options = report->options;
-    bool ok = true;
+    struct page_rows rows;
+    bool has_sources = report->options->embeds_source && profile == report->profile;
     json_open_object(json, key);
-    write_functions(profile, json);
-    write_short_files(profile, json);
-    write_threads(profile, json);
-    json_open_object(json, "measures");
-    for (int kind = 0; ok && kind < MEASURE_COUNT; kind++)
-        if (is_shown(report, kind))
-            ok = write_measure(profile, kind,
-                               frame_style_for(kind, options->native, options->collapse), json);
+    write_spans(profile, json);
+    bool ok = page_rows_init(&rows, profile, report->options) &&
+              write_tables(report, &rows, json) && page_names_write(&rows.names, json) &&
+              (!has_sources || page_sources_write(&rows, json));
     json_close_object(json);
-    json_close_object(json);
+    page_rows_free(&rows);
     return ok || FAIL_NO_MEMORY(report->error);
+}
+
+static void write_options(const struct report *report, struct json *json)
+{
+    const struct report_options *options = report->options;
+    const struct selection *selection = &options->selection;
+    json_open_object(json, "options");
+    json_text(json, "first_measure", measure_name(report->kind));
+    json_bool(json, "native", options->native);
+    json_bool(json, "collapse", options->collapse);
+    json_bool(json, "at_peak", selection->at_peak);
+    json_bool(json, "selects_time", selects_by_time(selection));
+    json_bool(json, "selects_samples",
+              selects_by_stack(selection) || selection->thread.text || selection->process.text ||
+                  selection->labels.count || selection->type.text);
+    json_uint(json, "summary_rows", report_rows(report, SUMMARY_ROWS));
+    json_uint(json, "panel_rows", report_rows(report, PANEL_ROWS));
+    json_close_object(json);
 }
 
 static bool write_stacks(const struct report *report)
@@ -161,7 +102,9 @@ static bool write_stacks(const struct report *report)
     struct json json = {.out = report->out};
     open_element(report->out, "stacks");
     json_open_object(&json, NULL);
-    json_text(&json, "first_measure", measure_name(report->kind));
+    write_options(report, &json);
+    json_uint(&json, "tick_ns", page_tick_ns(report));
+    json_uint(&json, "snapshots", profile_snapshot_count(report->profile));
     bool ok = write_profile(report, "after", report->profile, &json) &&
               (!report->base || write_profile(report, "before", report->base, &json));
     json_close_object(&json);
@@ -177,7 +120,7 @@ static bool write_view(const struct report *report, const char *name, const stru
     options.pattern = view == options.view ? options.pattern : NULL;
     options.view = view;
     options.exporter = &json_exporter;
-    options.top = report_rows(report, rows);
+    options.top = rows;
     panel.options = &options;
     panel.base = base;
     panel.is_panel = true;
@@ -189,14 +132,28 @@ static bool write_view(const struct report *report, const char *name, const stru
     return ok;
 }
 
+/* Where collections share entries, the scripts cannot find these. */
+static bool percentiles_json(const struct report *report, struct json *json)
+{
+    struct gc_statistics statistics;
+    bool ok = gc_statistics_build(&statistics, report->profile);
+    json_seconds(json, "median_pause_seconds", statistics.median_ns);
+    json_seconds(json, "percentile_99_pause_seconds", statistics.percentile_99_ns);
+    gc_statistics_free(&statistics);
+    return ok || FAIL_NO_MEMORY(report->error);
+}
+
 bool page_data_write(const struct report *report)
 {
-    static const struct view collections = {.name = "gc", .json = page_collections_json};
+    static const struct view percentiles = {.name = "gc", .json = percentiles_json};
     static const struct view difference = {.name = "summary", .json = difference_json};
-    return write_view(report, "summary", &summary_view, NULL, SUMMARY_ROWS) &&
-           (!report->base ||
-            write_view(report, "difference", &difference, report->base, PANEL_ROWS)) &&
-           write_view(report, "gc", &collections, NULL, PANEL_ROWS) &&
-           write_view(report, "live", &live_view, NULL, PANEL_ROWS) &&
-           write_view(report, "why", &why_view, NULL, PANEL_ROWS) && write_stacks(report);
+    size_t rows = report_rows(report, PANEL_ROWS);
+    const struct profile *base = report->base;
+    return write_view(report, "summary", &summary_view, NULL, report_rows(report, SUMMARY_ROWS)) &&
+           (!base || write_view(report, "difference", &difference, base, rows)) &&
+           write_view(report, "gc", &percentiles, NULL, rows) &&
+           write_view(report, "live", &live_view, NULL, rows) &&
+           write_view(report, "malloc_live", &malloc_live_view, NULL, rows) &&
+           write_view(report, "types", &types_view, base, SIZE_MAX) &&
+           write_view(report, "why", &why_view, base, rows) && write_stacks(report);
 }

@@ -14,8 +14,9 @@
 
 // clang-format off
 #define EACH_SCRIPT(X) \
-    X(text) X(stacks) X(flame) X(functions) X(explorer) X(overview) \
-    X(chart) X(memory) X(retention) X(main)
+    X(text) X(columns) X(state) X(recording) X(live) X(sites) X(totals) X(stacks) X(query) \
+    X(overview) X(lanes) X(timeline) X(controls) X(flame) X(pointer) X(functions) X(details) \
+    X(chart) X(memory) X(type_table) X(retention) X(main)
 // clang-format on
 #define EMBED_SCRIPT(name) EMBED(page_##name##_js, #name ".js");
 #define SCRIPT_ROW(name) {"<script src=\"" #name ".js\"></script>\n", "script", page_##name##_js},
@@ -58,5 +59,6 @@ static bool write_page(const struct report *report)
 
 const struct exporter html_exporter = {.name = "html",
                                        .extensions = ".html .htm",
+                                       .needs_events = true,
                                        .wanted_parts = 1U << PART_HEAP,
                                        .write = write_page};

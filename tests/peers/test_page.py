@@ -1,175 +1,246 @@
-"""The HTML report, in a real browser."""
+"""The page's graph, table and links, in real browsers."""
 from pathlib import Path
 
 import pytest
 
-from browser import emulate, start_browser
-from harness import needs, record, report, report_json
+from harness import RT_REPORT, run
+from page import BACKSPACE, DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT
 from synthetic import Frame, Profile, write_many
 
-selenium = pytest.importorskip("selenium.webdriver")
-Keys = selenium.Keys
-pytestmark = [needs("chromium"), needs("chromedriver")]
-
 LIBRARY = 2
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, *arguments):
-        report("-o", "report.html", *arguments)
-        self.browser.get(Path("report.html").resolve().as_uri())
-        # Charts are drawn when they learn their size, at the end of the first frame.
-        self.browser.execute_async_script(
-            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def each(self, selector, expression):
-        return self.browser.execute_script(
-            f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})", selector)
-
-    def texts(self, selector):
-        return self.each(selector, "e.textContent")
-
-    def press(self, text, within="body"):
-        self.find(within).find_element("xpath", f".//button[.='{text}']").click()
-
-    def type(self, *keys):
-        selenium.ActionChains(self.browser).send_keys(*keys).perform()
-
-    def frames(self):
-        """Level, name and percentage of the width."""
-        return {tuple(frame) for frame in self.each(
-            ".frame", "[e.ariaLevel - 1, e.ariaLabel, "
-            "Math.round(100 * e.offsetWidth / e.parentNode.clientWidth)]")}
-
-    def rows(self, table="#functions"):
-        return self.each(f"{table} tbody tr", "[...e.cells].map(cell => cell.textContent)")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    started = start_browser(tmp_path_factory.mktemp("browser"))
-    yield started
-    started.quit()
-
-
-@pytest.fixture
-def page(browser):
-    emulate(browser)
-    yield Page(browser)
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+BLOCKED = 16
+MS = 10**6
 
 
 @pytest.fixture
 def small():
+    copy = Frame("copy", "/src/text/strings.c")
     with Profile("profile.msgpack") as profile:
-        profile.cpu(["main", "parse", "copy"], 50 * 10**6)
-        profile.cpu(["main", "print", "print", "copy"], 20 * 10**6)
-        profile.cpu(["main", "print"], 10 * 10**6)
-        profile.cpu(["serve"], 20 * 10**6, thread="worker")
-        for number in range(1, 31):
-            profile.allocation(["main", "hoard"], 10**6)
-            profile.deaths([profile.allocation(["main", "churn"], 3 * 10**6)])
-            profile.collection(["main", "churn"], pause_ns=number * 10**6, dt_us=100000,
-                               longest_pause_ns=number * 10**6, heap_bytes=2 * number * 10**6)
+        profile.cpu(["main", "parse", copy], 50 * MS, dt_us=100000)
+        profile.cpu(["main", "print", "print", copy], 20 * MS, dt_us=200000)
+        profile.cpu(["main", "print"], 10 * MS, dt_us=200000)
+        profile.cpu(["serve"], 20 * MS, thread="worker", dt_us=200000)
+        profile.allocation(["main", "hoard"], 1000, dt_us=200000)
+        profile.allocation(["main", "churn"], 3000, dt_us=99000)
 
 
-def test_flame_graph_zooms_inverts_and_filters(page, small):
+def names(page):
+    return [row[0] for row in page.rows()]
+
+
+def test_graph_zooms_inverts_and_filters(page, small):
     page.open()
     assert {frame for frame in page.frames() if frame[0] > 2} == {(3, "copy", 50), (3, "copy", 20)}
-    page.find("#merge").click()
+    page.click("#merge")
     assert page.frames() == {(0, "all", 100), (1, "main", 80), (1, "serve", 20), (2, "parse", 50),
                              (2, "print", 30), (3, "copy", 50), (3, "print", 20), (4, "copy", 20)}
-    page.find(".frame[aria-label=parse]").click()
-    assert page.frames() == {(0, "all", 100), (1, "main", 100), (2, "parse", 100), (3, "copy", 100)}
-    page.find("#invert").click()
-    assert {frame for frame in page.frames() if frame[0] in (1, 2)} == {
-        (1, "copy", 70), (1, "serve", 20), (1, "print", 10), (2, "parse", 50), (2, "print", 20),
-        (2, "main", 10)}
-    page.find("#thread option[value^=worker]").click()
+    page.click(".frame", "print")
+    assert page.frames() == {(0, "all", 100), (1, "main", 100), (2, "print", 100), (3, "print", 67),
+                             (4, "copy", 67)}
+    assert [row[:3] for row in page.rows()] == [["copy", 20 * MS, 20 * MS],
+                                                ["print", 10 * MS, 30 * MS], ["main", 0, 30 * MS]]
+    page.click("#invert")
+    assert {frame for frame in page.frames() if frame[0] == 1} == {(1, "copy", 67), (1, "print", 33)}
+    page.press("Only under print")
+    assert (1, "copy", 70) in page.frames()
+    page.click(".frame", "copy")
+    page.click("#invert")
+    assert names(page) == ["copy", "main", "parse", "print"] and (2, "parse", 71) in page.frames()
+    page.press("Reset")
+    page.choose("#thread", "worker")
     assert page.frames() == {(0, "all", 100), (1, "serve", 100)}
-    page.press("Allocated")
-    assert {(1, "churn", 75), (1, "hoard", 25)} <= page.frames()
 
 
-def test_search_counts_a_stack_once(page, small):
+def test_double_click_and_zooming_out(page):
+    with Profile("profile.msgpack") as profile:
+        for leaf, weight_ms in (("wide", 9), ("narrow", 1)):
+            profile.cpu([*(f"level_{n}" for n in range(12)), "left", leaf], weight_ms * MS)
+    page.open()
+    # The second click lands on the box that has taken the place of the first one's.
+    page.double_click(".frame", "level_9")
+    assert page.link().endswith("level_9&function=level_9")
+    assert page.texts(".above") == ["all", "level_5", "level_6", "level_7", "level_8",
+                                    "… 5 more frames …"]
+    page.press("Zoom out")
+    assert page.texts(".frame:not(.above)")[0] == "level_8"
+    page.click(".rest.above")
+    assert page.texts(".frame:not(.above)")[0] == "level_3"
+
+
+def test_search_finds_functions_and_files(page, small):
     page.open()
     page.type("/", "re:print|copy")
-    assert "80 ms, 80.0%" in page.find("#matches").text
+    assert "80 ms, 80.0%" in page.text("#matches")
     assert sorted(page.texts(".frame.match")) == ["copy", "copy", "print"]
-    assert [row[0] for row in page.rows()] == ["copy", "print"]
+    assert names(page) == ["copy", "print"]
     page.type("(")
-    assert "not a valid" in page.find("#matches").text
+    assert "not a valid" in page.text("#matches")
+    page.type(ESCAPE, " Strings.c ")
+    assert "70 ms, 70.0%" in page.text("#matches") and names(page) == ["copy"]
+    for text, found in (("text", []), ("text/", ["copy"]), ("re:s\\.c$", ["copy"])):
+        page.go(f"#search={text}")
+        assert names(page) == found
 
 
 def test_table_sorts(page, small):
     page.open()
-    assert [row[:5] for row in page.rows()[:3]] == [["copy", "70 ms", "70.0%", "70 ms", "70.0%"],
-                                                    ["serve", "20 ms", "20.0%", "20 ms", "20.0%"],
-                                                    ["print", "10 ms", "10.0%", "30 ms", "30.0%"]]
+    assert page.texts("#functions tbody tr:first-child .share") == ["70.0%", "70.0%"]
     page.press("Total")
-    assert page.rows()[0][0] == "main"
-    page.type(Keys.ENTER)
-    assert page.rows()[0][0] == "serve"
+    assert names(page)[0] == "main"
+    page.type(ENTER)
+    assert names(page)[0] == "serve"
     page.press("Function")
-    assert [row[0] for row in page.rows()] == ["copy", "main", "parse", "print", "serve"]
+    assert names(page) == ["copy", "main", "parse", "print", "serve"]
 
 
 def test_keyboard(page, small):
     page.open()
-    page.find("#search").send_keys(Keys.TAB)
-    page.type(Keys.DOWN, Keys.DOWN, Keys.RIGHT)
-    assert page.texts("#detail .name") == ["print"] and "30 ms" in page.find("#detail").text
-    page.type(Keys.ENTER)
+    page.type(DOWN, DOWN, RIGHT, into="#flame")
+    assert page.text("#tip .name") == "print" and "30 ms" in page.text("#tip")
+    page.type(ENTER)
     assert (2, "print", 100) in page.frames()
-    page.type(Keys.LEFT)
-    assert page.texts("#detail .name") == ["parse"]
-    page.type(Keys.ESCAPE, "i")
+    page.type(LEFT)
+    assert page.text("#tip .name") == "parse"
+    page.type(BACKSPACE, BACKSPACE, ESCAPE, "i")
     assert (1, "copy", 70) in page.frames()
 
 
-def test_library_trunk_folds_until_zoomed(page):
-    trunk = [Frame(f"boot_{number}", roles=LIBRARY) for number in range(10)]
+def test_the_timeline_selects_a_range(page, small):
+    page.open()
+    page.drag("#plot", 0.2, 0.6)
+    assert page.link() == "#from=0.2&to=0.6" and page.text("#range-name") == "0.2 s to 0.6 s"
+    assert page.figures()["CPU time"] == (30 * MS, "2 samples")
+    page.drag("#plot", 0.6, 1.005)
+    assert page.link() == "#from=0.2" and "serve" in names(page)
+    page.back()
+    assert "serve" not in names(page)
+    page.press("Magnify")
+    page.drag("#plot", 0.5, 0.875)
+    assert page.each("#timeline input", "Number(e.value).toFixed(2)") == ["0.40", "0.55"]
+    page.press("Whole run")
+    page.type(ESCAPE, RIGHT * 20, into="#plot")
+    page.type(LEFT * 60, RIGHT * 4)
+    page.type(RIGHT * 2, held=SHIFT)
+    assert page.text("#range-name") == "0.08 s to 0.12 s" and names(page)[1:] == ["main", "parse"]
+    page.type(RIGHT * 10)
+    assert page.text("#range-name") == "0.28 s to 0.32 s" and "print" in names(page)
+    page.type(ESCAPE)
+    page.type("650 ms", ENTER, into="#from")
+    assert names(page) == ["serve"]
+
+
+def test_reload_back_and_links_restore_the_view(page, small):
+    def view():
+        return (page.frames(), page.rows(), page.figures(), page.text("#details"),
+                page.each("#stacks input, #stacks select", "[e.value, e.checked]"))
+
+    page.open()
+    views = [view()]
+    for step in (lambda: page.drag("#plot", 0.05, 0.6), lambda: page.choose("#thread", "main"),
+                 lambda: page.click(".frame", "print"), lambda: page.click("#invert"),
+                 lambda: page.type("cop", ENTER, into="#search")):
+        step()
+        assert view() not in views
+        views.append(view())
+    url = page.run("return location.href")
+    for earlier in reversed(views[:-1]):
+        page.back()
+        assert view() == earlier
+    page.visit(url)
+    assert view() == views[-1]
+    page.go("#view=alloc&search=hoard&from=0.85&to=0.95")
+    assert page.rows() == [["hoard", 1000, 1000, "app.c:1"]]
+    page.go("#view=heat&from=2&to=1&zoom=main;gone&skip=x&sort=%")
+    assert "no view" in page.text("#notes") and "no range" in page.text("#notes")
+    assert "No samples here under gone" in page.text("#matches")
+
+
+def test_a_link_opens_only_its_site(page):
+    subseq = Frame("subseq", roles=LIBRARY)
     with Profile("profile.msgpack") as profile:
-        profile.cpu([*trunk, "work"])
+        profile.allocation(["main", "archive", subseq], 20000)
+        profile.allocation(["main", "split", subseq], 100000)
+        profile.allocation(["serve"], 1000, thread="worker")
+        profile.collection(["main"], pause_ns=1000)
+    page.open(link="#thread=worker&search=serve")
+    for within in ("#sites", "#collector", "#growth"):
+        page.press("subseq ← archive", within)
+        assert page.rows()[0][:2] == ["subseq", 20000] and page.is_in_window("#flame")
+        page.go("#thread=worker")
+
+
+def test_callers_callees_and_lines(page):
+    Path("app.c").write_text("".join(f"secret line {n}\n" for n in range(1, 101)))
+    with Profile("profile.msgpack") as profile:
+        profile.cpu(["main", Frame("work", line=10)], 5 * MS)
+        profile.cpu(["main", Frame("work", line=12), "helper"], 3 * MS)
+        profile.cpu(["other", Frame("work", line=12), Frame("work", line=10)], 1 * MS)
+    lines = [[6 * MS, 6 * MS, "10"], [0, 4 * MS, "12"]]
+    page.open(link="#function=work")
+    assert page.rows("#callers") == [["main", 8 * MS], ["other", 1 * MS]]
+    assert page.rows("#callees") == [["helper", 3 * MS]]
+    assert page.rows(".lines") == [[*line, ""] for line in lines]
+    assert "secret" not in Path("report.html").read_text()
+    page.open("--source", link="#function=work")
+    assert [row[:3] for row in page.rows(".lines") if row[1]] == lines
+    assert page.texts(".code") == [f"secret line {n}" for n in range(7, 16)]
+    assert "secret line 50" not in Path("report.html").read_text()
+    page.press("helper", "#callees")
+    assert page.rows("#callers") == [["work", 3 * MS]]
+
+
+def test_a_long_name_can_be_read_and_its_frame_found(page):
+    name = f"app::Table<{', '.join(f'Column{n}' for n in range(30))}>::find(int)"
+    with Profile("profile.msgpack") as profile:
+        profile.cpu(["main", Frame(name, "table.cc")], 10000 * MS)
+        profile.cpu(["main", *(f"level_{n}" for n in range(80)), "deep"], 5000 * MS)
+        profile.cpu(["main", "rare", "tiny"], MS)
     page.open()
-    assert page.frames() == {(0, "all", 100), (1, "boot_0", 100), (2, "work", 100)}
-    page.find(".folded").click()
-    assert (11, "work", 100) in page.frames()
+    page.hover(".frame[aria-label*=find]")
+    assert page.is_in_window("#tip") and page.text("#tip .name") == name
+    assert page.text("#details .whole") == name
+    page.press("Copy")
+    assert page.text("#details .heading button") == "Copied"
+    for function in ("deep", "tiny"):
+        page.click("#functions td button", function)
+        assert page.texts(".frame.chosen") == [function] and page.is_in_window(".frame.chosen")
 
 
-def test_heap_pauses_and_growth(page, small):
+def test_only_library_frames_fold(page):
+    trunk = [Frame(f"boot_{number}", roles=LIBRARY) for number in range(10)]
+    unplaced = [Frame(f"own_{number}", file="") for number in range(5)]
+    with Profile("profile.msgpack") as profile:
+        profile.cpu([*trunk, *unplaced])
     page.open()
-    heap, pauses = page.texts("#collector figcaption")
-    assert "60 MB heap" in heap and "30 MB live" in heap
-    assert "30 ms paused" in pauses and "churn" in pauses
-    page.find("[aria-label=Pauses]").send_keys(Keys.HOME, Keys.RIGHT)
-    assert "2.0 ms paused" in page.texts("#collector figcaption")[1]
-    [hoard] = page.rows("#growth")
-    assert hoard[:3] == ["hoard", "30 MB", "+9.8 MB/s"]
-    page.press("hoard", within="#growth")
-    assert page.texts("#measures [aria-pressed=true]") == ["Live"]
-    assert page.texts(".frame.match") == ["hoard"]
-
-
-def test_retention_paths(page, hosts):
-    record("--heap", "--collect-at-exit", "--alloc-interval", "16K", hosts.build("hoarding.c"))
+    assert page.texts(".frame.program") == [frame.name for frame in unplaced]
+    assert (2, "own_0", 100) in page.frames()
+    page.click(".folded")
+    assert (11, "own_0", 100) in page.frames()
+    # A program that is installed with the system, and runs no code of the user's.
+    with Profile("profile.msgpack") as profile:
+        profile.cpu([*trunk, Frame("memcpy", roles=LIBRARY, module="/lib/libc.so.6")])
     page.open()
-    holder = report_json("why")["holders"][0]
-    assert holder["root"]["name"] == "hoard"
-    assert holder["root"]["text"] in page.texts("#retention summary")[0]
-    assert "add_to_hoard" in page.find("#retention details[open]").text
-    page.open("why", "add_to_hoard")
-    assert "chain of" in page.find("#retention .path").text
+    assert len(page.texts(".frame.program")) == 10 and page.texts(".frame.library") == ["memcpy"]
 
 
-def test_difference_in_two_colours(page):
+def test_wall_time_leads_with_threads_that_work(page):
+    with Profile("profile.msgpack", wall=1) as profile:
+        profile.wall(["helper", "read"], 2400 * MS, thread="helper", flags=BLOCKED)
+        profile.cpu(["main", "compute"], 1800 * MS)
+        profile.wall(["main", "fetch"], 600 * MS, flags=BLOCKED)
+    page.open("wall")
+    assert page.figures()["Wall time"] == (4800 * MS, "2 threads, summed")
+    assert page.sites("wall") == [("compute", 1800 * MS), ("fetch", 600 * MS)]
+    assert page.texts("#sites .badge") == ["waiting"]
+    assert "1.8 s running, 600 ms waiting" in page.text("#matches")
+    assert page.texts(".frame.waits") == ["all", "main", "fetch"]
+    page.press("Show 1 idle thread (2.4 s)")
+    assert names(page)[0] == "read" and "summed over threads" in page.text("#matches")
+    page.choose("#state", "Running")
+    assert names(page) == ["compute", "main"]
+
+
+def test_difference_keeps_its_directions(page):
     for path, file, sizes in (("old.msgpack", "a.c", {"grows": 1000, "gone": 2000}),
                               ("new.msgpack", "b.c", {"grows": 7000})):
         with Profile(path) as profile:
@@ -178,84 +249,64 @@ def test_difference_in_two_colours(page):
     page.open("--base", "old.msgpack", "new.msgpack")
     assert page.frames() == {(0, "all", 100), (1, "main", 100), (2, "grows", 80), (2, "gone", 20)}
     assert page.texts(".frame.more") == ["all", "main", "grows"]
-    assert page.texts(".frame.less") == ["gone"]
-    assert [row[:2] for row in page.rows()[:2]] == [["grows", "+6.0 kB"], ["gone", "−2.0 kB"]]
+    assert page.texts(".frame.less") == ["gone"] and page.texts("#functions .swatch") == []
+    assert [row[:2] for row in page.rows()[:2]] == [["grows", 6000], ["gone", -2000]]
     assert page.texts("#figures .value") == ["+4.0 kB"]
+    colours = page.each(".frame", "getComputedStyle(e).background")
+    page.go("#search=g")
+    assert page.texts(".match") == ["grows", "gone"]
+    assert page.each(".frame", "getComputedStyle(e).background") == colours
+    page.choose("#change", "Only what grew")
+    assert names(page) == ["grows"]
+    page.go("#from=2ms")
+    assert page.sites("alloc") == [("gone", -2000)]
 
 
 def test_names_stay_text(page):
-    name = "</script><img src=x onerror=\"document.title='run'\"><!--"
+    name = "</script><img src=x onerror=\"document.title='run'\"><!--;&a=%41#"
     with Profile("profile.msgpack", command=name) as profile:
         stack = ["__proto__", Frame(name, name)]
         profile.cpu(stack, thread=name)
         for _ in range(2):
-            profile.allocation(stack, 4096)
+            profile.allocation(stack, 4096, labels={"type": name})
             profile.collection(stack)
     for arguments in (["--base", "profile.msgpack"], []):
         page.open(*arguments)
-        for selector in ("h1", ".frame", "#functions button", "#growth button"):
+        for selector in ("h1", ".frame", "#functions button", "#growth button", "#types button"):
             assert name in page.texts(selector)
-        assert page.texts("img") == [] and page.browser.title.startswith(name)
-    page.find("#sites button").click()
-    assert page.texts(".frame.match") == [name]
+        assert page.texts("img") == [] and page.text("title").startswith(name)
+    page.click("#sites button")
+    page.click(".frame.chosen")
+    page.visit(page.run("return location.href"))
+    assert page.texts(".frame:not(.above)") == [name]
 
 
 def test_a_hundred_thousand_stacks(page):
     write_many("profile.msgpack", 100000, 100000)
     page.open()
-    assert "100 s, 100.0%" in page.find("#detail").text
-    assert len(page.texts(".frame")) < 5000
-    page.find("#invert").click()
-    page.find(".rest").click()
-    assert len(page.texts(".frame")) < 5000
+    assert Path("report.html").stat().st_size < 10**6
+    assert page.figures()["CPU time"][0] == 100000 * MS and len(page.texts(".frame")) < 3000
+    page.click("#invert")
+    page.click(".rest")
+    assert 0 < len(page.texts(".frame")) < 3000
 
 
-def test_very_deep_stack(page):
+def test_deep_stacks_and_cycles(page):
     with Profile("profile.msgpack") as profile:
         profile.cpu(["main", *["descend"] * 30000, "leaf"])
+        profile.cpu(["start", *["even", "odd"] * 3, "end"])
     page.open()
-    assert (3, "leaf", 100) in page.frames()
-    page.type("i")
-    assert (3, "main", 100) in page.frames()
-    page.find("#merge").click()
-    assert page.rows()[0][0] == "leaf" and len(page.texts(".rest")) == 1
-
-
-def test_a_cycle_shows_once(page):
-    with Profile("profile.msgpack") as profile:
-        profile.cpu(["main", *["even", "odd"] * 3, "leaf"])
-    page.open()
-    assert (4, "leaf", 100) in page.frames()
-    page.find("#merge").click()
-    assert (8, "leaf", 100) in page.frames()
-
-
-def test_callers_of_wrappers_and_growth_are_as_on_the_first_screen(page):
-    with Profile("profile.msgpack") as profile:
-        profile.allocation(["main", "load", "obtain"], 10**6)
-        for _ in range(12):
-            profile.allocation(["main", "leak", "obtain"], 1000)
-            profile.collection(["main"])
-    page.open()
-    assert page.texts("#sites .name")[:2] == ["load", "leak"]
-    assert "and growing" in page.texts("#figures .hint") and "and growing" in report()
-
-
-def test_many_collections_keep_their_peaks(page):
-    with Profile("profile.msgpack") as profile:
-        for number in range(30000):
-            profile.collection(["main"], pause_ns=9000 if number == 12345 else 1000,
-                               heap_bytes=7 * 10**6 if number == 23456 else 10**6)
-    page.open()
-    assert Path("report.html").stat().st_size < 10**6
-    assert "9.0 µs paused" in page.texts("#collector figcaption")[1]
-    assert "8.0 MB" in page.texts("#collector svg text")
+    assert {(3, "leaf", 50), (4, "end", 50)} <= page.frames()
+    page.go("#invert=1")
+    assert (3, "main", 50) in page.frames()
+    page.go("#merge=0")
+    assert (8, "end", 50) in page.frames() and len(page.texts(".rest")) == 1
 
 
 def test_empty_profile(page):
     Profile("profile.msgpack").close()
     page.open()
-    assert "No samples recorded." in page.find("#notes").text
+    assert "No samples recorded." in page.text("#notes")
 
 
 def test_themes_and_narrow_window(page, small):
@@ -263,9 +314,18 @@ def test_themes_and_narrow_window(page, small):
         colour = page.each("body", "getComputedStyle(e).backgroundColor")[0]
         return int(colour.split(",")[1])
 
-    emulate(page.browser, width=360, scheme="dark")
-    page.open()
-    assert page.each("html", "e.scrollWidth <= e.clientWidth") == [True]
-    assert brightness() < 64
-    page.press("Light")
-    assert brightness() > 192
+    page.browser.resize(360, 800)
+    page.browser.prefer("dark")
+    try:
+        page.open()
+        assert page.each("html", "[innerWidth, e.scrollWidth <= e.clientWidth]") == [[360, True]]
+        assert brightness() < 64
+        page.press("Light")
+        assert brightness() > 192
+    finally:
+        page.browser.resize(1280, 800)
+        page.browser.prefer("light")
+
+
+def test_source_is_only_for_the_page(small):
+    assert "-o report.html" in run(RT_REPORT, "--source", status=2).stderr

@@ -128,6 +128,8 @@ bool refuse_conflicts(const struct command *command, struct error *error)
         {options->malloc && !measure_is_malloc(view->kind) && view != &summary_view &&
              !is_view(options, "lines"),
          "--malloc is for the alloc and live views"},
+        {options->embeds_source && !is_format(options, "html"),
+         "--source is for the page; add -o report.html, or see the lines view"},
         {options->follow && (options->output || !is_table),
          "--follow writes text or json to standard output; drop -o or the format"},
         {options->follow && command->rules.count,

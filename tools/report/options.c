@@ -111,6 +111,8 @@ static const struct option_row rows[] = {
      "with --base, exit 1 on growth such as alloc+5%"},
     {"debug-dir", 0, "DIR", parse_text_option, FIELD(debug_directory), 0, 0,
      "name stripped code from debug files in DIR"},
+    {"source", 0, NULL, parse_flag_option, FIELD(embeds_source), 0, 0,
+     "put the text of costly lines in the html page"},
     {"source-dir", 0, "DIR", parse_text_option, FIELD(source_directory), 0, 0,
      "look for source files in DIR too"},
     {"help", 'h', NULL, parse_flag_option, FIELD(help), 0, 0, "show this help"},

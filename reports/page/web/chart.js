@@ -26,34 +26,40 @@ function shape(tag, attributes, text = "") {
 }
 
 /**
- * Round values from 0, the last of which is at least `most`.
- * @param {number} most
- * @param {number} count about how many
+ * The least of 1, 2, 5, 10, 20 and so on that is not below `rough`.
+ * @param {number} rough
  */
-function roundTicks(most, count) {
-    const rough = Math.max(most, count) / count;
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * ([1, 2, 5].find(factor => factor * power >= rough) || 10);
-    return Array.from({length: Math.ceil(Math.max(most, 1) / step) + 1}, (_, i) => i * step);
+function roundStep(rough) {
+    const power = 10 ** Math.floor(Math.log10(Math.max(rough, 1)));
+    return power * ([1, 2, 5].find(factor => factor * power >= rough) || 10);
 }
 
 class TimeChart {
     /**
      * @param {string} title
      * @param {Unit} unit
-     * @param {number[]} seconds rising, and at least one
+     * @param {number[]} times in nanoseconds; rising, and at least one
+     * @param {number[]} bounds the first and last time to show
      * @param {Series[]} series
      * @param {(moment: number) => string} remark
      */
-    constructor(title, unit, seconds, series, remark = () => "") {
+    constructor(title, unit, times, bounds, series, remark = () => "") {
         this.unit = unit;
-        this.times = seconds.map(time => time * 1e9);
+        this.times = times;
+        this.bounds = bounds;
         this.series = series.filter(each => each.values.some(value => value !== null));
         this.remark = remark;
-        this.moment = seconds.length - 1;
+        /** @type {number[] | null} A stretch of time to set off. */
+        this.shaded = null;
+        // It opens on the last moment at which everything is known.
+        this.moment = times.length - 1;
+        while (this.moment > 0 && this.series.some(each => each.values[this.moment] === null))
+            this.moment--;
         this.width = 0;
-        this.ticks = roundTicks(Math.max(0, ...this.series.map(each =>
-            each.values.reduce((/** @type {number} */ most, value) => Math.max(most, value || 0), 0))), 4);
+        const most = Math.max(1, ...this.series.map(each =>
+            each.values.reduce((/** @type {number} */ peak, value) => Math.max(peak, value || 0), 0)));
+        const step = roundStep(most / 4);
+        this.ticks = Array.from({length: Math.ceil(most / step) + 1}, (_, i) => i * step);
         this.plot = shape("svg", {height: CHART.height, tabindex: 0, role: "img", "aria-label": title});
         this.cursor = shape("line", {class: "cursor", y1: CHART.top, y2: this.y(0)});
         this.readout = element("figcaption", "");
@@ -62,13 +68,14 @@ class TimeChart {
         this.plot.addEventListener("pointermove", event => this.onPointer(event));
         this.plot.addEventListener("keydown", event => this.onKey(event));
         this.read(this.moment);
-        new ResizeObserver(() => this.draw()).observe(this.figure);
+        new ResizeObserver((_, observer) => this.figure.isConnected ? this.draw() : observer.disconnect())
+            .observe(this.figure);
     }
 
     /** @param {number} time */
     x(time) {
-        const end = this.times[this.times.length - 1] || 1;
-        return CHART.left + (this.width - CHART.left - CHART.right) * time / end;
+        const [start, end] = this.bounds;
+        return CHART.left + (this.width - CHART.left - CHART.right) * (time - start) / (end - start || 1);
     }
 
     /** @param {number} value */
@@ -79,10 +86,14 @@ class TimeChart {
 
     /** @param {Series} series */
     drawSeries({values, colour, shape: kind}) {
-        const points = [];
-        for (let i = 0; i < values.length; i++)
-            if (values[i] !== null)
-                points.push([this.x(this.times[i]).toFixed(1), this.y(values[i] || 0).toFixed(1)]);
+        /** @type {Map<number, number>} The peak at each half of a pixel. */
+        const peaks = new Map();
+        values.forEach((value, moment) => {
+            const x = Math.round(2 * this.x(this.times[moment])) / 2;
+            if (value !== null)
+                peaks.set(x, Math.max(value, peaks.get(x) || 0));
+        });
+        const points = [...peaks].map(([x, value]) => [x, this.y(value).toFixed(1)]);
         const style = `color:var(--series-${colour})`;
         const line = `M${points.join("L")}h0`;
         const floor = this.y(0);
@@ -95,6 +106,8 @@ class TimeChart {
     draw() {
         this.width = this.figure.clientWidth;
         this.plot.replaceChildren();
+        if (this.width <= CHART.left + CHART.right)
+            return;
         for (const value of this.ticks) {
             const y = this.y(value);
             this.plot.append(
@@ -102,10 +115,16 @@ class TimeChart {
                 shape("text", {x: CHART.left - 6, y: y + 4, "text-anchor": "end"},
                     formatValue(value, this.unit)));
         }
-        const end = this.times[this.times.length - 1];
-        for (const time of roundTicks(end, Math.max(2, this.width / 110)).filter(tick => tick <= end))
+        const [start, end] = this.bounds;
+        const step = roundStep((end - start) / Math.max(2, this.width / 110));
+        for (let time = Math.ceil(start / step) * step; time <= end; time += step)
             this.plot.append(shape("text", {x: this.x(time), y: CHART.height - 5, "text-anchor": "middle"},
-                formatValue(time, "nanoseconds")));
+                `${formatMoment(time)} s`));
+        if (this.shaded) {
+            const [left, right] = this.shaded.map(time => this.x(time));
+            this.plot.append(shape("rect",
+                {class: "shade", x: left, width: right - left, y: 0, height: this.y(0)}));
+        }
         this.plot.append(this.cursor);
         this.series.forEach(each => this.drawSeries(each));
         this.placeCursor();
@@ -120,12 +139,12 @@ class TimeChart {
     read(moment) {
         this.moment = Math.max(0, Math.min(moment, this.times.length - 1));
         this.placeCursor();
-        const entries = this.series.map(({title, values, colour}) => {
+        const entries = this.series.flatMap(({title, values, colour}) => {
             const value = values[this.moment];
             const swatch = element("span", "swatch");
             swatch.style.background = `var(--series-${colour})`;
-            return element("li", "cut", swatch,
-                element("b", "", value === null ? "unknown" : formatValue(value, this.unit)), ` ${title}`);
+            return value === null ? []
+                : element("li", "cut", swatch, element("b", "", formatValue(value, this.unit)), ` ${title}`);
         });
         const time = formatValue(this.times[this.moment], "nanoseconds");
         this.readout.replaceChildren(element("ul", "legend", ...entries),
@@ -141,11 +160,11 @@ class TimeChart {
 
     /** @param {KeyboardEvent} event */
     onKey(event) {
-        /** @type {Record<string, number>} */
-        const moments = {ArrowLeft: this.moment - 1, ArrowRight: this.moment + 1, Home: 0, End: Infinity};
-        if (event.key in moments) {
-            event.preventDefault();
-            this.read(moments[event.key]);
-        }
+        actOnKey(event, {
+            ArrowLeft: () => this.read(this.moment - 1),
+            ArrowRight: () => this.read(this.moment + 1),
+            Home: () => this.read(0),
+            End: () => this.read(Infinity),
+        });
     }
 }

@@ -1,16 +1,21 @@
-// Draws frames as boxes, root on top, and moves among them by pointer and by keyboard.
+// Draws frames as boxes, root on top. pointer.js moves among them.
 "use strict";
 
 const ROW_PIXELS = 20;
 const NARROWEST_PIXELS = 3;
 const NARROWEST_LABEL_PIXELS = 26;
 // What does not fit these limits is hatched, and appears on zooming in.
-const MOST_BOXES = 4000;
+const MOST_BOXES = 2500;
 const MOST_LEVELS = 200;
-const MOST_ANCESTORS = 6;
+const MOST_ANCESTORS = 4;
 // A run of start-up and library frames that passes on nearly all of its cost is one box, until it is zoomed.
 const SHORTEST_FOLD = 4;
 const FOLD_KEEPS = 0.98;
+
+/**
+ * What a box stands for. A hatched one stands for the children of its frame from `skip` on.
+ * @typedef {{frame: Frame, skip: number, note: string}} Target
+ */
 
 /** @param {string} name */
 function tintOf(name) {
@@ -20,81 +25,78 @@ function tintOf(name) {
     return hash / 1009;
 }
 
-/** @param {Procedure} procedure */
-function isOwnCode({origin, line}) {
-    return origin === "program" && line > 0;
-}
-
 /** @param {Frame[]} frames */
-function sizeOf(frames) {
-    return frames.reduce((sum, frame) => sum + frame.size, 0);
+function widthOf(frames) {
+    return frames.reduce((width, frame) => width + frame.size, 0);
 }
 
 class FlameGraph {
-    /** @param {Frame} root */
-    constructor(root) {
+    /** @param {Query} query */
+    constructor(query) {
+        this.query = query;
         this.area = byId("flame");
-        this.root = this.zoomed = this.current = root;
-        /** Of the zoomed frame's children, how many of the largest are passed over. */
-        this.skipped = 0;
         this.pixels = 0;
-        /** @type {(id: number) => boolean} */
-        this.isMatch = () => false;
         /** @type {Map<Frame, HTMLElement>} */
         this.boxes = new Map();
-        this.area.addEventListener("keydown", event => this.onKey(event));
-        this.area.addEventListener("mouseleave", () => this.describe(this.current));
-        window.addEventListener("resize", () => this.draw());
-    }
-
-    /**
-     * Takes effect at the next `draw`.
-     * @param {Frame} root
-     */
-    reset(root) {
-        this.root = this.zoomed = this.current = root;
+        /** @type {Map<EventTarget | null, Target>} */
+        this.targets = new Map();
+        /** Of the zoomed frame's children, how many of the largest are passed over. */
         this.skipped = 0;
-    }
-
-    /**
-     * @param {Frame} frame
-     * @param {number} skipped
-     */
-    zoom(frame, skipped = 0) {
-        this.zoomed = this.current = frame;
-        this.skipped = skipped;
-        this.draw();
-        byId("flame-window").scrollTop = 0;
+        this.drawn = document.createDocumentFragment();
+        new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(byId("stacks"));
     }
 
     draw() {
-        this.pixels = this.area.clientWidth;
-        /** @type {Frame[]} */
-        const ancestors = [];
-        for (let at = this.zoomed.parent; at; at = at.parent)
-            if (ancestors.length < MOST_ANCESTORS || !at.parent)
-                ancestors.push(at);
+        const {query} = this, {zoomed, state} = query;
+        const skip = Math.floor(Number(state.skip));
+        this.skipped = skip > 0 && skip < zoomed.children().length ? skip : 0;
+        this.pixels = byId("stacks").clientWidth;
+        query.step("flame", [zoomed, this.skipped, this.pixels, query.search, query.chosen, state.change],
+            () => this.drawBoxes());
+        query.step("scroll", [zoomed.path(), this.skipped], () => byId("flame-window").scrollTop = 0);
+    }
+
+    drawBoxes() {
+        const {zoomed, search, state, isDifference} = this.query;
         this.boxes.clear();
-        this.area.replaceChildren();
-        ancestors.reverse().forEach((frame, level) =>
-            this.addFrame(frame, level, 0, this.pixels).classList.add("above"));
-        this.addFrame(this.zoomed, ancestors.length, 0, this.pixels);
-        const levels = this.drawDescendants(ancestors.length + 1);
+        this.targets.clear();
+        const level = this.addAncestors();
+        this.addFrame(zoomed, level, 0, this.pixels);
+        const levels = this.addDescendants(level + 1);
         this.area.style.height = `${levels * ROW_PIXELS}px`;
-        this.select(this.boxes.has(this.current) ? this.current : this.zoomed);
+        this.area.className = isDifference ? `difference ${search.text ? "searched" : ""}` : "";
+        this.area.dataset.change = state.change;
+        this.area.replaceChildren(this.drawn);
+    }
+
+    /** Returns the number of levels that they take. */
+    addAncestors() {
+        const {zoomed, root} = this.query;
+        const ancestors = zoomed.parent ? [root, ...zoomed.ancestry().slice(0, -1)] : [];
+        const hidden = ancestors.length > MOST_ANCESTORS + 2
+            ? ancestors.splice(1, ancestors.length - MOST_ANCESTORS - 1) : [];
+        ancestors.forEach((frame, at) =>
+            this.addFrame(frame, at && hidden.length ? at + 1 : at, 0, this.pixels).classList.add("above"));
+        if (!hidden.length)
+            return ancestors.length;
+        const note = formatCount(hidden.length, "more frame");
+        this.addBox(`… ${note} …`, 1, 0, this.pixels, {frame: hidden[hidden.length - 1], skip: 0, note})
+            .classList.add("rest", "above");
+        return ancestors.length + 1;
     }
 
     /**
      * Returns the number of levels in use.
      * @param {number} level
      */
-    drawDescendants(level) {
+    addDescendants(level) {
+        const {zoomed} = this.query;
         const scale = this.pixels /
-            (this.skipped ? sizeOf(this.zoomed.children().slice(this.skipped)) : this.zoomed.size);
-        for (let row = [{frame: this.zoomed, left: 0}]; ; level++) {
-            const boxesBefore = this.area.childElementCount;
+            (this.skipped ? widthOf(zoomed.children().slice(this.skipped)) : zoomed.size);
+        for (let row = [{frame: zoomed, left: 0}]; ; level++) {
+            const boxesBefore = this.targets.size;
             row = row.flatMap(({frame, left}) => this.addChildren(frame, level, left, scale));
-            if (this.area.childElementCount === boxesBefore)
+            if (this.targets.size === boxesBefore)
                 return level;
         }
     }
@@ -107,23 +109,26 @@ class FlameGraph {
      * @param {number} scale in pixels per unit
      */
     addChildren(parent, level, left, scale) {
+        const {zoomed, root} = this.query;
         const children = parent.children();
-        const first = parent === this.zoomed ? this.skipped : 0;
-        const hasRoom = level < MOST_LEVELS && this.boxes.size < MOST_BOXES;
+        const first = parent === zoomed ? this.skipped : 0;
+        const hasRoom = level < MOST_LEVELS && this.targets.size < MOST_BOXES;
         const placed = [];
         for (let at = first; hasRoom && at < children.length; at++) {
             // The zoomed frame's first child is always drawn, so that every frame can be reached.
-            if (children[at].size * scale < NARROWEST_PIXELS && (at > first || parent !== this.zoomed))
+            if (children[at].size * scale < NARROWEST_PIXELS && (at > first || parent !== zoomed))
                 break;
             const width = Math.max(children[at].size * scale, NARROWEST_PIXELS);
             const box = this.addFrame(children[at], level, left, width);
-            const isTrunk = children[at].size > this.root.size / 2;
+            const isTrunk = !zoomed.parent && !root.isInverted && children[at].size > root.size / 2;
             placed.push({frame: isTrunk ? this.fold(children[at], box) : children[at], left});
             left += width;
         }
-        const restWidth = sizeOf(children.slice(first + placed.length)) * scale;
+        const skip = first + placed.length, restWidth = widthOf(children.slice(skip)) * scale;
         if (restWidth >= NARROWEST_PIXELS)
-            this.addRest(parent, first + placed.length, level, left, restWidth);
+            this.addBox(`${children.length - skip} more`, level, left, restWidth,
+                {frame: parent, skip, note: formatCount(children.length - skip, "more frame")})
+                .classList.add("rest");
         return placed;
     }
 
@@ -133,16 +138,15 @@ class FlameGraph {
      * @param {HTMLElement} box
      */
     fold(first, box) {
-        const {procedures} = first.stacks;
+        const {search, chosen} = this.query;
         const run = [];
-        for (let at = first; at && at.size >= FOLD_KEEPS * first.size && !this.isMatch(at.id) &&
-            !isOwnCode(procedures[at.id]); at = at.children()[0])
+        for (let at = first; at && at.size >= FOLD_KEEPS * first.size && !search.ids.has(at.id) &&
+            at.id !== chosen && at.procedure.origin === "library"; at = at.children()[0])
             run.push(at);
-        if (this.zoomed.parent || first.layout.isInverted || run.length < SHORTEST_FOLD)
+        if (run.length < SHORTEST_FOLD)
             return first;
         const last = run[run.length - 1];
-        box.textContent =
-            `${procedures[first.id].name}  … ${run.length - 2} frames …  ${procedures[last.id].name}`;
+        box.textContent = `${first.procedure.name}  … ${run.length - 2} frames …  ${last.procedure.name}`;
         box.classList.add("folded");
         run.forEach(frame => this.boxes.set(frame, box));
         return last;
@@ -153,8 +157,9 @@ class FlameGraph {
      * @param {number} level
      * @param {number} left
      * @param {number} width
+     * @param {Target} target
      */
-    addBox(label, level, left, width) {
+    addBox(label, level, left, width, target) {
         const box = element("div", "frame", width >= NARROWEST_LABEL_PIXELS ? label : "");
         // In percentages, because a scroll bar may yet appear and take some of the width.
         box.style.cssText = `top:${level * ROW_PIXELS}px;left:${100 * left / this.pixels}%;` +
@@ -162,7 +167,8 @@ class FlameGraph {
         box.setAttribute("role", "treeitem");
         box.setAttribute("aria-level", String(level + 1));
         box.setAttribute("aria-label", label);
-        return this.area.appendChild(box);
+        this.targets.set(box, target);
+        return this.drawn.appendChild(box);
     }
 
     /**
@@ -172,99 +178,23 @@ class FlameGraph {
      * @param {number} width
      */
     addFrame(frame, level, left, width) {
-        const {name, origin} = frame.stacks.procedures[frame.id];
-        const box = this.addBox(name, level, left, width);
-        const change = frame.cost.after - frame.cost.before;
-        box.id = `frame-${this.boxes.size}`;
+        const {cost, procedure: {name, origin}} = frame;
+        const box = this.addBox(name, level, left, width, {frame, skip: 0, note: ""});
         if (frame.stacks.isDifference) {
-            const strength = Math.abs(change) / Math.max(frame.cost.after, frame.cost.before, 1);
-            box.classList.add(change > 0 ? "more" : "less");
+            const strength = Math.abs(changeOf(cost)) / Math.max(cost.after, cost.before, 1);
+            box.classList.add(changeOf(cost) > 0 ? "more" : "less");
             box.style.setProperty("--strength", Math.min(2 * strength, 1).toFixed(2));
         } else {
             box.classList.add(origin);
             box.style.setProperty("--tint", tintOf(name).toFixed(2));
         }
-        box.classList.toggle("match", this.isMatch(frame.id));
-        box.addEventListener("click", () => this.zoom(frame));
-        box.addEventListener("mouseenter", () => this.describe(frame));
+        if (cost.waiting && !frame.stacks.isDifference) {
+            box.classList.add("waits");
+            box.style.setProperty("--waiting", formatShare(cost.waiting, frame.size));
+        }
+        box.classList.toggle("match", this.query.search.ids.has(frame.id));
+        box.classList.toggle("chosen", frame.id > 0 && frame.id === this.query.chosen);
         this.boxes.set(frame, box);
         return box;
-    }
-
-    /**
-     * One box for the children of `parent` that are not drawn.
-     * @param {Frame} parent
-     * @param {number} first
-     * @param {number} level
-     * @param {number} left
-     * @param {number} width
-     */
-    addRest(parent, first, level, left, width) {
-        const rest = parent.children().slice(first);
-        const box = this.addBox(`${rest.length.toLocaleString("en")} more`, level, left, width);
-        box.classList.add("rest");
-        box.title = `${formatCount(rest.length, "more frame")}; click to zoom`;
-        box.addEventListener("click", () => this.zoom(parent, first));
-    }
-
-    /** @param {Frame} frame */
-    describe(frame) {
-        const {unit, isDifference, procedures} = frame.stacks;
-        const {before, after} = frame.cost;
-        const {name, file, line} = procedures[frame.id];
-        const figures = isDifference
-            ? `${formatChange(after - before, unit)}, from ${formatValue(before, unit)} to ` +
-              formatValue(after, unit)
-            : `${formatValue(after, unit)}, ${formatShare(after, this.root.size)} of all`;
-        byId("detail").replaceChildren(
-            element("div", "cut", element("span", "name", name), " ",
-                element("span", "muted", (file || "") + (line ? `:${line}` : ""))),
-            figures);
-    }
-
-    /** @param {Frame} frame */
-    select(frame) {
-        const box = this.boxes.get(frame);
-        if (!box)
-            return;
-        this.area.querySelectorAll(".current").forEach(old => old.classList.remove("current"));
-        this.current = frame;
-        box.classList.add("current");
-        this.area.setAttribute("aria-activedescendant", box.id);
-        this.describe(frame);
-    }
-
-    /**
-     * Zooms as far as it takes to show the frame.
-     * @param {Frame | null | undefined} frame
-     */
-    moveTo(frame) {
-        if (!frame)
-            return;
-        if (!this.boxes.has(frame) && frame.parent)
-            this.zoom(frame.parent, frame.parent.children().indexOf(frame));
-        this.select(frame);
-        const box = this.boxes.get(frame);
-        if (box)
-            box.scrollIntoView({block: "nearest"});
-    }
-
-    /** @param {KeyboardEvent} event */
-    onKey(event) {
-        const {current} = this;
-        const siblings = current.parent ? current.parent.children() : [];
-        /** @type {Record<string, () => void>} */
-        const actions = {
-            ArrowUp: () => this.moveTo(current.parent),
-            ArrowDown: () => this.moveTo(current.children()[current === this.zoomed ? this.skipped : 0]),
-            ArrowLeft: () => this.moveTo(siblings[siblings.indexOf(current) - 1]),
-            ArrowRight: () => this.moveTo(siblings[siblings.indexOf(current) + 1]),
-            Enter: () => this.zoom(current),
-            Backspace: () => this.zoom(this.zoomed.parent || this.root),
-        };
-        if (event.key in actions && !event.altKey && !event.ctrlKey && !event.metaKey) {
-            event.preventDefault();
-            actions[event.key]();
-        }
     }
 }

@@ -1,124 +1,254 @@
-// The top of the page: the totals, the doubts about them, and the places to look first.
+// The top of the page: the range's totals, the doubts about them, and the places to look first.
 "use strict";
 
 const NOISE_STANDARD_ERRORS = 3;
-const MOST_CHANGES = 4;
-
-/** @typedef {(name: string, measure: string) => void} Finder */
+const SITE_TITLES = {cpu: "Where the CPU time goes", wall: "Wall time of working threads",
+    alloc: "Who allocates", live: "Whose objects stay alive", malloc: "Who calls malloc",
+    malloc_live: "Whose blocks are not freed"};
 
 /**
  * @param {string} title
- * @param {string} value
+ * @param {Node | string} value
  * @param {string} remark
  * @param {string} className of the value
  */
-function addFigure(title, value, remark, className = "") {
-    byId("figures").append(element("div", "card", element("dt", "", title),
-        element("dd", `value ${className}`, value), element("dd", "hint", remark)));
+function figureCard(title, value, remark, className = "") {
+    const hint = element("dd", "hint cut", remark);
+    hint.title = remark;
+    return element("div", "", element("dt", "", title), element("dd", `value ${className}`, value), hint);
 }
 
-/** @param {SummaryData} summary */
-function showFigures(summary) {
-    const isCounted = !summary.filtered && summary.gc_allocated_bytes > 0;
-    addFigure("Run time", formatSeconds(summary.wall_seconds), !summary.complete ? "incomplete"
-        : summary.exit_status === null ? "" : `exit status ${summary.exit_status}`);
-    if (summary.cpu_samples)
-        addFigure("CPU time", formatSeconds(summary.cpu_seconds), formatCount(summary.cpu_samples, "sample"));
-    if (isCounted)
-        addFigure("Allocated", formatValue(summary.gc_allocated_bytes, "bytes"), "the collector's count");
-    else if (summary.allocation_samples)
-        addFigure("Allocated", formatValue(summary.allocated_bytes, "bytes"),
-            `from ${formatCount(summary.allocation_samples, "sample")}`);
-    if (summary.live_bytes !== null)
-        addFigure("Live", formatValue(summary.live_bytes, "bytes"),
-            summary.growing ? "and growing" : "estimated from samples");
-    if (summary.collections) {
-        addFigure("Paused for GC", formatSeconds(summary.pause_seconds),
-            `${formatShare(summary.paused_share, 1)} of the time`);
-        addFigure("Longest pause", formatSeconds(summary.longest_pause_seconds),
-            `of ${formatCount(summary.collections, "collection")}`);
-    }
+/**
+ * Opens the graph on exactly the samples that a figure stands for, whatever narrowed it before.
+ * @param {Store} store
+ * @param {string} name
+ * @param {Partial<State>} changes
+ */
+function siteLink(store, name, changes) {
+    const link = button("plain name site", "", () => {
+        store.change({...WHOLE_GRAPH, ...changes});
+        byId("stacks").scrollIntoView({block: "start"});
+    });
+    // Where both do not fit, the name of the one to blame has the right of way.
+    link.append(...withArrows(name).split(/(?= ← )/).map(part => element("span", "cut", part)));
+    link.title = name;
+    return link;
 }
 
 /**
  * @param {HTMLElement} amount
- * @param {NamedFunction & {caller?: NamedFunction, growing?: boolean}} site
- * @param {() => void} onChoose
+ * @param {HTMLElement} link
+ * @param {NamedFunction} position
+ * @param {string} badge
  */
-function siteRow(amount, site, onChoose) {
-    const name = site.caller ? `${site.name} ← ${site.caller.name}` : site.name;
-    const row = element("li", "", amount, button("plain name cut", name, onChoose),
-        ...site.growing ? [element("span", "badge", "growing")] : [],
-        element("span", "hint position", element("span", "", formatPosition(site.caller || site))));
-    row.title = `${name} ${formatPosition(site.caller || site)}`;
-    return row;
+function siteRow(amount, link, position, badge = "") {
+    return element("li", "", amount, link, ...badge ? [element("span", `badge ${badge}`, badge)] : [],
+        element("span", "hint position", element("span", "", formatPosition(position))));
 }
 
 /**
+ * @param {string} measure
  * @param {string} title
  * @param {HTMLElement[]} rows
  */
-function addSites(title, rows) {
-    if (rows.length)
-        byId("sites").append(element("div", "card", element("h3", "", title), element("ol", "", ...rows)));
+function siteCard(measure, title, rows) {
+    const card = element("div", "card", element("h3", "cut", title),
+        rows.length ? element("ol", "", ...rows) : element("p", "hint", "Nothing in this range."));
+    card.dataset.measure = measure;
+    return card;
 }
 
-/**
- * @param {SummaryData} summary
- * @param {Finder} find
- */
-function showSites(summary, find) {
-    const titles = {cpu: "Where the CPU time goes", wall: "Where the wall time goes",
-        alloc: "Who allocates", live: "Whose objects stay alive"};
-    for (const [measure, title] of Object.entries(titles))
-        addSites(title, summary.sites[measure].map(site => siteRow(
-            element("span", "amount", formatValue(site.self, MEASURES[measure].unit)),
-            site, () => find((site.caller || site).name, measure))));
-}
+class Overview {
+    /**
+     * @param {Query} query
+     * @param {Store} store
+     */
+    constructor(query, store) {
+        this.query = query;
+        this.store = store;
+        /** @type {SummaryData} */
+        this.summary = readData("summary");
+        /** @type {DifferenceData | null} */
+        this.difference = readData("difference");
+        document.title = `${this.summary.command} – rtprof`;
+        byId("command").textContent = byId("command").title = this.summary.command;
+        byId("range-name").addEventListener("click", () => store.change({from: "", to: "", axis: ""}));
+    }
 
-/**
- * @param {DifferenceData} data
- * @param {Finder} find
- */
-function showChanges(data, find) {
-    for (const [measure, changes] of Object.entries(data.difference)) {
+    draw() {
+        const notes = [...this.query.problems(), ...this.notes(), ...this.summary.warnings];
+        byId("notes").replaceChildren(
+            ...notes.map(note => element("li", "", element("b", "", "Note: "), note)));
+        byId("notes").hidden = !notes.length;
+        this.query.step("totals", [this.query.range], () => this.drawTotals(this.query.range));
+    }
+
+    notes() {
+        const {measures, options} = this.query;
+        return [
+            measures.length ? "" : "No samples recorded.",
+            options.selects_samples ? "Filters leave some samples out of this report." : "",
+            this.difference ? `Compared with ${this.difference.base_command}. The panels below the stacks ` +
+                "show the newer run." : "",
+        ].filter(Boolean);
+    }
+
+    /** @param {TickRange} range */
+    rangeName(range) {
+        const {options, newer, tickNs} = this.query;
+        // Each of several files has its own --from and --to.
+        const [from, to] = range === ALL_TIME && newer.data.spans.length > 1 && options.selects_time
+            ? [newer.data.spans[0].from, newer.data.spans[0].to] : this.query.bounds(range);
+        const end = to === this.query.endNs && !options.selects_time ? "the end"
+            : `${formatMoment(Math.ceil(to / tickNs) * tickNs)} s`;
+        return range === ALL_TIME && !options.selects_time ? "" : `${formatMoment(from)} s to ${end}`;
+    }
+
+    /** @param {TickRange} range */
+    drawTotals(range) {
+        const name = /** @type {HTMLButtonElement} */ (byId("range-name"));
+        name.textContent = this.rangeName(range);
+        name.hidden = !name.textContent;
+        name.disabled = range === ALL_TIME;
+        const {measures} = this.query;
+        byId("figures").replaceChildren(...this.difference
+            ? measures.map(measure => this.changeFigure(measure, range))
+            : [this.timeFigure(range), ...measures.flatMap(measure => this.measureFigure(measure, range)),
+                ...this.pauseFigures(range), ...this.residentFigure(range)]);
+        byId("sites").replaceChildren(...Object.entries(SITE_TITLES)
+            .filter(([measure]) => measures.includes(measure))
+            .flatMap(([measure, title]) => this.difference ? this.changeCard(measure, range)
+                : siteCard(measure, title, this.siteRows(measure, range))));
+        byId("sites").hidden = !byId("sites").children.length;
+    }
+
+    /** @param {TickRange} range */
+    timeFigure(range) {
+        const {wall_seconds: seconds, complete, exit_status: status} = this.summary;
+        if (this.rangeName(range))
+            return figureCard("Range", figure(this.query.newer.recordedNs(range), "nanoseconds"),
+                `of a run of ${formatSeconds(seconds)}`);
+        return figureCard("Run time", figure(seconds * 1e9, "nanoseconds"),
+            !complete ? "incomplete" : status === null ? "" : `exit status ${status}`);
+    }
+
+    /**
+     * @param {string} measure
+     * @param {TickRange} range
+     */
+    measureFigure(measure, range) {
+        const {summary, query} = this;
         const {title, unit} = MEASURES[measure];
-        const {before, after, change} = changes.total;
-        const isClear = Math.abs(change) > NOISE_STANDARD_ERRORS * changes.standard_error;
-        addFigure(measure === "gcprof" ? "Collections" : title, formatChange(change, unit),
-            `${formatValue(before, unit)} → ${formatValue(after, unit)}, ` +
-            (changes.exact ? "exact" : isClear ? "beyond noise" : "within noise"),
-            isClear ? changeClass(change) : "muted");
-        const clear = changes.sites.filter(row => measure !== "gcprof" &&
-            Math.abs(row.self.change) > NOISE_STANDARD_ERRORS * row.standard_error);
-        addSites(`${title}: changes beyond sampling noise`, clear.slice(0, MOST_CHANGES).map(row => siteRow(
-            element("span", `amount ${changeClass(row.self.change)}`, formatChange(row.self.change, unit)),
-            row, () => find(row.name, measure))));
+        const {values, samples} = query.newer.values(measure, range);
+        const isWhole = range === ALL_TIME;
+        if (measure === "gcprof")
+            return [];
+        if (measure === "alloc" && isWhole && !summary.filtered && summary.gc_allocated_bytes)
+            return figureCard(title, figure(summary.gc_allocated_bytes, unit), "the collector's count");
+        if (measure === "live" && !samples && !query.pauses.collections)
+            return figureCard(title, "unknown", "no collection ran", "muted");
+        const remark = measure === "wall" && query.wall[0].count > 1
+            ? `${formatCount(query.wall[0].count, "thread")}, summed`
+            : measure === "live" && isWhole && summary.growing ? "and growing"
+                : isLiveMeasure(measure) && !isWhole ? "of what it allocated"
+                    : formatCount(samples, "sample");
+        return figureCard(title, figure(sum(values), unit), remark);
     }
-}
 
-/**
- * @param {SummaryData} summary
- * @param {DifferenceData | null} difference
- * @param {Finder} find
- */
-function showOverview(summary, difference, find) {
-    document.title = `${summary.command} – rtprof`;
-    byId("command").textContent = byId("command").title = summary.command;
-    const notes = [...summary.warnings];
-    if (summary.filtered)
-        notes.unshift("Filters leave some samples out of this report.");
-    if (difference) {
-        notes.unshift(`Compared with ${difference.base_command}. The panels below the stacks show ` +
-            "the newer run.");
-        showChanges(difference, find);
-    } else {
-        showFigures(summary);
-        showSites(summary, find);
+    /** @param {TickRange} range */
+    pauseFigures(range) {
+        const {collections, pauseNs, longestNs, share} = this.query.pauses;
+        return !this.summary.collections ? [] : [
+            figureCard("Paused for GC", figure(pauseNs, "nanoseconds"),
+                `${formatShare(range === ALL_TIME ? this.summary.paused_share : share, 1)} of the time`),
+            figureCard("Longest pause", figure(longestNs, "nanoseconds"),
+                `of ${formatCount(collections, "collection")}`)];
     }
-    if (byId("stacks").hidden)
-        notes.unshift("No samples recorded.");
-    byId("notes").append(...notes.map(note => element("li", "", element("b", "", "Note: "), note)));
-    byId("notes").hidden = !notes.length;
-    byId("sites").hidden = !byId("sites").children.length;
+
+    /** @param {TickRange} range */
+    residentFigure(range) {
+        const {resident} = this.summary;
+        return !resident ? [] : [figureCard("Peak RSS", figure(resident.bytes, "bytes"),
+            range === ALL_TIME ? `after ${formatSeconds(resident.seconds)}` : "whatever the range")];
+    }
+
+    /**
+     * @param {string} measure
+     * @param {SiteCost} cost
+     * @param {TickRange} range
+     */
+    badgeOf(measure, {name, value, members}, range) {
+        if (measure === "wall") {
+            const waits = sumBySite(this.query.newer, this.query.wall[0].waiting);
+            return sum(members.map(site => waits[site])) > value / 2 ? "waiting" : "";
+        }
+        return range === ALL_TIME && this.summary.sites[measure].some(site =>
+            site.growing &&
+            siteName(site.name, site.caller ? site.caller.name : null) === name) ? "growing" : "";
+    }
+
+    /**
+     * @param {string} measure
+     * @param {TickRange} range
+     */
+    siteRows(measure, range) {
+        return this.query.blamed(measure)[0].slice(0, this.query.options.summary_rows).map(cost => siteRow(
+            element("span", "amount", figure(cost.value, MEASURES[measure].unit)),
+            siteLink(this.store, cost.name, {view: measure, blame: cost.name, function: cost.own.name}),
+            cost.own, this.badgeOf(measure, cost, range)));
+    }
+
+    /**
+     * rt-report's judgement of the noise, which holds for the whole run only.
+     * @param {string} measure
+     * @param {TickRange} range
+     */
+    judged(measure, range) {
+        return range === ALL_TIME && this.difference ? this.difference.difference[measure] : undefined;
+    }
+
+    /**
+     * @param {string} measure
+     * @param {TickRange} range
+     */
+    changeFigure(measure, range) {
+        const {title, unit} = MEASURES[measure];
+        const judged = this.judged(measure, range);
+        const [after, before] = judged ? [judged.total.after, judged.total.before]
+            : this.query.recordings.map(recording => sum(recording.values(measure, range).values));
+        const isClear = !judged || Math.abs(after - before) > NOISE_STANDARD_ERRORS * judged.standard_error;
+        const verdict = !judged ? "" : judged.exact ? ", exact"
+            : isClear ? ", beyond noise" : ", within noise";
+        return figureCard(measure === "gcprof" ? "Collections" : title,
+            figure(after - before, unit, formatChange),
+            `${formatValue(before, unit)} → ${formatValue(after, unit)}${verdict}`,
+            isClear ? changeClass(after - before) : "muted");
+    }
+
+    /**
+     * @param {string} measure
+     * @param {TickRange} range
+     */
+    changeCard(measure, range) {
+        const {title, unit} = MEASURES[measure];
+        const judged = this.judged(measure, range);
+        /** @type {Map<string, NamedFunction & {change: number}>} */
+        const owners = new Map();
+        this.query.blamed(measure).forEach((costs, side) => costs.forEach(({name, own, value}) => {
+            const known = owners.get(name) || {...own, change: 0};
+            owners.set(name, {...known, change: known.change + (side ? -value : value)});
+        }));
+        const changes = judged
+            ? judged.sites
+                .filter(row => Math.abs(row.self.change) > NOISE_STANDARD_ERRORS * row.standard_error)
+                .map(row => ({...row, change: row.self.change}))
+            : [...owners.values()].filter(row => row.change)
+                .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
+        const rows = changes.slice(0, this.query.options.summary_rows).map(row => siteRow(
+            element("span", `amount ${changeClass(row.change)}`, figure(row.change, unit, formatChange)),
+            siteLink(this.store, row.name,
+                {view: measure, blame: owners.has(row.name) ? row.name : "", function: row.name}), row));
+        return judged && !rows.length ? []
+            : siteCard(measure, `${title}: ${judged ? "changes beyond noise" : "largest changes"}`, rows);
+    }
 }

@@ -1,123 +1,146 @@
-// The stacks of one measure, and the frames and function costs that follow from them. A tree may have
-// millions of nodes and be thousands deep: it lives in typed arrays, nothing recurses, and the flame
-// graph's frames are grouped only when they are about to be drawn.
+// Trees of stacks, and the frames and costs that follow from weighing them. A tree may have millions
+// of nodes and be thousands deep: it lives in typed arrays, nothing recurses, and the flame graph's
+// frames are grouped only when they are about to be drawn.
 "use strict";
 
 /**
- * @typedef {NamedFunction & {origin: Origin}} Procedure
- * @typedef {{isInverted: boolean}} Layout
- * @typedef {{before: number, after: number}} Cost
+ * @typedef {{before: number, after: number, waiting: number}} Cost `waiting` is a part of their sum
  * @typedef {{procedure: Procedure, self: Cost, total: Cost}} FunctionCost
  */
 
-/** Numbers the functions and threads. Those of two profiles are matched by name. */
-class Names {
-    /** @param {StackData} data */
-    constructor(data) {
-        this.isDifference = Boolean(data.before);
-        /** @type {Procedure[]} */
-        this.procedures = [{name: "all", file: null, line: 0, origin: "marker"}];
-        /** @type {Map<string, number>} */
-        this.idsByName = new Map();
-        this.sides = [data.after, ...data.before ? [data.before] : []].map(profile => ({
-            measures: profile.measures,
-            ids: profile.functions.map(([name, file, line, origin]) =>
-                this.add({name, file, line, origin})),
-            threads: profile.threads.map(({name, tid}) =>
-                this.isDifference ? name || "unnamed" : `${name} (${tid})`),
-        }));
-    }
+/** @returns {Cost} */
+function noCost() {
+    return {before: 0, after: 0, waiting: 0};
+}
 
-    /** @param {Procedure} procedure */
-    add(procedure) {
-        const known = this.idsByName.get(procedure.name);
-        if (known)
-            return known;
-        if (this.isDifference)
-            this.idsByName.set(procedure.name, this.procedures.length);
-        return this.procedures.push(procedure) - 1;
-    }
+/**
+ * Both runs of a difference count, so that what has disappeared can be seen too.
+ * @param {Cost} cost
+ */
+function sizeOf(cost) {
+    return cost.before + cost.after;
+}
+
+/** @param {Cost} cost */
+function changeOf(cost) {
+    return cost.after - cost.before;
 }
 
 /** Nodes are in depth-first order under node 0; a difference has both profiles' trees there. */
-class Stacks {
+class Tree {
     /**
-     * @param {Names} names
-     * @param {string} measure
+     * Unless recursion is merged, the calls from different lines of a function are different nodes.
+     * @param {Recording[]} recordings the newer first
      * @param {boolean} mergesRecursion
      */
-    constructor(names, measure, mergesRecursion) {
-        this.measure = measure;
-        this.procedures = names.procedures;
-        this.isDifference = names.isDifference;
-        this.unit = MEASURES[measure].unit;
-        let count = 1;
-        this.sides = names.sides.map(side => {
-            const merged = side.measures[measure];
-            const data = mergesRecursion ? merged : {...merged, ...merged.unmerged};
-            count += data.depths.length;
-            return {...side, data, first: count - data.depths.length};
-        });
+    constructor(recordings, mergesRecursion) {
+        const merges = recordings.map(({tables}) => mergesRecursion && "mergedNodes" in tables);
+        const shapes = recordings.map(({tables}, side) => merges[side] ? tables.mergedNodes : tables.nodes);
+        const count = 1 + sum(shapes.map(shape => shape.parent.length - 1));
+        this.recordings = recordings;
         /** Where the older profile's nodes start. */
-        this.firstBefore = this.isDifference ? this.sides[1].first : count;
+        this.firstBefore = shapes[0].parent.length;
         this.functions = new Uint32Array(count);
+        /** Entries of the table of frames; 0 where recursion is merged. */
+        this.frames = new Uint32Array(count);
         this.parents = new Uint32Array(count);
         /** The node after each one's descendants. */
-        this.ends = new Uint32Array(count);
-        this.selves = new Float64Array(count);
-        this.totals = new Float64Array(count);
-        this.link();
-    }
-
-    link() {
-        const path = [0];
-        for (const {data, ids, first} of this.sides)
-            for (let i = 0; i < data.depths.length; i++) {
-                this.functions[first + i] = ids[data.functions[i]];
-                this.parents[first + i] = path[data.depths[i] - 1];
-                path[data.depths[i]] = first + i;
-            }
-        for (let node = this.ends.length - 1; node >= 0; node--) {
-            this.ends[node] = this.ends[node] || node + 1;
-            this.ends[this.parents[node]] = this.ends[this.parents[node]] || this.ends[node];
-        }
-    }
-
-    /** Each thread with its value, the heaviest first. */
-    threads() {
-        /** @type {Map<string, number>} */
-        const values = new Map();
-        for (const {data: {rows}, threads} of this.sides)
-            for (let i = 0; i < rows.length; i += 3)
-                values.set(threads[rows[i + 1]], (values.get(threads[rows[i + 1]]) || 0) + rows[i + 2]);
-        return [...values].sort((a, b) => b[1] - a[1]);
+        this.ends = new Uint32Array(count).fill(count);
+        /** For each profile, the node at which each row ends. */
+        this.rowNodes = recordings.map(({tables, ids}, side) => {
+            const places = this.place(shapes[side].parent, side ? this.firstBefore : 1);
+            shapes[side].label.forEach((label, node) => {
+                this.frames[places[node]] = merges[side] ? 0 : label;
+                this.functions[places[node]] = ids[merges[side] ? label : tables.frames.function[label]];
+            });
+            const {node} = merges[side] ? tables.mergedRows : tables.rows;
+            return new Uint32Array(node).map(each => places[each]);
+        });
     }
 
     /**
-     * Weighs the nodes by one thread's samples, or by all.
-     * @param {string} thread
+     * Links nodes that come after their parents, and returns their places in depth-first order.
+     * @param {Float64Array} parents
+     * @param {number} first
      */
-    weigh(thread) {
-        this.selves.fill(0);
-        for (const {data: {rows}, threads, first} of this.sides)
-            for (let i = 0; i < rows.length; i += 3)
-                if (!thread || threads[rows[i + 1]] === thread)
-                    this.selves[first + rows[i]] += rows[i + 2];
-        this.totals.set(this.selves);
-        for (let node = this.totals.length - 1; node > 0; node--)
-            this.totals[this.parents[node]] += this.totals[node];
+    place(parents, first) {
+        const sizes = new Uint32Array(parents.length).fill(1);
+        const places = new Uint32Array(parents.length), nextChild = places.slice();
+        for (let node = parents.length - 1; node > 0; node--)
+            sizes[parents[node]] += sizes[node];
+        nextChild[0] = first;
+        for (let node = 1; node < parents.length; node++) {
+            const place = places[node] = nextChild[parents[node]];
+            this.ends[place] = nextChild[parents[node]] += sizes[node];
+            this.parents[place] = places[parents[node]];
+            nextChild[node] = place + 1;
+        }
+        return places;
+    }
+
+    /**
+     * @param {Float64Array} selves by node
+     */
+    accumulate(selves) {
+        const totals = selves.slice();
+        for (let node = totals.length - 1; node > 0; node--)
+            totals[this.parents[node]] += totals[node];
+        return totals;
+    }
+
+    /**
+     * Whether each node's stack has a chosen function.
+     * @param {(id: number) => boolean} isChosen
+     */
+    through(isChosen) {
+        const marks = new Uint8Array(this.ends.length);
+        for (let node = 1; node < marks.length; node++)
+            if (!marks[node] && isChosen(this.functions[node]))
+                marks.fill(1, node, this.ends[node]);
+        return marks;
+    }
+}
+
+/** A tree, weighed by some of the samples. */
+class Stacks {
+    /**
+     * @param {Tree} tree
+     * @param {Float64Array[]} values for each profile, by row
+     * @param {string} measure
+     */
+    constructor(tree, values, measure) {
+        this.tree = tree;
+        this.values = values;
+        this.measure = measure;
+        this.unit = MEASURES[measure].unit;
+        this.procedures = tree.recordings[0].procedures;
+        this.isDifference = values.length > 1;
+        this.selves = new Float64Array(tree.ends.length);
+        this.selfWaits = this.selves.slice();
+        values.forEach((byRow, side) => {
+            const nodes = tree.rowNodes[side], {isWaiting} = tree.recordings[side].rows;
+            for (let row = 0; row < byRow.length; row++) {
+                this.selves[nodes[row]] += byRow[row];
+                this.selfWaits[nodes[row]] += isWaiting[row] * byRow[row];
+            }
+        });
+        this.totals = tree.accumulate(this.selves);
+        this.totalWaits = measure === "wall" ? tree.accumulate(this.selfWaits) : this.selfWaits;
+        this.cost = {after: sum(values[0]), before: sum(values[1] || []), waiting: this.totalWaits[0]};
     }
 
     /**
      * @param {Cost} cost
      * @param {number} node
-     * @param {number} value
+     * @param {boolean} isSelf
      */
-    charge(cost, node, value) {
-        if (node < this.firstBefore)
+    charge(cost, node, isSelf) {
+        const value = (isSelf ? this.selves : this.totals)[node];
+        if (node < this.tree.firstBefore)
             cost.after += value;
         else
             cost.before += value;
+        cost.waiting += (isSelf ? this.selfWaits : this.totalWaits)[node];
     }
 
     /**
@@ -125,11 +148,12 @@ class Stacks {
      * @param {(id: number) => boolean} isChosen
      */
     costThrough(isChosen) {
-        const cost = {before: 0, after: 0};
-        for (let node = 1; node < this.ends.length;)
-            if (isChosen(this.functions[node])) {
-                this.charge(cost, node, this.totals[node]);
-                node = this.ends[node];
+        const {ends, functions} = this.tree;
+        const cost = noCost();
+        for (let node = 1; node < ends.length;)
+            if (isChosen(functions[node])) {
+                this.charge(cost, node, false);
+                node = ends[node];
             } else {
                 node++;
             }
@@ -137,29 +161,33 @@ class Stacks {
     }
 
     /**
-     * By function id. A function counts once per stack.
-     * @returns {Map<number, FunctionCost>}
+     * Sums the nodes by a key, which counts once per stack. A key below 0 leaves its node out.
+     * @param {(node: number) => number} keyOf
      */
-    functionCosts() {
+    costsBy(keyOf) {
+        const {ends} = this.tree;
+        /** @type {Map<number, {self: Cost, total: Cost, countedUntil: number}>} */
         const costs = new Map();
-        const countedUntil = new Uint32Array(this.procedures.length);
-        for (let node = 1; node < this.ends.length; node++) {
-            const id = this.functions[node];
-            if (!this.totals[node])
+        for (let node = 1; node < ends.length; node = this.totals[node] ? node + 1 : ends[node]) {
+            const key = this.totals[node] ? keyOf(node) : -1;
+            if (key < 0)
                 continue;
-            let cost = costs.get(id);
-            if (!cost) {
-                cost = {procedure: this.procedures[id], self: {before: 0, after: 0},
-                    total: {before: 0, after: 0}};
-                costs.set(id, cost);
-            }
-            this.charge(cost.self, node, this.selves[node]);
-            if (node >= countedUntil[id]) {
-                this.charge(cost.total, node, this.totals[node]);
-                countedUntil[id] = this.ends[node];
+            let cost = costs.get(key);
+            if (!cost)
+                costs.set(key, cost = {self: noCost(), total: noCost(), countedUntil: 0});
+            this.charge(cost.self, node, true);
+            if (node >= cost.countedUntil) {
+                this.charge(cost.total, node, false);
+                cost.countedUntil = ends[node];
             }
         }
         return costs;
+    }
+
+    /** @returns {Map<number, FunctionCost>} by id */
+    functionCosts() {
+        return new Map([...this.costsBy(node => this.tree.functions[node])].map(([id, {self, total}]) =>
+            [id, {procedure: this.procedures[id], self, total}]));
     }
 }
 
@@ -167,43 +195,72 @@ class Stacks {
 class Frame {
     /**
      * @param {Stacks} stacks
-     * @param {Layout} layout
+     * @param {boolean} isInverted
      * @param {Frame | null} parent
      * @param {number} id of the function
      */
-    constructor(stacks, layout, parent = null, id = 0) {
+    constructor(stacks, isInverted, parent = null, id = 0) {
         this.stacks = stacks;
-        this.layout = layout;
+        this.isInverted = isInverted;
         this.parent = parent;
         this.id = id;
-        /** @type {Cost} */
-        this.cost = parent ? {before: 0, after: 0} : stacks.costThrough(() => true);
-        /** @type {number[]} Pairs of a node and the value that it brings. */
+        this.cost = parent ? noCost() : stacks.cost;
+        /** @type {number[]} Pairs of a node and the one whose cost it brings: itself, or a leaf. */
         this.members = parent ? [] : [0, 0];
         /** @type {Frame[] | null} */
         this.knownChildren = null;
     }
 
-    /** Both sides count, so that what has disappeared can be seen too. */
     get size() {
-        return this.cost.before + this.cost.after;
+        return sizeOf(this.cost);
     }
 
-    /** @param {(node: number, value: number) => void} visit */
+    get procedure() {
+        return this.stacks.procedures[this.id];
+    }
+
+    /** From the root's child to this frame. */
+    ancestry() {
+        const frames = [];
+        for (let at = /** @type {Frame} */ (this); at.parent; at = at.parent)
+            frames.push(at);
+        return frames.reverse();
+    }
+
+    /** As the state holds it. */
+    path() {
+        return this.ancestry().map(frame => frame.procedure.name).join("\n");
+    }
+
+    /**
+     * The frame at the end of a path, or the last one on the way that has samples.
+     * @param {string} path
+     */
+    follow(path) {
+        let at = /** @type {Frame} */ (this);
+        for (const name of path ? path.split("\n") : []) {
+            const next = at.children().find(child => child.procedure.name === name);
+            if (!next)
+                break;
+            at = next;
+        }
+        return at;
+    }
+
+    /** @param {(node: number, source: number) => void} visit */
     visitNext(visit) {
-        const {ends, parents, selves, totals} = this.stacks;
-        if (this.layout.isInverted && !this.parent) {
-            selves.forEach((value, node) => visit(node, value));
+        const {tree: {ends, parents}, selves, totals} = this.stacks;
+        if (this.isInverted && !this.parent) {
+            selves.forEach((value, node) => value && visit(node, node));
             return;
         }
         for (let i = 0; i < this.members.length; i += 2) {
             const node = this.members[i];
-            if (this.layout.isInverted) {
+            if (this.isInverted && parents[node])
                 visit(parents[node], this.members[i + 1]);
-                continue;
-            }
-            for (let at = node + 1; at < ends[node]; at = ends[at])
-                visit(at, totals[at]);
+            for (let at = node + 1; !this.isInverted && at < ends[node]; at = ends[at])
+                if (totals[at])
+                    visit(at, at);
         }
     }
 
@@ -213,19 +270,27 @@ class Frame {
             return this.knownChildren;
         /** @type {Map<number, Frame>} */
         const byFunction = new Map();
-        this.visitNext((node, value) => {
-            if (!node || !value)
-                return;
-            const id = this.stacks.functions[node];
+        this.visitNext((node, source) => {
+            const id = this.stacks.tree.functions[node];
             let child = byFunction.get(id);
-            if (!child) {
-                child = new Frame(this.stacks, this.layout, this, id);
-                byFunction.set(id, child);
-            }
-            child.members.push(node, value);
-            this.stacks.charge(child.cost, node, value);
+            if (!child)
+                byFunction.set(id, child = new Frame(this.stacks, this.isInverted, this, id));
+            child.members.push(node, source);
+            this.stacks.charge(child.cost, source, this.isInverted);
         });
         this.knownChildren = [...byFunction.values()].sort((a, b) => b.size - a.size);
         return this.knownChildren;
+    }
+
+    /** Only the samples that are in this frame. */
+    ownStacks() {
+        const {tree, values, measure} = this.stacks;
+        if (!this.parent)
+            return this.stacks;
+        const isIn = new Uint8Array(tree.ends.length);
+        for (let i = 1; i < this.members.length; i += 2)
+            isIn.fill(1, this.members[i], this.isInverted ? this.members[i] + 1 : tree.ends[this.members[i]]);
+        return new Stacks(tree, values.map((byRow, side) =>
+            byRow.map((value, row) => isIn[tree.rowNodes[side][row]] * value)), measure);
     }
 }

@@ -8,6 +8,8 @@ const MEASURES = {
     alloc: {title: "Allocated", unit: "bytes"},
     live: {title: "Live", unit: "bytes"},
     gcprof: {title: "GC triggers", unit: "collections"},
+    malloc: {title: "Malloc", unit: "bytes"},
+    malloc_live: {title: "Unfreed", unit: "bytes"},
 };
 
 /** @param {string} id */
@@ -54,6 +56,50 @@ function button(className, text, action) {
 }
 
 /**
+ * @param {HTMLElement} copier a button, which says how it went
+ * @param {string} text
+ */
+function copyText(copier, text) {
+    // A page that came over plain HTTP has no clipboard.
+    Promise.resolve().then(() => navigator.clipboard.writeText(text))
+        .then(() => "Copied", () => "Select the name instead").then(result => copier.textContent = result);
+}
+
+/**
+ * A table. A column of words is one whose title ends in a space.
+ * @param {string[]} titles
+ * @param {(Node | string)[][]} rows
+ */
+function tableOf(titles, rows) {
+    const kinds = titles.map(title => title.endsWith(" ") ? "words" : "");
+    const headings = titles.map((title, at) => element("th", kinds[at], title.trim()));
+    const lines = rows.map(row =>
+        element("tr", "", ...row.map((cell, at) => element("td", kinds[at], cell))));
+    return element("div", "scroller", element("table", "",
+        element("thead", "", element("tr", "", ...headings)), element("tbody", "", ...lines)));
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {Record<string, (() => void) | undefined>} actions by key
+ */
+function actOnKey(event, actions) {
+    const action = actions[event.key];
+    if (action && !event.defaultPrevented && !event.altKey && !event.ctrlKey && !event.metaKey) {
+        event.preventDefault();
+        action();
+    }
+}
+
+/** @param {ArrayLike<number>} values */
+function sum(values) {
+    let total = 0;
+    for (let i = 0; i < values.length; i++)
+        total += values[i];
+    return total;
+}
+
+/**
  * @param {string} className of the swatch
  * @param {string} text
  */
@@ -67,13 +113,26 @@ function legendEntry(className, text) {
  * @param {Unit} unit
  */
 function formatValue(value, unit) {
-    if (unit === "collections" || value === 0)
+    if (unit === "collections" || unit === "objects" || value === 0)
         return Math.round(value).toLocaleString("en");
     const names = unit === "bytes" ? ["B", "kB", "MB", "GB", "TB"] : ["ns", "µs", "ms", "s"];
     let step = 0;
     for (; Math.abs(value) >= 999.5 && step + 1 < names.length; step++)
         value /= 1000;
     return `${value.toFixed(step > 0 && Math.abs(value) < 9.95 ? 1 : 0)} ${names[step]}`;
+}
+
+/**
+ * A figure that keeps its exact value, for a script or a tooltip.
+ * @param {number} value
+ * @param {Unit} unit
+ * @param {(value: number, unit: Unit) => string} format
+ */
+function figure(value, unit, format = formatValue) {
+    const made = element("data", "", format(value, unit));
+    made.value = String(Math.round(value));
+    made.title = `${made.value} ${unit}`;
+    return made;
 }
 
 /** @param {number} seconds */
@@ -87,6 +146,14 @@ function formatSeconds(seconds) {
  */
 function formatChange(change, unit) {
     return Math.round(change) ? (change > 0 ? "+" : "−") + formatValue(Math.abs(change), unit) : "0";
+}
+
+/**
+ * A moment in seconds, with all its digits and no unit, as a link and --from take it.
+ * @param {number} ns
+ */
+function formatMoment(ns) {
+    return (ns / 1e9).toFixed(6).replace(/\.?0+$/, "");
 }
 
 /** @param {number} change */
@@ -108,6 +175,11 @@ function formatShare(part, whole) {
  */
 function formatCount(count, noun) {
     return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} site */
+function withArrows(site) {
+    return site.replace(" <- ", " ← ");
 }
 
 /**

@@ -1,33 +1,47 @@
 // The data that reports/page/data.c puts in the page, as far as the scripts use it. Only `tsc` reads this.
 
-type Unit = "nanoseconds" | "bytes" | "collections";
+type Unit = "nanoseconds" | "bytes" | "collections" | "objects";
 type Origin = "program" | "library" | "collector" | "marker";
 
 interface StackData {
-    first_measure: string;
+    options: {
+        first_measure: string;
+        native: boolean;
+        collapse: boolean;
+        at_peak: boolean;
+        selects_time: boolean;
+        selects_samples: boolean;
+        summary_rows: number;
+        panel_rows: number;
+    };
+    tick_ns: number;
+    snapshots: number;
     after: ProfileData;
     before?: ProfileData;
 }
 
+/** Functions, files and types are numbered from 1. */
 interface ProfileData {
-    functions: [name: string, file: string, line: number, origin: Origin][];
-    short_files: [path: string, shown: string][];
-    threads: {name: string; tid: number}[];
-    measures: Record<string, MeasureData>;
+    spans: {from: number; to: number}[];
+    measures: Record<string, TableData>;
+    tables: Record<string, TableData>;
+    functions: [name: string, file: number, line: number, origin: Origin, full?: string, parameters?: string][];
+    files: [path: string, shown: string][];
+    types: string[];
+    threads: {name: string; tid: number; process: number}[];
+    pids: number[];
+    runs: [process: number, first: number][];
+    sources?: {path: string; is_newer: boolean; lines: [number, string][]}[];
 }
 
-/** A call tree in depth-first order. Its rows are triples of node, thread and value. */
-interface TreeData {
-    depths: number[];
-    functions: number[];
-    rows: number[];
+interface TableData {
+    names: string;
+    rows: number;
+    data: string;
 }
 
-/** The tree with recursion merged, and where that differs, the one without. */
-interface MeasureData extends TreeData {
-    samples: number;
-    unmerged?: TreeData;
-}
+/** Columns by name. rows.c, series.c and collections.c name them. */
+type Table = Record<string, Float64Array>;
 
 interface NamedFunction {
     name: string;
@@ -42,16 +56,17 @@ interface SummaryData {
     growing: boolean;
     exit_status: number | null;
     wall_seconds: number;
-    cpu_seconds: number;
-    cpu_samples: number;
-    allocated_bytes: number;
-    allocation_samples: number;
     gc_allocated_bytes: number;
-    live_bytes: number | null;
     collections: number;
-    pause_seconds: number;
     paused_share: number;
-    longest_pause_seconds: number;
+    resident: null | {
+        seconds: number;
+        bytes: number;
+        live_bytes: number;
+        heap_rest_bytes: number;
+        malloc_bytes: number;
+        other_bytes: number;
+    };
     warnings: string[];
     sites: Record<string, (NamedFunction & {self: number; growing: boolean; caller?: NamedFunction})[]>;
 }
@@ -78,24 +93,10 @@ interface Site extends NamedFunction {
     caller: string | null;
 }
 
-interface Collection {
-    pid: number;
-    number: number;
-    seconds: number;
-    pause_seconds: number;
-    heap_bytes: number | null;
-    live_bytes: number | null;
-    resident_bytes: number | null;
-    trigger: Site;
-}
-
 interface CollectorData {
     collections: number;
     median_pause_seconds: number;
     percentile_99_pause_seconds: number;
-    longest_pause_seconds: number;
-    blame: (Site & {allocated_bytes: number; pause_seconds: number; triggered: number})[];
-    series: Collection[];
 }
 
 interface LiveHistory {
@@ -114,7 +115,7 @@ interface LiveSite extends Site {
 }
 
 interface LiveData {
-    at: "peak" | "end";
+    malloc_peak_bytes?: number;
     total: number;
     live_objects: number;
     growing: boolean;
@@ -130,8 +131,9 @@ interface Hop {
 }
 
 interface RetentionPath {
-    root: {text: string};
+    root: {text: string} | null;
     hops: Hop[];
+    typical_path?: string;
 }
 
 interface Retainer extends RetentionPath {
@@ -139,18 +141,51 @@ interface Retainer extends RetentionPath {
     retained_bytes: number;
     retained_objects: number;
     shared: boolean;
-    sites: {site: string; function: string; bytes: number}[];
+    types: {name: string; bytes: number}[];
+    sites: {site: string; line: number | null; bytes: number}[];
+}
+
+interface RootChange extends Partial<RetentionPath> {
+    text: string;
+    change_bytes: number;
+    change_objects: number;
+    live_bytes: number;
+    type: string | null;
+    site: string | null;
+}
+
+interface Snapshot {
+    pid: number;
+    seconds: number;
+    objects: number;
+    marked_bytes: number;
+    reached_share: number;
 }
 
 interface RetentionData {
-    snapshot: null | {
-        pid: number;
-        seconds: number;
-        objects: number;
-        marked_bytes: number;
-        reached_share: number;
-    };
+    snapshot: Snapshot | null;
+    base_snapshot?: Snapshot;
+    growth?: RootChange[];
     holders?: Retainer[];
     dominators?: Retainer[];
     paths?: (RetentionPath & {site: string; bytes: number})[];
+}
+
+interface TypeRow {
+    name: string;
+    named_by: "runtime" | "guess" | "size" | "collector";
+    live_objects: number;
+    live_bytes: number;
+    retained_bytes: number | null;
+    allocated_bytes: number;
+    change_objects?: number;
+    change_bytes?: number;
+    site: string | null;
+}
+
+interface TypesData {
+    exact: boolean;
+    snapshot: Snapshot | null;
+    base_snapshot?: Snapshot;
+    types: TypeRow[];
 }
