@@ -45,6 +45,7 @@ EXTRA_DIST = README build-aux/exports.map \
     $(call distributed,docs examples tests,! -name '*.o' ! -name '*.pyc' ! -name '*.log' \
         ! -name '*.trs' ! -name .dirstamp ! -path '*/.deps/*' ! -name '*_test')
 
+include build-aux/make/arch.am
 include build-aux/make/agent.am
 include build-aux/make/portability.am
 include build-aux/make/library.am

@@ -14,8 +14,9 @@ AC_PROG_SED
 AM_PROG_AR
 PKG_PROG_PKG_CONFIG
 
-AS_CASE([$host], [x86_64-*-linux-gnu*], [],
-        [AC_MSG_ERROR([rtprof runs on x86-64 Linux with glibc only])])
+AS_CASE([$host], [x86_64-*-linux-gnu* | aarch64-*-linux-gnu*], [],
+        [AC_MSG_ERROR([rtprof runs only on x86-64 and AArch64 Linux, with glibc])])
+AM_CONDITIONAL([AARCH64], [test $host_cpu = aarch64])
 AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([rtprof needs glibc 2.35 or later])])
 
 dnl The agent must load on an older glibc than this one; see build-aux/make/portability.am.

@@ -3,12 +3,22 @@
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
+#include "arch/flow.h"
+#include "arch/stack_calls.h"
+
+#ifdef __aarch64__
+#include "arch/aarch64/call.h"
+#include "arch/aarch64/machine.h"
+#include "arch/aarch64/prologue.h"
+#include "arch/aarch64/registers.h"
+#include "arch/aarch64/thunk.h"
+#else
 #include "arch/x86_64/call.h"
 #include "arch/x86_64/detour.h"
-#include "arch/x86_64/flow.h"
 #include "arch/x86_64/machine.h"
 #include "arch/x86_64/prologue.h"
 #include "arch/x86_64/registers.h"
 #include "arch/x86_64/thunk.h"
+#endif
 
 #endif

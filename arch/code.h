@@ -3,6 +3,10 @@
 #ifndef ARCH_CODE_H
 #define ARCH_CODE_H
 
+#ifdef __aarch64__
+#include "arch/aarch64/code.h"
+#else
 #include "arch/x86_64/code.h"
+#endif
 
 #endif

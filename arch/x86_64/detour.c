@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "arch/flow.h"
 #include "arch/x86_64/call.h"
-#include "arch/x86_64/flow.h"
 #include "arch/x86_64/length.h"
 
 enum {

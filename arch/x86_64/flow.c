@@ -1,4 +1,4 @@
-#include "arch/x86_64/flow.h"
+#include "arch/flow.h"
 
 #include <string.h>
 
@@ -164,6 +164,10 @@ struct flow flow_at(uintptr_t address, struct frame_values *values)
         parts.opcode++;
     if ((*parts.opcode & 0xf0) == 0x40)
         parts.rex = *parts.opcode++;
+    if (*parts.opcode == 0xc3) {
+        values->pc_source = values->sp;
+        values->sp += WORD;
+    }
     if (instruction.ends_block)
         return flow_out_of_block(&parts);
     follow_frame(&parts, values);

@@ -9,7 +9,8 @@
 #include <stdint.h>
 
 enum {
-    PAGE_BYTES = 4096,
+    PAGE_BYTES = 4096, /* the smallest; mprotect and its like need getpagesize() */
+    LARGEST_PAGE_BYTES = PAGE_BYTES,
     FIXED_PROGRAM_ADDRESS = 0x400000, /* of a program that is not position-independent */
 };
 

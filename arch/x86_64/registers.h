@@ -2,9 +2,7 @@
 #ifndef ARCH_X86_64_REGISTERS_H
 #define ARCH_X86_64_REGISTERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <ucontext.h>
+#include "arch/frame.h"
 
 #define LIBUNWIND_FILE "libunwind-x86_64.so.8"
 #define LIBUNWIND_SEARCH_TABLE "_Ux86_64_dwarf_search_unwind_table"
@@ -14,23 +12,41 @@ enum {
     DWARF_BP = 6,
     DWARF_SP = 7,
     DWARF_PC = 16,
-    DWARF_REGISTER_COUNT
+    DWARF_REGISTER_COUNT,
+    DWARF_RETURN = DWARF_PC
 };
 
 enum {
-    RED_ZONE_BYTES = 128 /* below sp, and still the function's own */
+    HAS_LINK_REGISTER = false,
+    STACK_ALIGNMENT = 8,
+    RED_ZONE_BYTES = 128,      /* below sp, and still the function's own */
+    SIGNAL_CONTEXT_OFFSET = 0, /* from the sp with which a handler returns */
+    SIGNAL_RETURN_BYTES = 1,
 };
 
-struct registers {
-    uintptr_t pc, sp, bp;
-    bool pc_is_exact;          /* false for a return address */
-    const ucontext_t *context; /* the other registers, when they are known */
-};
-
-/* An address inside the instruction that is running. */
-static inline uintptr_t registers_address(const struct registers *registers)
+/* A return address as it was saved, without any signature. */
+static inline uintptr_t code_address(uintptr_t word)
 {
-    return registers->pc - !registers->pc_is_exact;
+    return word;
+}
+
+static inline uintptr_t link_register(const struct registers *registers)
+{
+    (void)registers;
+    return 0;
+}
+
+/* Unwind tables describe the code that a signal handler returns to, so none need be recognised. */
+static inline uintptr_t signal_return_candidate(uintptr_t address)
+{
+    (void)address;
+    return 0;
+}
+
+static inline bool code_is_signal_return(uintptr_t code)
+{
+    (void)code;
+    return false;
 }
 
 static inline const greg_t *context_register(const ucontext_t *context, int dwarf_number)
@@ -71,6 +87,9 @@ static inline struct registers registers_above(const void *frame)
     const uintptr_t *saved = frame;
     return (struct registers){.bp = saved[0], .pc = saved[1], .sp = (uintptr_t)(saved + 2)};
 }
+
+/* Where a walk begins that wants the callers of `frame`, which is that of a function of ours. */
+#define REGISTERS_TO_UNWIND_FROM(registers, frame) ((registers) = registers_above(frame))
 
 /* For an entry point. Asking for the frame's address makes the compiler keep a frame pointer. */
 #define CALLERS_SP() ((uintptr_t)__builtin_dwarf_cfa())

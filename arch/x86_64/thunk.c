@@ -1,5 +1,5 @@
 /* In assembly, because C can neither name nor set the stack pointer at a call. */
-#include "arch/x86_64/thunk.h"
+#include "arch/stack_calls.h"
 
 __asm__(".text\n"
         ".hidden thunk_call\n"

@@ -1,14 +1,6 @@
-/* Ways of calling a function that C does not have. */
+/* Hooks that C cannot write. */
 #ifndef ARCH_X86_64_THUNK_H
 #define ARCH_X86_64_THUNK_H
-
-#include <stdint.h>
-
-/* Stores the stack pointer of its own frame in `*position`, and returns function(argument). */
-void *thunk_call(void *argument, void *(*function)(void *), uintptr_t *position);
-
-/* Calls function(argument) with its stack starting at `top`. */
-void call_on_stack(void *argument, void (*function)(void *), void *top);
 
 /* Defines `name`, which calls `before` and then jumps to `target`, so that this sees the original
  * caller. It keeps three arguments. */

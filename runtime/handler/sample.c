@@ -185,7 +185,7 @@ bool sample_record_above(struct recording *recording, struct sample *sample, con
 {
     struct thread *thread = sample->thread;
     bool was_sampling = thread->is_sampling;
-    sample->registers = registers_above(frame);
+    REGISTERS_TO_UNWIND_FROM(sample->registers, frame);
     sample->is_nested = was_sampling;
     thread->is_sampling = true;
     uintptr_t outer_work = own_work_begin((uintptr_t)frame);

@@ -52,7 +52,7 @@ struct thread {
 
 /* What surrounds a struct thread. Only the pages in use cost memory. */
 struct thread_memory {
-    char guard[PAGE_BYTES];
+    char guard[LARGEST_PAGE_BYTES];
     char signal_stack[SIGNAL_STACK_BYTES];
     char decoder_stack[DECODER_STACK_BYTES];
     /* One for handlers, and one for the code that they interrupt. */

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "runtime/handler/state.h"
 
@@ -61,7 +62,7 @@ static void read_dynamic(const ElfW(Dyn) * entry, struct dynamic_module *module)
 static const ElfW(Dyn) *
     read_segments(const struct dl_phdr_info *info, struct dynamic_module *module)
 {
-    const uintptr_t page_mask = ~(uintptr_t)(PAGE_BYTES - 1);
+    const uintptr_t page_mask = ~((uintptr_t)getpagesize() - 1);
     const ElfW(Dyn) *dynamic = NULL;
     *module = (struct dynamic_module){.bias = info->dlpi_addr, .start = UINTPTR_MAX};
     for (int i = 0; i < info->dlpi_phnum; i++) {

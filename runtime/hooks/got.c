@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "runtime/handler/modules.h"
 #include "runtime/handler/state.h"
@@ -69,13 +70,14 @@ static const struct hook *set_find(const struct hook_set *set, const char *name)
 
 static void write_slot(const struct dynamic_module *module, void **slot, void *value)
 {
-    uintptr_t page = (uintptr_t)slot & ~(uintptr_t)(PAGE_BYTES - 1);
+    size_t page_bytes = (size_t)getpagesize();
+    uintptr_t page = (uintptr_t)slot & ~(page_bytes - 1);
     bool is_read_only = page >= module->read_only_start && page < module->read_only_end;
-    if (is_read_only && mprotect((void *)page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
+    if (is_read_only && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     __atomic_store_n(slot, value, __ATOMIC_RELEASE);
     if (is_read_only)
-        mprotect((void *)page, PAGE_BYTES, PROT_READ);
+        mprotect((void *)page, page_bytes, PROT_READ);
 }
 
 static struct patch *find_patch(void **slot)

@@ -165,8 +165,7 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
     calls_self = thread;
     atomic_store_explicit(&thread->generation, generation, memory_order_relaxed);
     const struct call_frame *frame = counter->stack.top;
-    if (!frame->pair || frame->hook_address != event->hook_address ||
-        (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP))
+    if (!frame->pair || frame->hook_address != event->hook_address || !rule_is_ordinary(rule))
         return;
     *shortcut_for(thread, frame[-1].node, event) =
         (struct shortcut){.hook_address = event->hook_address,
@@ -177,7 +176,7 @@ static void leave_shortcut(struct call_thread *thread, const struct call_event *
                           .node = frame->node,
                           .next_node = node_after(frame->node),
                           .counted = frame->counted,
-                          .position_offset = rule.sp_offset,
+                          .position_offset = (int32_t)words_to_bytes(rule.sp_words),
                           .is_from_bp = rule.kind == RULE_FROM_BP,
                           .is_inlined = frame[-1].native_position == event->position};
 }
@@ -207,8 +206,9 @@ ALWAYS_INLINE void count_everywhere(struct call_event event, uintptr_t bp)
     if (event.kind == NATIVE_ENTRY)
         rule = unwind_rule_for(event.hook_address - 1);
     /* Without unwind tables, the position stays a point within the frame. */
-    if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP)
-        event.position = (rule.kind == RULE_FROM_SP ? event.sp : bp) + (uintptr_t)rule.sp_offset;
+    if (rule_is_ordinary(rule))
+        event.position =
+            (rule.kind == RULE_FROM_SP ? event.sp : bp) + words_to_bytes(rule.sp_words);
     for (int slot = 0; slot < RECORDING_SLOTS; slot++)
         if (is_counting(self, thread, slot) &&
             RARELY(!count_event(&thread->counters[slot], thread, &event)) && event_is_entry(&event))

@@ -90,6 +90,7 @@ static uint32_t search(struct frame *frame, struct stack_window *window, uintptr
     for (uintptr_t at = first;
          at < first + MAX_SEARCHED_BYTES && stack_read(window, at + sizeof word, &word);
          at += sizeof word) {
+        word = code_address(word);
         if (!unwind_is_return_address(word))
             continue;
         uintptr_t target = call_target(word);
@@ -117,11 +118,11 @@ uint32_t frame_pointer_recover(struct registers *registers, struct stack_bounds 
         struct rule rule = unwind_rule_for(frame.address);
         if (rule.kind == RULE_FROM_BP || rule.kind == RULE_COMPLEX)
             return search(&frame, &window, &registers->bp);
-        if (rule.kind != RULE_FROM_SP || rule.bp_offset || rule.sp_offset <= 0)
+        if (rule.kind != RULE_FROM_SP || rule.bp_slot || !rule.pc_slot || !rule.sp_words)
             return 0;
-        frame.sp += (uintptr_t)rule.sp_offset;
-        if (!stack_read(&window, frame.sp - sizeof frame.address, &frame.address))
+        frame.sp += words_to_bytes(rule.sp_words);
+        if (!stack_read(&window, frame.sp - words_to_bytes(rule.pc_slot), &frame.address))
             return 0;
-        frame.address--;
+        frame.address = code_address(frame.address) - 1;
     }
 }

@@ -11,8 +11,8 @@
 static void print_rule(struct rule rule, char end)
 {
     if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP)
-        printf("%s+%d,c%+d%c", rule.kind == RULE_FROM_SP ? "rsp" : "rbp", rule.sp_offset,
-               rule.bp_offset, end);
+        printf("%s+%d,c%+d,c%+d%c", rule.kind == RULE_FROM_SP ? "sp" : "bp", 8 * (int)rule.sp_words,
+               -8 * (int)rule.bp_slot, -8 * (int)rule.pc_slot, end);
     else
         printf("none%c", end);
 }

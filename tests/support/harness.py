@@ -19,6 +19,8 @@ HOSTS = SOURCE / "tests" / "hosts"
 API_FLAGS = [f"-I{SOURCE}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lrtprof",
              "-lrtprof-agent"]
 SANITIZED = "RTPROF_SANITIZED" in os.environ
+MACHINE = os.uname().machine
+EMULATED = "RTPROF_EMULATED" in os.environ
 TICK = 0.004  # the kernel's, in seconds
 
 

@@ -14,6 +14,7 @@
 #define FAKE_SP UINT64_C(0x7a10000000000000)
 #define FAKE_BP UINT64_C(0x7a20000000000000)
 #define FAKE_OTHER UINT64_C(0x7a30000000000000)
+#define FAKE_LINK UINT64_C(0x7a40000000000000)
 #define IS_FAKE(value) ((value) >> 56 == 0x7a)
 
 struct libunwind libunwind;
@@ -101,7 +102,7 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
     else if (registers->context)
         *value = (unw_word_t)*context_register(registers->context, number);
     else
-        *value = FAKE_OTHER;
+        *value = number == DWARF_RETURN ? FAKE_LINK : FAKE_OTHER;
     return 0;
 }
 
@@ -130,23 +131,24 @@ static unw_word_t register_of(unw_cursor_t *cursor, int number)
     return value;
 }
 
+/* How far below `sp` the register was saved; 0 if it is as it was, and 1 if neither. */
+static uint64_t distance_to_slot(unw_cursor_t *cursor, int number, uint64_t sp, uint64_t unchanged)
+{
+    unw_save_loc_t place;
+    if (libunwind.get_save_loc(cursor, number, &place) == 0 && place.type == UNW_SLT_MEMORY &&
+        place.u.addr < sp)
+        return sp - place.u.addr;
+    return register_of(cursor, number) != unchanged;
+}
+
 static struct rule rule_from_step(unw_cursor_t *cursor)
 {
-    const struct rule complex_rule = {.kind = RULE_COMPLEX};
     uint64_t sp = register_of(cursor, DWARF_SP);
-    struct rule rule = {.kind = sp - FAKE_SP < INT32_MAX ? RULE_FROM_SP : RULE_FROM_BP};
-    uint64_t offset = sp - (rule.kind == RULE_FROM_SP ? FAKE_SP : FAKE_BP);
-    unw_save_loc_t pc, bp;
-    if (offset >= INT32_MAX || libunwind.get_save_loc(cursor, DWARF_PC, &pc) != 0 ||
-        libunwind.get_save_loc(cursor, DWARF_BP, &bp) != 0 || pc.type != UNW_SLT_MEMORY ||
-        pc.u.addr != sp - 8)
-        return complex_rule;
-    rule.sp_offset = (int32_t)offset;
-    if (bp.type == UNW_SLT_MEMORY && sp - bp.u.addr - 1 < INT16_MAX)
-        rule.bp_offset = (int16_t)(bp.u.addr - sp);
-    else if (register_of(cursor, DWARF_BP) != FAKE_BP)
-        return complex_rule;
-    return rule;
+    bool is_from_sp = sp - FAKE_SP < INT32_MAX;
+    return rule_make(is_from_sp ? RULE_FROM_SP : RULE_FROM_BP,
+                     sp - (is_from_sp ? FAKE_SP : FAKE_BP),
+                     distance_to_slot(cursor, DWARF_RETURN, sp, FAKE_LINK),
+                     distance_to_slot(cursor, DWARF_BP, sp, FAKE_BP));
 }
 
 static void derive_rule(void *argument)
@@ -158,11 +160,12 @@ static void derive_rule(void *argument)
         libunwind.init_remote(&cursor, libunwind.space, job) != 0)
         return;
     int status = libunwind.step(&cursor);
-    if (status < 0)
+    /* For AArch64, libunwind reports a failure as the root. */
+    if (status < 0 || (status == 0 && HAS_LINK_REGISTER))
         job->rule.kind = RULE_NO_TABLE;
     else if (status == 0)
         job->rule.kind = RULE_ROOT;
-    else if (libunwind.is_signal_frame(&cursor) > 0)
+    else if (!HAS_LINK_REGISTER && libunwind.is_signal_frame(&cursor) > 0)
         job->rule.kind = RULE_SIGNAL;
     else
         job->rule = rule_from_step(&cursor);
@@ -178,13 +181,14 @@ static void step_over_frame(void *argument)
         if (steps == DECODER_LONGEST_RUN_UP || libunwind.step(&cursor) <= 0)
             return;
     int status = libunwind.step(&cursor);
-    if (status < 0)
+    if (status < 0 || (status == 0 && HAS_LINK_REGISTER))
         return;
     struct registers caller = {.pc = status ? register_of(&cursor, DWARF_PC) : 0,
                                .sp = register_of(&cursor, DWARF_SP),
                                .bp = register_of(&cursor, DWARF_BP)};
     job->registers = caller;
     job->succeeded = !IS_FAKE(caller.pc) && !IS_FAKE(caller.sp);
+    job->registers.pc = code_address(caller.pc);
 }
 
 static void walk(void *argument)
@@ -201,8 +205,10 @@ static void walk(void *argument)
         }
         stack->frames[stack->depth] = FRAME_VALUE(pc - !is_exact);
         stack->positions[stack->depth++] = register_of(&cursor, DWARF_SP);
+        /* For AArch64 it tells before the step, and for x86-64 after. */
+        is_exact = HAS_LINK_REGISTER && libunwind.is_signal_frame(&cursor) > 0;
         status = libunwind.step(&cursor);
-        is_exact = status > 0 && libunwind.is_signal_frame(&cursor) > 0;
+        is_exact |= !HAS_LINK_REGISTER && status > 0 && libunwind.is_signal_frame(&cursor) > 0;
         stack->depth -= is_exact;
     }
     stack->flags = status < 0 ? SAMPLE_FAILED : status > 0 ? SAMPLE_CAPPED : 0;

@@ -12,11 +12,15 @@ enum operation {
     ADVANCE_1 = 2,
     ADVANCE_2 = 3,
     ADVANCE_4 = 4,
+    SAVE_EXTENDED = 5,
+    RESTORE_EXTENDED = 6,
+    UNDEFINED = 7,
     REMEMBER_STATE = 0x0a,
     RESTORE_STATE = 0x0b,
     DEFINE_FRAME = 0x0c,
     DEFINE_BASE = 0x0d,
     DEFINE_OFFSET = 0x0e,
+    TOGGLE_SIGNING = 0x2d, /* of the return address, which is always read without its signature */
     ARGUMENTS_SIZE = 0x2e,
     ADVANCE = 0x40,
     SAVE = 0x80,
@@ -25,7 +29,6 @@ enum operation {
 
 enum {
     RELATIVE_32_BITS = 0x1b, /* the usual encoding of an address */
-    WORD = sizeof(uintptr_t),
 };
 
 struct cursor {
@@ -33,15 +36,18 @@ struct cursor {
     bool is_unusual; /* or out of bounds */
 };
 
-/* The caller's sp is a register plus an offset, and the slots lie so many words below that. */
+/* The caller's sp is a register plus an offset, and the slots lie so many bytes below that. */
 struct row {
     uint64_t base, offset, bp_slot, pc_slot;
+    bool is_root;
 };
 
 struct program {
     uintptr_t location;
+    uint32_t code_factor, data_factor;
     struct row row, remembered;
     bool has_remembered;
+    bool is_absent; /* the table is sound, and has no entry for the address */
 };
 
 static uint32_t take(struct cursor *cursor, size_t size)
@@ -81,10 +87,10 @@ static void expect(struct cursor *cursor, size_t size, uint32_t value)
     cursor->is_unusual |= !is_expected;
 }
 
-/* Passes the head of a common entry as compilers write it: "zR", or "zPLR" with exceptions. */
-static void pass_common_head(struct cursor *cursor)
+/* Reads the head of a common entry as compilers write it: "zR", or "zPLR" with exceptions. */
+static void read_common_head(struct cursor *cursor, struct program *program)
 {
-    const uint32_t version = 1, code_factor = 1, data_factor = 0x80 - WORD;
+    const uint32_t version = 1, leb128_limit = 0x80;
     expect(cursor, 4, 0);
     expect(cursor, 1, version);
     expect(cursor, 1, 'z');
@@ -92,16 +98,25 @@ static void pass_common_head(struct cursor *cursor)
     if (has_exceptions)
         expect(cursor, 2, 'P' | 'L' << 8);
     expect(cursor, 2, 'R');
-    expect(cursor, 3, code_factor | data_factor << 8 | DWARF_PC << 16);
+    program->code_factor = take(cursor, 1);
+    program->data_factor = leb128_limit - take(cursor, 1); /* it is negative */
+    cursor->is_unusual |=
+        program->code_factor >= leb128_limit || program->data_factor > sizeof(uintptr_t);
+    expect(cursor, 1, DWARF_RETURN);
     for (uint64_t left = take_leb128(cursor); left > 1 && !cursor->is_unusual; left--)
         take(cursor, 1);
     expect(cursor, 1, RELATIVE_32_BITS);
 }
 
-static void note_slot(struct row *row, unsigned number, uint64_t slot)
+static void note_slot(struct cursor *cursor, struct program *program, uint64_t number,
+                      bool is_saved)
 {
+    struct row *row = &program->row;
+    uint64_t slot = is_saved ? take_leb128(cursor) * program->data_factor : 0;
     row->bp_slot = number == DWARF_BP ? slot : row->bp_slot;
-    row->pc_slot = number == DWARF_PC ? slot : number == DWARF_SP ? 0 : row->pc_slot;
+    row->pc_slot = number == DWARF_RETURN ? slot : row->pc_slot;
+    row->is_root &= number != DWARF_RETURN;
+    cursor->is_unusual |= number == DWARF_SP;
 }
 
 static void run_operation(struct cursor *cursor, struct program *program)
@@ -110,20 +125,27 @@ static void run_operation(struct cursor *cursor, struct program *program)
     unsigned byte = take(cursor, 1), operand = byte % ADVANCE;
     switch (byte >= ADVANCE ? byte - operand : byte) {
     case NOP:
+    case TOGGLE_SIGNING:
         break;
     case ADVANCE:
-        program->location += operand;
+        program->location += (uintptr_t)operand * program->code_factor;
         break;
     case ADVANCE_1:
     case ADVANCE_2:
     case ADVANCE_4:
-        program->location += take(cursor, 1U << (byte - ADVANCE_1));
+        program->location +=
+            (uintptr_t)take(cursor, 1U << (byte - ADVANCE_1)) * program->code_factor;
         break;
     case SAVE:
-        note_slot(row, operand, take_leb128(cursor));
-        break;
     case RESTORE:
-        note_slot(row, operand, 0);
+        note_slot(cursor, program, operand, byte < RESTORE);
+        break;
+    case SAVE_EXTENDED:
+    case RESTORE_EXTENDED:
+        note_slot(cursor, program, take_leb128(cursor), byte == SAVE_EXTENDED);
+        break;
+    case UNDEFINED:
+        row->is_root |= take_leb128(cursor) == DWARF_RETURN;
         break;
     case DEFINE_FRAME:
         row->base = take_leb128(cursor);
@@ -170,17 +192,20 @@ static bool find_row(const struct code_module *module, uintptr_t address, struct
     size_t after;
     PARTITION_POINT(after, header->count,
                     (uintptr_t)header + (uintptr_t)index[after].function <= address);
+    program->is_absent = !after;
     if (!after)
         return false;
     struct cursor own =
         open_entry(module, (uintptr_t)header + (uintptr_t)index[after - 1].description);
     uintptr_t link = (uintptr_t)own.at;
     struct cursor common = open_entry(module, link - take(&own, 4));
-    pass_common_head(&common);
+    read_common_head(&common, program);
     program->location = (uintptr_t)header + (uintptr_t)index[after - 1].function;
     take(&own, 4); /* the same address */
-    if (address - program->location >= take(&own, 4))
+    if (address - program->location >= take(&own, 4)) {
+        program->is_absent = !common.is_unusual && !own.is_unusual;
         return false;
+    }
     for (uint64_t left = take_leb128(&own); left && !own.is_unusual; left--)
         take(&own, 1);
     return run_until(&common, program, address) && run_until(&own, program, address);
@@ -191,11 +216,11 @@ struct rule frame_table_rule(uintptr_t address)
     struct code_module module;
     struct program program = {0};
     const struct row *row = &program.row;
-    if (!module_map_find(address, &module) || !find_row(&module, address, &program) ||
-        (row->base != DWARF_SP && row->base != DWARF_BP) || row->offset >= INT32_MAX ||
-        row->pc_slot != 1 || row->bp_slot > INT16_MAX / WORD)
-        return (struct rule){.kind = RULE_UNKNOWN};
-    return (struct rule){.sp_offset = (int32_t)row->offset,
-                         .bp_offset = (int16_t) - (int)(row->bp_slot * WORD),
-                         .kind = row->base == DWARF_SP ? RULE_FROM_SP : RULE_FROM_BP};
+    if (!module_map_find(address, &module) || !find_row(&module, address, &program))
+        return (struct rule){.kind = program.is_absent ? RULE_NO_TABLE : RULE_UNKNOWN};
+    if (row->is_root || (row->base != DWARF_SP && row->base != DWARF_BP))
+        return (struct rule){.kind = row->is_root ? RULE_ROOT : RULE_UNKNOWN};
+    struct rule rule = rule_make(row->base == DWARF_SP ? RULE_FROM_SP : RULE_FROM_BP, row->offset,
+                                 row->pc_slot, row->bp_slot);
+    return rule_is_ordinary(rule) ? rule : (struct rule){.kind = RULE_UNKNOWN};
 }

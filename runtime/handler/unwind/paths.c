@@ -69,9 +69,10 @@ static bool advance(struct search *search, struct frame_values *at_return)
     else if (flow.kind == FLOW_JUMP_BY_SLOT && flow.target % sizeof flow.target == 0 &&
              can_read(search, flow.target, sizeof flow.target))
         fork_to(search, *(const uintptr_t *)flow.target);
-    else if (flow.kind == FLOW_JUMP_BY_SLOT || flow.kind == FLOW_UNKNOWN)
+    else if (flow.kind == FLOW_JUMP_BY_SLOT || flow.kind == FLOW_UNKNOWN ||
+             flow.kind == FLOW_TAIL_CALL)
         search->is_partial = true;
-    else if (flow.kind == FLOW_RETURN)
+    if (flow.kind == FLOW_RETURN || flow.kind == FLOW_TAIL_CALL)
         *at_return = search->at.values;
     if (flow.kind == FLOW_NEXT || flow.kind == FLOW_BRANCH)
         search->at.pc = flow.next;
@@ -84,16 +85,14 @@ static bool advance(struct search *search, struct frame_values *at_return)
 
 static struct rule rule_at_return(const struct frame_values *values)
 {
-    const int64_t word = sizeof(uintptr_t);
     bool is_from_bp = values->sp >= FIRST_BP;
-    int64_t caller_sp = values->sp + word;
-    int64_t sp_offset = caller_sp - (is_from_bp ? FIRST_BP : FIRST_SP);
-    int64_t bp_offset = values->bp_source ? values->bp_source - caller_sp : 0;
-    if (sp_offset < word || sp_offset > INT32_MAX || bp_offset > 0 || bp_offset < INT16_MIN)
-        return (struct rule){.kind = RULE_NO_TABLE};
-    return (struct rule){.sp_offset = (int32_t)sp_offset,
-                         .bp_offset = (int16_t)bp_offset,
-                         .kind = is_from_bp ? RULE_FROM_BP : RULE_FROM_SP};
+    struct rule rule =
+        rule_make(is_from_bp ? RULE_FROM_BP : RULE_FROM_SP,
+                  (uint64_t)(values->sp - (is_from_bp ? FIRST_BP : FIRST_SP)),
+                  values->pc_source ? (uint64_t)(values->sp - values->pc_source) : 0,
+                  values->bp_source ? (uint64_t)(values->sp - values->bp_source) : 0);
+    bool is_plausible = rule_is_ordinary(rule) && rule.pc_slot <= rule.sp_words;
+    return is_plausible ? rule : (struct rule){.kind = RULE_NO_TABLE};
 }
 
 struct rule paths_derive_rule(uintptr_t pc)

@@ -24,10 +24,9 @@ void unwind_root_end(const struct unwind_request *request, struct stack *stack)
          attempts < MAX_ATTEMPTS && at < end && stack_read(&window, at, &saved[0]) &&
          stack_read(&window, at + sizeof at, &saved[1]);
          at += sizeof at) {
-        if (!unwind_is_return_address(saved[1]))
+        if (!unwind_is_return_address(code_address(saved[1])))
             continue;
-        attempt.start = registers_above(saved);
-        attempt.start.sp = at + sizeof saved;
+        attempt.start = unwind_caller_at(at + sizeof at, saved);
         unwind_cached(&attempt, stack);
         if (stack_is_whole(stack)) {
             /* The start may have been left by a call that has returned. */

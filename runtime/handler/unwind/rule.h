@@ -2,7 +2,7 @@
 #ifndef RUNTIME_HANDLER_UNWIND_RULE_H
 #define RUNTIME_HANDLER_UNWIND_RULE_H
 
-#include <stdint.h>
+#include "arch/arch.h"
 
 enum rule_kind {
     RULE_UNKNOWN, /* no module, or the decoder could not run; never cached */
@@ -14,12 +14,35 @@ enum rule_kind {
     RULE_NO_TABLE,
 };
 
-/* How to get from a frame to its caller. The return address lies just below the caller's sp. */
+/* How to get from a frame to its caller. Slots count words down from the caller's sp, and 0 means
+ * that the value is still in its register. */
 struct rule {
-    int32_t sp_offset; /* the caller's sp, from this frame's sp or bp */
-    int16_t bp_offset; /* where bp is saved, from the caller's sp; 0 when it is unchanged */
-    uint8_t kind;
-    uint8_t is_hidden;
+    uint64_t sp_words : 24; /* the caller's sp, from this frame's sp or bp */
+    uint64_t pc_slot : 16;  /* of the return address */
+    uint64_t bp_slot : 16;
+    uint64_t kind : 7;
+    uint64_t is_hidden : 1;
 };
+
+static inline uintptr_t words_to_bytes(uintptr_t words)
+{
+    return words * sizeof(uintptr_t);
+}
+
+static inline bool rule_is_ordinary(struct rule rule)
+{
+    return rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP;
+}
+
+/* From distances in bytes. RULE_COMPLEX when they do not fit. */
+static inline struct rule rule_make(enum rule_kind kind, uint64_t to_sp, uint64_t to_pc,
+                                    uint64_t to_bp)
+{
+    const uint64_t word = sizeof(uintptr_t);
+    struct rule rule = {to_sp / word, to_pc / word, to_bp / word, kind, false};
+    bool fits = words_to_bytes(rule.sp_words) == to_sp && words_to_bytes(rule.pc_slot) == to_pc &&
+                words_to_bytes(rule.bp_slot) == to_bp && (to_pc || HAS_LINK_REGISTER);
+    return fits ? rule : (struct rule){.kind = RULE_COMPLEX};
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "runtime/handler/memory.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind/decoder.h"
 #include "runtime/handler/unwind/frame_table.h"
@@ -42,12 +43,21 @@ static uint64_t bits_of(struct rule rule)
     return bits;
 }
 
+/* Where unwind tables do not tell. */
+static bool is_signal_return(uintptr_t address)
+{
+    uintptr_t code = signal_return_candidate(address);
+    return code && memory_is_readable(code) && memory_is_readable(code + SIGNAL_RETURN_BYTES - 1) &&
+           code_is_signal_return(code);
+}
+
 static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t epoch)
 {
     struct dl_find_object object;
     if (_dl_find_object((void *)address, &object) != 0)
         return (struct rule){.kind = RULE_UNKNOWN};
-    struct rule rule = frame_table_rule(address);
+    struct rule rule =
+        is_signal_return(address) ? (struct rule){.kind = RULE_SIGNAL} : frame_table_rule(address);
     if (rule.kind == RULE_UNKNOWN)
         rule = decoder_derive_rule(address);
     rule.is_hidden = module_map_is_hidden(address);
@@ -79,6 +89,23 @@ struct rule unwind_likely_rule(uintptr_t pc)
     if (!bits)
         remember(address, epoch, bits = bits_of(paths_derive_rule(pc)));
     return rule_of(bits);
+}
+
+/* For a function that points bp at its saved bp and return address. Otherwise 0. */
+static uintptr_t sp_by_bp(uintptr_t return_address, uintptr_t bp)
+{
+    struct rule rule = unwind_rule_for(return_address - 1);
+    bool has_record = rule.kind == RULE_FROM_SP && rule.bp_slot && rule.pc_slot == rule.bp_slot - 1;
+    return has_record ? bp + words_to_bytes(rule.bp_slot) - words_to_bytes(rule.sp_words) : 0;
+}
+
+struct registers unwind_caller_at(uintptr_t slot, const uintptr_t record[2])
+{
+    struct registers caller = {
+        .pc = code_address(record[1]), .sp = slot + sizeof slot, .bp = record[0]};
+    if (HAS_LINK_REGISTER)
+        caller.sp = max_u64(round_up(caller.sp, STACK_ALIGNMENT), sp_by_bp(caller.pc, caller.bp));
+    return caller;
 }
 
 enum reach unwind_reach(uintptr_t word, uintptr_t pc)

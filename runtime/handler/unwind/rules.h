@@ -48,8 +48,11 @@ static inline uint64_t cached_bits(uintptr_t address, uint64_t epoch)
 
 static inline struct rule rule_of(uint64_t bits)
 {
-    return (struct rule){(int32_t)bits, (int16_t)(bits >> 32), (uint8_t)(bits >> 48),
-                         (uint8_t)(bits >> 56)};
+    return (union {
+               uint64_t bits;
+               struct rule rule;
+           }){bits}
+        .rule;
 }
 
 struct rule unwind_rule_for(uintptr_t address);
@@ -63,5 +66,8 @@ void unwind_prefetch(const struct stack *similar);
  * address of a call that leads to it. */
 struct rule unwind_likely_rule(uintptr_t pc);
 enum reach unwind_reach(uintptr_t word, uintptr_t pc);
+/* The caller, by a copy of the saved bp and return address that end at `slot`. With a link register
+ * they need not lie at the top of their frame, so the caller's own bp has to tell its sp. */
+struct registers unwind_caller_at(uintptr_t slot, const uintptr_t record[2]);
 
 #endif

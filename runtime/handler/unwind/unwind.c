@@ -5,6 +5,7 @@
 #include "runtime/handler/modules.h"
 #include "runtime/handler/probe.h"
 #include "runtime/handler/unwind/detours.h"
+#include "runtime/handler/unwind/return_address.h"
 
 enum {
     MAX_SCANNED_WORDS = 512,
@@ -45,14 +46,14 @@ static uintptr_t find_return_slot(struct walk *walk, uintptr_t from)
     struct good_guess known = *good_guess_for(walk->bounds, walk->at.sp);
     if (from == known.sp && from == walk->at.sp && known.slot >= from &&
         stack_read(&walk->window, known.slot, &word) && word == known.return_address &&
-        unwind_reach(word, pc) != REACH_NEVER)
+        unwind_reach(code_address(word), pc) != REACH_NEVER)
         return known.slot;
     struct dl_find_object object;
     enum reach best = _dl_find_object((void *)pc, &object) == 0 ? REACH_SURELY : REACH_MAYBE;
     uintptr_t end = walk->at.sp + (walk->window.is_own_stack ? MAX_SCANNED_WORDS : 1) * sizeof word;
     uintptr_t nearest = 0;
     for (; from < end && stack_read(&walk->window, from, &word); from += sizeof word) {
-        enum reach reach = unwind_reach(word, pc);
+        enum reach reach = unwind_reach(code_address(word), pc);
         if (reach >= best)
             return from;
         if (reach == REACH_MAYBE && !nearest)
@@ -61,15 +62,32 @@ static uintptr_t find_return_slot(struct walk *walk, uintptr_t from)
     return nearest;
 }
 
+/* The nearest return address that lies beside a pointer further up the stack. With a link register
+ * a function need not save its own, so this may be its caller's, and one frame is then missed. */
+static uintptr_t find_record_slot(struct walk *walk, uintptr_t from)
+{
+    uintptr_t bp, word, end = walk->at.sp + MAX_SCANNED_WORDS * sizeof word;
+    for (uintptr_t at = round_up(from, sizeof word);
+         walk->window.is_own_stack && at < end && stack_read(&walk->window, at, &bp) &&
+         stack_read(&walk->window, at + sizeof word, &word);
+         at += sizeof word)
+        if (bp > at && bp < walk->window.high && unwind_is_return_address(code_address(word)))
+            return at + sizeof word;
+    return 0;
+}
+
 static bool guess_caller(struct walk *walk, uintptr_t from, struct stack *stack)
 {
-    uintptr_t word, slot = find_return_slot(walk, from);
-    if (!slot || !stack_read(&walk->window, slot, &word))
+    uintptr_t record[2] = {walk->at.bp};
+    uintptr_t slot =
+        HAS_LINK_REGISTER ? find_record_slot(walk, from) : find_return_slot(walk, from);
+    if (!slot || !stack_read(&walk->window, slot, &record[1]) ||
+        (HAS_LINK_REGISTER && !stack_read(&walk->window, slot - sizeof slot, &record[0])))
         return false;
     walk->guessed_at = walk->at;
-    walk->guess_resume = slot + sizeof word;
+    walk->guess_resume = slot + sizeof slot;
     walk->guessed_depth = stack->depth;
-    walk->at = (struct registers){.pc = word, .sp = slot + sizeof word, .bp = walk->at.bp};
+    walk->at = unwind_caller_at(slot, record);
     stack->flags |= SAMPLE_RECOVERED;
     return true;
 }
@@ -83,22 +101,25 @@ static bool guess_again(struct walk *walk, struct stack *stack)
     return guess_caller(walk, walk->guess_resume, stack);
 }
 
-static inline bool is_ordinary(struct rule rule)
-{
-    return rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_BP;
-}
-
 static inline bool step_by_rule(struct walk *walk, struct rule rule)
 {
     struct registers *at = &walk->at;
-    uintptr_t sp = (rule.kind == RULE_FROM_SP ? at->sp : at->bp) + (uintptr_t)rule.sp_offset;
-    uintptr_t pc;
-    uintptr_t bp = at->bp;
-    if (sp <= at->sp || !stack_read(&walk->window, sp - sizeof pc, &pc) ||
-        (rule.bp_offset && !stack_read(&walk->window, sp + (uintptr_t)rule.bp_offset, &bp)))
+    uintptr_t sp = (rule.kind == RULE_FROM_SP ? at->sp : at->bp) + words_to_bytes(rule.sp_words);
+    uintptr_t pc = link_register(at), bp = at->bp;
+    bool has_pc = rule.pc_slot ? sp > at->sp && stack_read(&walk->window,
+                                                           sp - words_to_bytes(rule.pc_slot), &pc)
+                               : sp >= at->sp && at->context;
+    if (!has_pc ||
+        (rule.bp_slot && !stack_read(&walk->window, sp - words_to_bytes(rule.bp_slot), &bp)))
         return false;
-    *at = (struct registers){.pc = pc, .sp = sp, .bp = bp};
+    *at = (struct registers){.pc = code_address(pc), .sp = sp, .bp = bp};
     return true;
+}
+
+/* For when the link register holds the return address, and is not known, as in a blocked thread. */
+static bool lacks_link(const struct walk *walk, struct rule rule)
+{
+    return HAS_LINK_REGISTER && rule_is_ordinary(rule) && !rule.pc_slot && !walk->at.context;
 }
 
 /* A path may run on past a call that never returns, so the caller is checked. */
@@ -106,7 +127,7 @@ static bool step_by_code(struct walk *walk, struct stack *stack)
 {
     struct registers callee = walk->at;
     struct rule rule = unwind_likely_rule(callee.pc);
-    if (is_ordinary(rule) && step_by_rule(walk, rule) &&
+    if (rule_is_ordinary(rule) && step_by_rule(walk, rule) &&
         unwind_reach(walk->at.pc, callee.pc) != REACH_NEVER) {
         stack->flags |= SAMPLE_RECOVERED;
         return true;
@@ -117,11 +138,11 @@ static bool step_by_code(struct walk *walk, struct stack *stack)
 
 static bool step_over_signal(struct walk *walk)
 {
-    const ucontext_t *context = (const ucontext_t *)walk->at.sp;
+    const ucontext_t *context = (const ucontext_t *)(walk->at.sp + SIGNAL_CONTEXT_OFFSET);
     uintptr_t last;
     if (!stack_read(&walk->window, (uintptr_t)context_register(context, DWARF_PC), &last))
         return false;
-    walk->at = registers_of_context((const ucontext_t *)(walk->at.sp + walk->window.shift));
+    walk->at = registers_of_context((const ucontext_t *)((uintptr_t)context + walk->window.shift));
     walk->window = stack_window_at(walk->bounds, walk->at.sp);
     walk->guess_resume = 0;
     return true;
@@ -173,15 +194,16 @@ static bool is_past_cut(const struct unwind_request *request, uintptr_t sp)
 /* The cut may be on a fiber, and the thread on another stack by now. */
 static bool reached_cut(const struct unwind_request *request, const struct walk *walk)
 {
-    return walk->at.sp == request->cut ||
-           (walk->window.is_own_stack && request->cut >= walk->window.low &&
-            is_past_cut(request, walk->at.sp));
+    /* With a link register, a function that has no frame shares its caller's sp. */
+    uintptr_t sp = walk->at.sp - (HAS_LINK_REGISTER && walk->at.context);
+    return sp == request->cut || (walk->window.is_own_stack && request->cut >= walk->window.low &&
+                                  is_past_cut(request, sp));
 }
 
 /* One comparison for a rule's kind and its `is_hidden`. */
 static inline bool is_shown_and(uint64_t bits, enum rule_kind kind)
 {
-    return bits >> 48 == kind;
+    return bits >> 56 == kind;
 }
 
 /* Nearly every frame is an ordinary one on the thread's own stack, with its rule cached. This takes
@@ -202,21 +224,22 @@ take_ordinary_frames(struct walk *walk, const struct unwind_request *request, st
         if (address != ruled_address)
             bits = cached_bits(address, epoch);
         ruled_address = address;
-        uintptr_t caller_sp = sp + (uintptr_t)rule_of(bits).sp_offset;
+        uintptr_t caller_sp = sp + words_to_bytes(rule_of(bits).sp_words);
         if (__builtin_expect(!is_shown_and(bits, RULE_FROM_SP), 0)) {
             if (!is_shown_and(bits, RULE_FROM_BP))
                 break;
-            caller_sp = bp + (uintptr_t)rule_of(bits).sp_offset;
+            caller_sp = bp + words_to_bytes(rule_of(bits).sp_words);
         }
-        uintptr_t bp_slot = caller_sp + (uintptr_t)rule_of(bits).bp_offset;
-        if (caller_sp <= sp || caller_sp > high || caller_sp % sizeof sp != 0 || bp_slot < sp ||
-            address + 1 == libunwind.fiber_return)
+        uintptr_t bp_slot = caller_sp - words_to_bytes(rule_of(bits).bp_slot);
+        uintptr_t pc_slot = caller_sp - words_to_bytes(rule_of(bits).pc_slot);
+        if (pc_slot == caller_sp || pc_slot < sp || caller_sp <= sp || caller_sp > high ||
+            caller_sp % sizeof sp != 0 || bp_slot < sp || address + 1 == libunwind.fiber_return)
             break;
         frames[depth] = address;
         positions[depth] = sp;
         if (bp_slot != caller_sp)
             bp = *(const uintptr_t *)(bp_slot + shift);
-        address = ((const uintptr_t *)(caller_sp + shift))[-1] - 1;
+        address = code_address(*(const uintptr_t *)(pc_slot + shift)) - 1;
         sp = caller_sp;
     }
     walk->at = (struct registers){.pc = address + 1, .sp = sp, .bp = bp};
@@ -273,8 +296,9 @@ static void walk_to_root(struct walk *walk, const struct unwind_request *request
             remember_guess(walk);
             return;
         }
-        bool stepped =
-            is_ordinary(rule) ? step_by_rule(walk, rule) : step_otherwise(walk, rule, stack);
+        bool stepped = rule_is_ordinary(rule) && !lacks_link(walk, rule)
+                           ? step_by_rule(walk, rule)
+                           : step_otherwise(walk, rule, stack);
         if (!stepped && !guess_again(walk, stack)) {
             stack->flags = SAMPLE_FAILED;
             return;

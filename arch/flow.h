@@ -1,6 +1,6 @@
 /* What an instruction does to the flow of control and to the frame. Signal-safe. */
-#ifndef ARCH_X86_64_FLOW_H
-#define ARCH_X86_64_FLOW_H
+#ifndef ARCH_FLOW_H
+#define ARCH_FLOW_H
 
 #include <stdint.h>
 
@@ -14,6 +14,7 @@ enum flow_kind {
     FLOW_JUMP,
     FLOW_JUMP_BY_SLOT, /* the target is the slot's address */
     FLOW_RETURN,
+    FLOW_TAIL_CALL, /* to an unknown function */
     FLOW_TRAP,
     FLOW_UNKNOWN, /* it may go anywhere */
 };
@@ -29,8 +30,10 @@ struct frame_values {
     int64_t
         bp_source;   /* where bp was last loaded from, unless it had been stored there meanwhile */
     int64_t bp_copy; /* where it was first stored since then */
+    int64_t pc_source, pc_copy; /* the same for the return address */
 };
 
+/* After a return, sp is the caller's. */
 struct flow flow_at(uintptr_t address, struct frame_values *values);
 
 #endif
