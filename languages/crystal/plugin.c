@@ -66,6 +66,8 @@ const char *rtprof_plugin_init(void)
     if (crystal.program.end || !program_read(&program))
         return NULL;
     crystal.program = (struct range){program.text.code_start, program.text.code_end};
+    if (!range_holds(crystal.program, (uintptr_t)rtprof_find_symbol("_fiber_get_stack_top")))
+        return "Crystal's fibers and classes are not shown, since its code is in a library.";
     find_event_loops(&program);
     find_fibers();
     bool has_memory = classes_find(&program);
