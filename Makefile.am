@@ -38,8 +38,8 @@ libbase_a_SOURCES = \
 
 # Headers, tests and documents are listed by pattern, so that none can be forgotten.
 distributed = $(patsubst $(srcdir)/%,%,$(shell find $(addprefix $(srcdir)/,$(1)) -type f $(2)))
-source_folders = agent analysis arch base formats gcprof languages library protocol recorder \
-    reports runtime statprof symbols tools
+source_folders = agent analysis arch base formats gcprof languages library mallocprof protocol \
+    recorder reports runtime statprof symbols tools
 EXTRA_DIST = README build-aux/exports.map \
     $(call distributed,$(source_folders),-name '*.h') \
     $(call distributed,docs examples tests,! -name '*.o' ! -name '*.pyc' ! -name '*.log' \

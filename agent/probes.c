@@ -6,6 +6,7 @@
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/probe.h"
 #include "gcprof/warnings.h"
+#include "mallocprof/probe.h"
 #include "runtime/context/threads.h"
 #include "runtime/plugins/load.h"
 #include "runtime/process/launches.h"
@@ -23,6 +24,7 @@ const struct probe *const agent_probes[] = {
     &launch_probe,
     &signal_probe,
     &collector_probe,
+    &malloc_probe,
     &gc_warning_probe,
     &heap_probe,
     &calls_probe, /* it decorates the leaf, which must still be a native frame */

@@ -6,8 +6,6 @@
 #include "runtime/hooks/dynamic.h"
 #include "runtime/patching/entries.h"
 
-#define USE_SLOTS "a shared libgc that gcc built without -Bsymbolic"
-
 static bool is_hooked[COLLECTOR_FUNCTIONS];
 
 /* Other threads may have to wait while entries are patched, so that is done for all at once. */
@@ -17,20 +15,14 @@ static size_t entry_count;
 
 static void explain(enum entry_outcome outcome, const char *symbol)
 {
-    static const char *const reasons[] = {
-        [ENTRY_IS_UNMOVABLE] = "its first instructions cannot be moved; remove any breakpoint "
-                               "there, or use " USE_SLOTS,
-        [ENTRY_HAS_NO_ROOM] = "no memory could be mapped near it; raise `ulimit -v`",
-        [ENTRY_IS_PROTECTED] = "the system forbids changing code, as MemoryDenyWriteExecute and "
-                               "SELinux do; allow that, or use " USE_SLOTS,
-        [ENTRY_IS_IN_USE] = "/proc did not show that the other threads were clear of it; try "
-                            "again, or record from the program's start",
-    };
     /* The other reasons hold for every function, and need saying once. */
     const char *subject = outcome == ENTRY_IS_UNMOVABLE ? symbol : "The collector";
     char text[400];
-    snprintf(text, sizeof text, "%s could not be patched, so bytes or roots are missing: %s.",
-             subject, reasons[outcome]);
+    snprintf(text, sizeof text, "%s could not be patched, so bytes or roots are missing: %s%s.",
+             subject, entry_obstacle(outcome),
+             outcome == ENTRY_IS_UNMOVABLE || outcome == ENTRY_IS_PROTECTED
+                 ? ", or use a shared libgc that gcc built without -Bsymbolic"
+                 : "");
     agent_warn(text);
 }
 

@@ -8,8 +8,8 @@
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind/detours.h"
 #include "runtime/handler/wait.h"
-#include "runtime/patching/stragglers.h"
 #include "runtime/lock.h"
+#include "runtime/patching/stragglers.h"
 
 enum {
     ATTEMPTS = 3
@@ -28,7 +28,8 @@ static struct patch {
 } patches[MAX_DETOURS];
 static size_t patch_count;
 
-#define EACH_PATCH(each) for (struct patch *each = patches; (each) < patches + patch_count; (each)++)
+#define EACH_PATCH(each)                                                                           \
+    for (struct patch *each = patches; (each) < patches + patch_count; (each)++)
 
 static bool is_near(uintptr_t one, uintptr_t other)
 {
@@ -94,10 +95,9 @@ static bool site_holds(const struct patch *patch, const uint8_t bytes[PATCH_BYTE
 static struct patch *find_patch(const struct entry_hook *hook)
 {
     EACH_PATCH(patch)
-        if (patch->entry == hook->entry && patch->replacement == hook->replacement &&
-            (site_holds(patch, patch->detour->unpatched) ||
-             site_holds(patch, patch->detour->patched)))
-            return patch;
+    if (patch->entry == hook->entry && patch->replacement == hook->replacement &&
+        (site_holds(patch, patch->detour->unpatched) || site_holds(patch, patch->detour->patched)))
+        return patch;
     return NULL;
 }
 
@@ -128,8 +128,8 @@ static void prepare(struct entry_hook *hook)
 static bool is_inside_patch(uintptr_t pc)
 {
     EACH_PATCH(patch)
-        if (patch->waiting && pc > patch->detour->site && pc < patch->detour->site + PATCH_BYTES)
-            return true;
+    if (patch->waiting && pc > patch->detour->site && pc < patch->detour->site + PATCH_BYTES)
+        return true;
     return false;
 }
 
@@ -138,16 +138,17 @@ static bool apply_waiting(void)
 {
     size_t count = 0;
     sigset_t previous = block_all_signals();
-    EACH_PATCH(patch) {
+    EACH_PATCH(patch)
+    {
         if (patch->waiting)
             patch_close(patch->detour->site);
         count += patch->waiting != NULL;
     }
     bool is_clear = !count || stragglers_await(is_inside_patch, attempt_ns);
     EACH_PATCH(patch)
-        if (patch->waiting)
-            patch_open(patch->detour->site,
-                       is_clear ? patch->detour->patched : patch->detour->unpatched);
+    if (patch->waiting)
+        patch_open(patch->detour->site,
+                   is_clear ? patch->detour->patched : patch->detour->unpatched);
     restore_signals(&previous);
     return is_clear;
 }
@@ -163,7 +164,8 @@ void entries_patch(struct entry_hook *hooks, size_t count)
         pause_briefly(attempt_ns / 10);
         is_applied = apply_waiting();
     }
-    EACH_PATCH(patch) {
+    EACH_PATCH(patch)
+    {
         if (!patch->waiting)
             continue;
         set_writable(patch, false);
@@ -178,7 +180,8 @@ void entries_restore_all(void)
 {
     ASSERT_AGENT_LOCKED();
     int saved = errno;
-    EACH_PATCH(patch) {
+    EACH_PATCH(patch)
+    {
         if (!site_holds(patch, patch->detour->patched) || !set_writable(patch, true))
             continue;
         sigset_t previous = block_all_signals();
@@ -188,4 +191,18 @@ void entries_restore_all(void)
         set_writable(patch, false);
     }
     errno = saved;
+}
+
+const char *entry_obstacle(enum entry_outcome outcome)
+{
+    static const char *const reasons[] = {
+        [ENTRY_IS_UNMOVABLE] =
+            "its first instructions cannot be moved; remove any breakpoint there",
+        [ENTRY_HAS_NO_ROOM] = "no memory could be mapped near it; raise `ulimit -v`",
+        [ENTRY_IS_PROTECTED] = "the system forbids changing code, as MemoryDenyWriteExecute and "
+                               "SELinux do; allow that",
+        [ENTRY_IS_IN_USE] = "/proc did not show that the other threads were clear of it; try "
+                            "again, or record from the program's start",
+    };
+    return reasons[outcome];
 }

@@ -28,5 +28,7 @@ struct entry_hook {
 /* Sets each one's outcome. */
 void entries_patch(struct entry_hook *hooks, size_t count);
 void entries_restore_all(void);
+/* For a failure: a clause with its reason and its remedy. */
+const char *entry_obstacle(enum entry_outcome outcome);
 
 #endif

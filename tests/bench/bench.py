@@ -8,14 +8,15 @@ from rows.exact import allocation, calls
 from rows.fairness import fairness
 from rows.footprint import footprint, startup
 from rows.heap_types import types
+from rows.outside import malloc
 from rows.overhead import minute, spin
 from rows.patching import patched
 from rows.reports import report, snapshot
 from rows.sample import sample
 
 ROWS: dict[str, Callable[[float], None]] = {
-    row.__name__: row for row in (minute, spin, calls, allocation, fairness, snapshot, sample,
-                                  footprint, startup, patched, report, types)}
+    row.__name__: row for row in (minute, spin, calls, allocation, malloc, fairness, snapshot,
+                                  sample, footprint, startup, patched, report, types)}
 
 
 def main() -> None:
