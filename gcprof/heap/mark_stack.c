@@ -3,8 +3,9 @@
 #include "gcprof/binding/collector.h"
 #include "runtime/handler/memory.h"
 
-/* No pointer, so pushing it changes nothing. */
-static GC_word token;
+/* No pointers, so pushing them changes nothing. The first keeps the second off the bottom of an
+ * empty stack, where `bottom` would pass for `top`. */
+static GC_word padding, token;
 
 static bool has_token_on_top(const volatile struct mark_stack *stack)
 {
@@ -17,6 +18,7 @@ static bool has_token_on_top(const volatile struct mark_stack *stack)
 
 const volatile struct mark_stack *mark_stack_find(GC_word data_start, GC_word data_end)
 {
+    collector.push_all(&padding, &padding + 1);
     collector.push_all(&token, &token + 1);
     for (GC_word at = data_start; at + sizeof(struct mark_stack) <= data_end; at += sizeof at)
         if (has_token_on_top((const void *)at))
