@@ -1,19 +1,19 @@
 #include "analysis/queries/grouping.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "analysis/model/frames.h"
 
 struct grouping {
     struct profile *profile;
     const char *key;
-    bool has_found_key, is_by_file;
+    bool has_found_key;
     struct map roots_by_name;    /* by the address of interned text */
     struct map roots_by_context; /* to stacks of one frame */
-    struct map roots_by_stack;   /* likewise, for files */
     struct map copies;           /* a root and a stack, to that stack's copy under the root */
     ARRAY(uint32_t) path;        /* scratch */
+    uint32_t *files_of;          /* by stack; NULL unless the key is "file" */
+    struct map file_stacks;      /* a parent and a location, to their stack */
 };
 
 static const char *label_value(const struct context *context, const char *key)
@@ -81,34 +81,57 @@ static uint32_t root_for(struct grouping *grouping, uint32_t context)
     return root && map_put(&grouping->roots_by_context, context, root) ? root : 0;
 }
 
-/* A primitive, and whatever else has no source, counts for the nearest caller that has one. */
-static const char *innermost_file(const struct profile *profile, uint32_t stack)
+/* The stack `outer` with the file of this function as its leaf. Whatever has no source of its own,
+ * as a primitive, counts for its caller. */
+static bool enter_file(struct grouping *grouping, const struct function *function, uint32_t *outer)
 {
-    struct frame_walk walk =
-        frame_walk_start(profile, frame_style_for(MEASURE_ALLOCATED, false, false), stack);
-    for (const struct line *line; (line = frame_walk_next(&walk));) {
-        const struct function *function = &profile->functions.items[line->function];
-        if (*function->file && !(function->roles & ROLE_COLLECTOR))
-            return function->file;
+    struct profile *profile = grouping->profile;
+    if (!*function->file || function->is_hidden ||
+        (function->roles & (ROLE_COLLECTOR | ROLE_PLUMBING)))
+        return true;
+    char text[2048];
+    snprintf(text, sizeof text, "file=%s", function->file);
+    uint32_t root = root_named(grouping, text);
+    uint32_t location = profile->stacks.items[root].location;
+    if (!root || !*outer) {
+        *outer = root;
+    } else if (profile->stacks.items[*outer].location != location) {
+        uint64_t key = map_pair(*outer, location);
+        uint32_t known = (uint32_t)map_get(&grouping->file_stacks, key);
+        *outer = known ? known : add_stack(profile, *outer, location);
+        return *outer && map_put(&grouping->file_stacks, key, *outer);
     }
-    return "[none]";
+    return root != 0;
 }
 
-static uint32_t root_for_file(struct grouping *grouping, uint32_t stack)
+/* Gives every stack its stack of files, or 0. A parent comes before its children. */
+static bool find_file_stacks(struct grouping *grouping)
 {
-    uint32_t root = (uint32_t)map_get(&grouping->roots_by_stack, stack);
-    if (root)
-        return root;
-    char text[2048];
-    snprintf(text, sizeof text, "file=%s", innermost_file(grouping->profile, stack));
-    root = root_named(grouping, text);
-    return root && map_put(&grouping->roots_by_stack, stack, root) ? root : 0;
+    struct profile *profile = grouping->profile;
+    size_t count = profile->stacks.count;
+    grouping->files_of = calloc(count, sizeof *grouping->files_of);
+    for (size_t id = 1; grouping->files_of && id < count; id++) {
+        const struct stack_node node = profile->stacks.items[id];
+        const struct location location = profile->locations.items[node.location];
+        grouping->files_of[id] = grouping->files_of[node.parent];
+        for (uint32_t i = location.line_count; i-- > 0;) {
+            uint32_t function = profile->lines.items[location.first_line + i].function;
+            if (!enter_file(grouping, &profile->functions.items[function], &grouping->files_of[id]))
+                return false;
+        }
+    }
+    return grouping->files_of != NULL;
 }
 
 static bool regroup(struct grouping *grouping, uint32_t context, uint32_t *stack)
 {
     struct profile *profile = grouping->profile;
-    uint32_t root = grouping->is_by_file ? root_for_file(grouping, *stack) : root_for(grouping, context);
+    if (grouping->files_of) {
+        uint32_t files = grouping->files_of[*stack];
+        *stack = files ? files : root_named(grouping, "file=[none]");
+        return *stack != 0;
+    }
+    uint32_t root = root_for(grouping, context);
     uint32_t copy = 0;
     grouping->path.count = 0;
     for (uint32_t at = *stack;
@@ -127,15 +150,18 @@ static bool regroup(struct grouping *grouping, uint32_t context, uint32_t *stack
     return copy != 0;
 }
 
+/* Rows may come to have one stack. */
 static bool regroup_measure(struct grouping *grouping, struct measure *measure)
 {
-    map_free(&measure->index);
+    struct measure grouped = {0};
+    bool ok = true;
     ARRAY_EACH(row, &measure->rows)
-        if (!regroup(grouping, row->context, &row->stack) ||
-            !map_put(&measure->index, map_pair(row->stack, row->context),
-                     (uint64_t)(row - measure->rows.items) + 1))
-            return false;
-    return true;
+        ok = ok && regroup(grouping, row->context, &row->stack) && measure_add(&grouped, *row);
+    ARRAY_FREE(&measure->rows);
+    map_free(&measure->index);
+    measure->rows = grouped.rows;
+    measure->index = grouped.index;
+    return ok;
 }
 
 static bool regroup_all(struct grouping *grouping)
@@ -168,13 +194,14 @@ bool profile_group(struct profile *profile, const char *key, struct error *error
         return FAIL(error, "--by takes thread, process, cpu, file or a label's key, without a value");
     struct grouping grouping = {.profile = profile, .key = profile_text(profile, key, strlen(key))};
     /* A label of that name comes first. */
-    grouping.is_by_file = strcmp(key, "file") == 0;
+    bool is_by_file = strcmp(key, "file") == 0;
     for (size_t id = 1; id < profile->contexts.count; id++)
-        grouping.is_by_file &= !label_value(&profile->contexts.items[id], key);
-    bool ok = grouping.key && regroup_all(&grouping);
+        is_by_file &= !label_value(&profile->contexts.items[id], key);
+    bool ok = grouping.key && (!is_by_file || find_file_stacks(&grouping)) && regroup_all(&grouping);
     map_free(&grouping.roots_by_name);
     map_free(&grouping.roots_by_context);
-    map_free(&grouping.roots_by_stack);
+    map_free(&grouping.file_stacks);
+    free(grouping.files_of);
     map_free(&grouping.copies);
     ARRAY_FREE(&grouping.path);
     return ok || FAIL_NO_MEMORY(error);

@@ -1,6 +1,6 @@
 """rt-report --by."""
 from harness import RT_REPORT, by_root, folded, run
-from synthetic import Profile
+from synthetic import Frame, Profile
 
 
 def test_grouping_keeps_every_total():
@@ -21,3 +21,19 @@ def test_grouping_keeps_every_total():
     assert sum(folded("cpu", "--thread", "re:^t.o$").values()) == 320
     assert "No sample has a label 'tpye'" in run(RT_REPORT, "cpu", "--by", "tpye").stderr
     assert "without a value" in run(RT_REPORT, "cpu", "--by", "type=pair", status=2).stderr
+
+
+def test_grouping_by_file_makes_stacks_of_files():
+    main, helper, primitive = Frame("main", "a.nix"), Frame("helper", "b.nix"), Frame("map", "")
+    with Profile("profile.msgpack") as profile:
+        profile.cpu([main], 1)
+        profile.cpu([main, main, helper], 20)
+        profile.cpu([main, helper, primitive], 300)
+        profile.cpu([helper, primitive, main], 4000)
+        profile.cpu([primitive], 50000)
+    assert folded("cpu", "--by", "file") == {
+        ("file=a.nix",): 1, ("file=a.nix", "file=b.nix"): 320, ("file=b.nix", "file=a.nix"): 4000,
+        ("file=[none]",): 50000}
+    with Profile("profile.msgpack") as profile:
+        profile.cpu([main], 1, labels={"file": "upload.png"})
+    assert by_root(folded("cpu", "--by", "file")) == {"file=upload.png": 1}

@@ -1,6 +1,5 @@
 """Other builds of the collector, and real programs."""
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -63,14 +62,7 @@ def test_nix():
     expression = "builtins.foldl' (a: b: a + b.x) 0 (builtins.genList (x: { inherit x; }) 500000)"
     check_real_program("nix-instantiate", "--eval", "--readonly-mode", "--store", "dummy://", "-E",
                        expression, env={"HOME": os.getcwd(), "NIX_STATE_DIR": os.getcwd()})
-    stacks = folded("alloc")
-    if "libnixexpr" in run("ldd", shutil.which("nix-instantiate")).stdout:
-        assert under(stacks, "nix::ExprAttrs::eval") > 0
-    else:
-        # Debian 13's Nix is one stripped executable, whose functions have only addresses.
-        in_nix = [size for frames, size in stacks.items()
-                  if any(frame.startswith("nix+0x") for frame in frames)]
-        assert sum(in_nix) > 0.95 * sum(stacks.values())
+    assert under(folded("alloc"), "builtins.genList") > 0
 
 
 @needs("w3m")

@@ -1,0 +1,4 @@
+{ grow }:
+{
+  built = grow 40;
+}
