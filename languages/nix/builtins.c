@@ -59,11 +59,19 @@ static bool fits(const struct shape *shape, uintptr_t base_env)
     return count == FEWEST_BUILTINS;
 }
 
-/* People write these as -, *, / and <, and they take less time than a trampoline. */
-static bool is_operator(const char *name)
+/* These take about as long as a trampoline does, and allocate nothing. People write the first four
+ * as operators. */
+static bool is_slight(const char *name)
 {
-    return strcmp(name, "sub") == 0 || strcmp(name, "mul") == 0 || strcmp(name, "div") == 0 ||
-           strcmp(name, "lessThan") == 0;
+    static const char *const slight[] = {
+        "sub",     "mul",        "div",     "lessThan", "add",    "bitAnd",   "bitOr",
+        "bitXor",  "length",     "head",    "elemAt",   "getAttr", "hasAttr", "isAttrs",
+        "isBool",  "isFloat",    "isFunction", "isInt", "isList", "isNull",   "isPath",
+        "isString"};
+    for (size_t i = 0; i < COUNT_OF(slight); i++)
+        if (strcmp(name, slight[i]) == 0)
+            return true;
+    return false;
 }
 
 /* The one that it had before, or a new one; TRAMPOLINE_COUNT when none is left. */
@@ -84,7 +92,7 @@ static unsigned trampoline_for(const struct builtin *builtin)
 
 static void wrap(const struct builtin *builtin)
 {
-    if (is_operator(builtin->name) || trampoline_at(*builtin->entry) < TRAMPOLINE_COUNT)
+    if (is_slight(builtin->name) || trampoline_at(*builtin->entry) < TRAMPOLINE_COUNT)
         return;
     unsigned index = trampoline_for(builtin);
     if (index == TRAMPOLINE_COUNT || wrapped_count == MOST_WRAPPED) {

@@ -121,7 +121,7 @@ static __attribute__((noinline, cold)) void meet_evaluator(uintptr_t state, uint
     errno = saved;
 }
 
-/* The first thing that an evaluator evaluates is a lambda, that of `derivation`. */
+/* For a file that is one lambda. Every evaluator begins with such a file, for `derivation`. */
 static void lambda_hook(uintptr_t node, uintptr_t state, uintptr_t env, uintptr_t value)
 {
     if (state != nix.state)
@@ -129,7 +129,7 @@ static void lambda_hook(uintptr_t node, uintptr_t state, uintptr_t env, uintptr_
     nix.classes[CLASS_LAMBDA].eval(node, state, env, value);
 }
 
-/* One that is running already may make no more closures, but it makes calls. */
+/* For an evaluator that is past that. */
 static void call_hook(uintptr_t node, uintptr_t state, uintptr_t env, uintptr_t value)
 {
     if (state != nix.state)
@@ -144,12 +144,12 @@ static bool install_all(void)
         if (!class->vtable)
             continue;
         class->marked.slots[SLOT_BIND] = (uintptr_t)bind_hook;
-        class->marked.slots[SLOT_EVAL] = (uintptr_t)trampolines[class->id];
+        class->marked.slots[SLOT_EVAL] =
+            class->id == CLASS_LAMBDA ? (uintptr_t)lambda_hook : (uintptr_t)trampolines[class->id];
         ok = ok && class_set_slot(class, SLOT_BIND, (uintptr_t)bind_hook);
     }
     is_installed = ok;
-    return ok && class_set_slot(&nix.classes[CLASS_LAMBDA], SLOT_EVAL, (uintptr_t)lambda_hook) &&
-           (!has_earlier_code ||
+    return ok && (!has_earlier_code ||
             class_set_slot(&nix.classes[CLASS_CALL], SLOT_EVAL, (uintptr_t)call_hook));
 }
 

@@ -67,8 +67,15 @@ static scope_id keep(struct scope scope)
     return id;
 }
 
-/* Returns the scope of the node's children. Making a closure takes no time, so a lambda is no
- * frame. */
+/* An argument such as `a.b` only passes on another thunk, which is a frame itself. */
+static bool is_slight(const struct visit *parent, enum class_id class)
+{
+    return class == CLASS_SELECT && parent &&
+           (parent->class == CLASS_CALL || parent->class == CLASS_LIST);
+}
+
+/* Returns the scope of the node's children. Making a closure takes no time, so only a lambda that
+ * is a whole file is marked. */
 static scope_id mark(const struct node_class *class, uintptr_t node, uintptr_t state)
 {
     const struct visit *parent = current.visit;
@@ -79,7 +86,7 @@ static scope_id mark(const struct node_class *class, uintptr_t node, uintptr_t s
             return parent->scope;
     }
     scope_id id = keep(scope);
-    if (id && class->id != CLASS_LAMBDA)
+    if (id && !is_slight(parent, class->id))
         __atomic_store_n((const uintptr_t **)node, class->marked.slots, __ATOMIC_RELEASE);
     return id;
 }
