@@ -48,7 +48,8 @@ static bool is_library_file(struct symbols *symbols, const char *path)
         if (!other || !ends_with(other, ".cr"))
             continue;
         if (ends_with(other, binding) &&
-            strncmp(other, path, strlen(other) - strlen(binding) + 1) == 0)
+            strncmp(other, path, strlen(other) - strlen(binding)) == 0 &&
+            path[strlen(other) - strlen(binding)] == '/')
             return true;
         if (shards && strncmp(other, path, project) == 0 && !starts_with(other + project, "lib/"))
             return true;
