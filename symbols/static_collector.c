@@ -29,7 +29,8 @@ static struct stretch stretch_around(struct symbols *symbols, const symbol_list 
 {
     GElf_Shdr header;
     Dwarf_Addr bias, address = anchor ? anchor->start : 0;
-    Elf_Scn *section = anchor ? dwfl_module_address_section(symbols->module, &address, &bias) : NULL;
+    Elf_Scn *section =
+        anchor ? dwfl_module_address_section(symbols->module, &address, &bias) : NULL;
     if (!section || !gelf_getshdr(section, &header))
         return (struct stretch){0};
     const struct symbol *first = farthest(list, anchor, -1, &header);

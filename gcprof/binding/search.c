@@ -216,7 +216,8 @@ void collector_warn_of_other(void)
     if (!is_in_use || is_in_use == collector.is_init_called || !is_in_use())
         return;
     char text[sizeof problem];
-    snprintf(text, sizeof text, "The program also uses a second collector, in %s, which is not seen.",
+    snprintf(text, sizeof text,
+             "The program also uses a second collector, in %s, which is not seen.",
              name_of(other_collector));
     agent_warn(text);
 }

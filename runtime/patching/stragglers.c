@@ -46,7 +46,8 @@ static void add_suspect(pid_t tid, const char name[TASK_NAME_SIZE])
 
 static bool may_return_inside(int memory_fd, uintptr_t sp)
 {
-    ssize_t size = pread(memory_fd, watch->stack, sizeof watch->stack, (off_t)(sp - sp % sizeof sp));
+    ssize_t size =
+        pread(memory_fd, watch->stack, sizeof watch->stack, (off_t)(sp - sp % sizeof sp));
     for (ssize_t i = 0; i + WORDS_FROM_SAVED_PC <= size / (ssize_t)sizeof sp; i++)
         if (is_saved_pc(&watch->stack[i]) && watch->is_inside(watch->stack[i]))
             return true;

@@ -33,8 +33,8 @@ static void put_question(void *argument)
 static bool send_definitions(struct recording *recording)
 {
     recording->writers++;
-    bool is_sent = recording->serial && !recording->ring.header->wants_no_more &&
-                   definitions_send(recording);
+    bool is_sent =
+        recording->serial && !recording->ring.header->wants_no_more && definitions_send(recording);
     recording_leave(recording);
     return is_sent;
 }

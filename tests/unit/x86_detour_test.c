@@ -14,7 +14,8 @@ typedef long function(long argument);
 __attribute__((used)) long variable = 40;
 
 FUNCTION(short_branch, "test %rdi, %rdi; je 1f; lea 7(%rdi), %rax; ret; 1: mov $-1, %rax; ret");
-FUNCTION(long_branch, "test %edi, %edi; {disp32} jne 1f; mov $5, %eax; ret; 1: mov %rdi, %rax; ret");
+FUNCTION(long_branch,
+         "test %edi, %edi; {disp32} jne 1f; mov $5, %eax; ret; 1: mov %rdi, %rax; ret");
 FUNCTION(relative_load, "mov variable(%rip), %rax; add %rdi, %rax; ret");
 FUNCTION(relative_and_immediate, "imul $3, variable(%rip), %rax; add %rdi, %rax; ret");
 FUNCTION(pushes_first, "endbr64; push %rbp; push %rbx; mov %rdi, %rbx; lea 1(%rbx), %rax;"
