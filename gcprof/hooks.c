@@ -71,21 +71,21 @@ void *metered_malloc_kind(size_t size, int kind)
 
 // clang-format off
 /* What the collector calls when a free list cannot serve a request. */
-DEFINE_HOOK(generic_malloc, (size_t size, int kind), (size, kind))
-static DEFINE_HOOK(generic_malloc_ignore_off_page, (size_t size, int kind), (size, kind))
-static DEFINE_HOOK(generic_malloc_uncollectable, (size_t size, int kind), (size, kind))
-static DEFINE_HOOK(malloc_kind_global, (size_t size, int kind), (size, kind))
-static DEFINE_HOOK(generic_malloc_aligned, (GC_word a, GC_word b, GC_word c, GC_word d), (a, b, c, d))
-static DEFINE_HOOK(malloc_kind_aligned_global, (GC_word a, GC_word b, GC_word c, GC_word d), (a, b, c, d))
+DEFINE_HOOK(generic_malloc, (size_t size, int kind), (size, kind));
+static DEFINE_HOOK(generic_malloc_ignore_off_page, (size_t size, int kind), (size, kind));
+static DEFINE_HOOK(generic_malloc_uncollectable, (size_t size, int kind), (size, kind));
+static DEFINE_HOOK(malloc_kind_global, (size_t size, int kind), (size, kind));
+static DEFINE_HOOK(generic_malloc_aligned, (GC_word a, GC_word b, GC_word c, GC_word d), (a, b, c, d));
+static DEFINE_HOOK(malloc_kind_aligned_global, (GC_word a, GC_word b, GC_word c, GC_word d), (a, b, c, d));
 
 /* These take the lock and serve the request themselves. */
-static DEFINE_HOOK(malloc_explicitly_typed_ignore_off_page, (size_t size, GC_descr layout), (size, layout))
-static DEFINE_HOOK(gcj_malloc_ignore_off_page, (size_t size, gcj_type type), (size, type))
-static DEFINE_HOOK(debug_gcj_malloc, (size_t size, gcj_type type, const char *file, int line), (size, type, file, line))
-    // clang-format on
+static DEFINE_HOOK(malloc_explicitly_typed_ignore_off_page, (size_t size, GC_descr layout), (size, layout));
+static DEFINE_HOOK(gcj_malloc_ignore_off_page, (size_t size, gcj_type type), (size, type));
+static DEFINE_HOOK(debug_gcj_malloc, (size_t size, gcj_type type, const char *file, int line), (size, type, file, line));
+// clang-format on
 
-    /* It does so too, for what the thread's own lists do not serve. */
-    static void *hooked_gcj_malloc(size_t size, gcj_type type)
+/* It does so too, for what the thread's own lists do not serve. */
+static void *hooked_gcj_malloc(size_t size, gcj_type type)
 {
     const size_t largest_listed = (GC_TINY_FREELISTS - 1) * GC_GRANULE_BYTES;
     bool has_lists = !collector.is_incremental_mode();

@@ -13,6 +13,7 @@
 static struct {
     _Atomic GC_warn_proc host_procedure;
     bool is_attached;
+    unsigned binding; /* the one that it is attached to */
     /* The host replaced our procedure unseen, and may call it: chaining to that would never end. */
     bool was_displaced;
 } warnings;
@@ -71,7 +72,9 @@ static void warnings_attach(void)
         COLLECTOR_HOOK(set_warn_proc, hooked_set_warn_proc, CALLS_BY_HOST),
         COLLECTOR_HOOK(get_warn_proc, hooked_get_warn_proc, CALLS_BY_HOST)};
     ASSERT_AGENT_LOCKED();
-    warnings.is_attached = warnings.is_attached && collector.is_found;
+    warnings.is_attached =
+        warnings.is_attached && collector.is_found && warnings.binding == collector.bindings;
+    warnings.binding = collector.bindings;
     if (warnings.is_attached || warnings.was_displaced || !collector.is_found)
         return;
     GC_warn_proc installed = collector.get_warn_proc();

@@ -17,7 +17,8 @@ struct collector {
     bool is_library;      /* its module holds nothing else */
     uintptr_t start, end; /* that library, or else the collector's code */
     _Atomic uint64_t publishing_due_bytes;
-    uint64_t module; /* its identity */
+    uint64_t module;   /* its identity */
+    unsigned bindings; /* how often one was found, since it may be unloaded and come back */
     struct rtprof_symbol symbols[COLLECTOR_FUNCTIONS];
 };
 

@@ -14,15 +14,15 @@ enum callers {
 
 struct collector_hook {
     struct hook hook;
-    enum collector_function function;
     void **original;
+    enum collector_function function;
     enum callers callers;
 };
 
 /* The replacement calls collector.NAME. */
 #define COLLECTOR_HOOK(name, replacement, callers)                                                 \
     {                                                                                              \
-        HOOK(GC_##name, replacement), COLLECTOR_##name, (void **)&collector.name, callers          \
+        HOOK(GC_##name, replacement), (void **)&collector.name, COLLECTOR_##name, callers          \
     }
 
 /* Leaves out functions that the collector lacks, or that are hooked already. `hooks` must last. */

@@ -34,6 +34,7 @@ static void finalize(void *object, void *data)
 
 static const struct GC_finalizer_closure closure = {finalize, NULL};
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the collector fixes the signature
 static struct GC_ms_entry *mark_nothing(GC_word *object, struct GC_ms_entry *top,
                                         struct GC_ms_entry *limit, GC_word environment)
 {

@@ -51,7 +51,7 @@ static void on_step(int number, siginfo_t *info, void *context)
     const greg_t trap_flag = 0x100;
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     uintptr_t offset = (uintptr_t)registers[REG_RIP] - (uintptr_t)GC_free;
-    uintptr_t marker = memcmp(GC_free, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    uintptr_t marker = memcmp((const char *)GC_free, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
     (void)number, (void)info;
     registers[REG_EFL] |= trap_flag;
     if (offset <= marker || offset >= marker + 5)

@@ -102,7 +102,8 @@ def test_a_forked_child_counts_its_own(host):
     assert Calls().counts["fib"] == 3 * FIB_20
 
 
-@pytest.mark.parametrize("interval, libs", [("512K", ("-lgc",)), ("0", ("-lgc",)), ("512K", STATIC)])
+@pytest.mark.parametrize("interval, libs", [
+    ("512K", ("-lgc",)), ("0", ("-lgc",)), ("512K", STATIC)])
 def test_costs(hosts, interval, libs):
     host = hosts.build("calls.c", INSTRUMENT, libs=libs)
     truth = facts(record("--calls=cpu,memory", "--alloc-interval", interval, host, "costs").stdout)
