@@ -52,6 +52,7 @@ include build-aux/make/library.am
 include build-aux/make/plugins.am
 include build-aux/make/nix.am
 include build-aux/make/scheme.am
+include build-aux/make/lisp.am
 include build-aux/make/recorder.am
 include build-aux/make/symbols.am
 include build-aux/make/report.am

@@ -57,6 +57,7 @@ enum function_role {
     ROLE_LANGUAGE = 16, /* not native code */
     ROLE_MARKER = 32,   /* not a function at all, such as [truncated] */
     ROLE_PHASE = 64,    /* stands for the collector's unnamed code, except with --native */
+    ROLE_LISP = 256,    /* its name has packages, shown only where they tell namesakes apart */
 };
 
 static inline bool is_collector_library(const char *file_name)

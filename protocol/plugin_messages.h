@@ -8,6 +8,7 @@
 enum {
     MESSAGE_CODE = MESSAGES_OF_PLUGINS,
     MESSAGE_CODE_MOVED,
+    MESSAGE_NATIVE_NAME, /* a code_message for a function in a module */
     MESSAGE_IMAGE_PART,
     MESSAGE_IMAGE,
     MESSAGE_OBJECT_TYPE,

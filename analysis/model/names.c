@@ -6,6 +6,7 @@
 
 #include "analysis/model/counterparts.h"
 #include "analysis/model/cxx_names.h"
+#include "analysis/model/lisp_names.h"
 #include "analysis/model/path_ends.h"
 #include "base/text.h"
 #include "symbols/languages/crystal_names.h"
@@ -76,14 +77,20 @@ static const char *place_of(const struct entry *entry)
                              : entry->module;
 }
 
+static const char *shortened(struct namer *namer, const struct entry *entry)
+{
+    if (entry->function->roles & ROLE_LISP)
+        return text_of(namer, keep(namer, lisp_shorten(entry->bare, entry->details & DETAIL_MARK)));
+    if (!entry->plain)
+        return entry->bare;
+    return text_of(namer,
+                   keep(namer, cxx_shorten(entry->plain, entry->name_length, &entry->marks)));
+}
+
 static uint32_t render(struct namer *namer, const struct entry *entry)
 {
     const struct function *function = entry->function;
-    const char *name =
-        entry->plain
-            ? text_of(namer,
-                      keep(namer, cxx_shorten(entry->plain, entry->name_length, &entry->marks)))
-            : entry->bare;
+    const char *name = shortened(namer, entry);
     const char *place = entry->details & (DETAIL_PLACE | DETAIL_LINE) ? place_of(entry) : "";
     const char *module =
         entry->details & DETAIL_MODULE && entry->module != place ? entry->module : "";

@@ -25,8 +25,11 @@ extern "C" {
 typedef uint64_t rtprof_frame;
 
 enum rtprof_role {
-    RTPROF_ROLE_LIBRARY = 2, /* part of the runtime; the first screen names its caller too */
-    RTPROF_ROLE_PLUMBING = 8 /* shown only with --native */
+    RTPROF_ROLE_LIBRARY = 2,  /* part of the runtime; the first screen names its caller too */
+    RTPROF_ROLE_PLUMBING = 8, /* shown only with --native */
+    /* The name is Lisp. A "package::" in it is shown only where it tells namesakes apart, and a
+     * comment at its end, " #|1|#", never. An offset may lie in the comments before its form. */
+    RTPROF_ROLE_LISP = 256
 };
 
 /* Text is copied, and cut at 1000 bytes. */
@@ -64,6 +67,9 @@ bool rtprof_code_remove(const void *start);
  * Its debug sections are copied. Functions whose source file begins with one of `library_files`
  * (one a line; may be NULL) are RTPROF_ROLE_LIBRARY. */
 bool rtprof_code_add_image(const void *image, size_t size, const char *library_files);
+/* For a language that compiles to C: shows the function at `start`, in a loaded module, as the
+ * frame `name` from now on, wherever it was inlined too. `size` serves if it has no symbol. */
+bool rtprof_name_native(const void *start, size_t size, rtprof_frame name);
 
 /* For a thunk under rtprof_run that only calls a procedure of the language. Call this inside the
  * thunk, first thing: the thread's stacks then start at `root`, also after a tail call and when
@@ -134,7 +140,8 @@ struct rtprof_plugin {
     /* The type of an object, or NULL. For a sampled one it is asked some time after the allocation,
      * when the object has most likely been filled in and before it can be collected; `size` may
      * then be the one asked for, not the rounded one. A snapshot asks about every object. A type
-     * whose name is unknown is "?" and a number: reports call it after the code that allocates it. */
+     * whose name is unknown is "?" and a number: reports call it after the code that allocates it.
+     */
     const char *(*object_type)(const void *object, size_t size);
     /* If this heap object gives a name to another, as a module's variable does: writes the name
      * with its NUL, sets `*named` and returns true. Runs in the child that takes a

@@ -3,6 +3,7 @@
 #include "base/common.h"
 #include "protocol/plugin_messages.h"
 #include "recorder/code/perf_map.h"
+#include "recorder/image/mappings.h"
 
 struct host_state {
     code_table code;
@@ -35,6 +36,23 @@ static bool add_code(struct image *image, struct host_state *state, const struct
     const struct code_message *code = (const void *)message->body;
     uint32_t place = (uint32_t)map_get(&image->names, code->name);
     add_range(image, state, (struct code_range){code->start, code->size, place, NULL});
+    return true;
+}
+
+static bool name_native(struct image *image, struct host_state *state,
+                        const struct message *message)
+{
+    const struct code_message *code = (const void *)message->body;
+    const struct mapping *mapping = image_mapping_at(image, code->start);
+    uint32_t place = (uint32_t)map_get(&image->names, code->name);
+    (void)state;
+    if (!mapping || !place)
+        return true;
+    struct object_file *file = mapping->file;
+    struct given_range range = {code->start - mapping->bias, code->size, place};
+    catalog_check(&image->recorder->catalog, given_names_add(&file->given, file->symbols, range));
+    map_free(&file->places);
+    image_forget_places(image);
     return true;
 }
 
@@ -95,6 +113,7 @@ static bool on_message(struct image *image, const struct message *message)
         bool (*handle)(struct image *, struct host_state *, const struct message *);
     } handlers[] = {
         {MESSAGE_CODE, sizeof(struct code_message), add_code},
+        {MESSAGE_NATIVE_NAME, sizeof(struct code_message), name_native},
         {MESSAGE_CODE_MOVED, sizeof(struct code_moved_message), move_code},
         {MESSAGE_IMAGE_PART, sizeof(struct image_part_message), add_part},
         {MESSAGE_IMAGE, sizeof(struct image_message), add_image},

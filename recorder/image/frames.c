@@ -32,7 +32,8 @@ uint32_t mapping_place(struct recorder *recorder, const struct mapping *mapping,
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct source_line lines[MAX_INLINE_DEPTH];
     size_t count = symbols_find_code(file->symbols, address, lines);
-    object_file_warn(recorder, file);
+    if (!given_names_apply(&file->given, &recorder->catalog, address, lines, count))
+        object_file_warn(recorder, file);
     uint32_t roles = file->roles | (is_plumbing ? ROLE_PLUMBING : 0);
     if (static_collector_holds(&file->collector, address))
         roles |= ROLE_COLLECTOR | ROLE_LIBRARY;

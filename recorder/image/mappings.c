@@ -117,6 +117,7 @@ void object_files_free(struct recorder *recorder)
         struct object_file *file = (struct object_file *)entry->value;
         symbols_close(file->symbols);
         map_free(&file->places);
+        given_names_free(&file->given);
         free(file);
     }
     map_free(&recorder->object_files);

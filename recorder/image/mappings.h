@@ -3,19 +3,21 @@
 #ifndef RECORDER_IMAGE_MAPPINGS_H
 #define RECORDER_IMAGE_MAPPINGS_H
 
+#include "recorder/image/given_names.h"
 #include "recorder/image/image.h"
 #include "symbols/static_collector.h"
 
 /* An ELF file, shared by the images that map it. */
 struct object_file {
-    uint32_t module;   /* in the catalog */
-    uint32_t roles;    /* of all its functions */
-    uint32_t runtimes; /* that it is, for the rules of naming */
+    uint32_t module;                   /* in the catalog */
+    uint32_t roles;                    /* of all its functions */
+    uint32_t runtimes;                 /* that it is, for the rules of naming */
     struct static_collector collector; /* if some process has found one in it */
     const char *path;
     struct symbols *symbols;
     bool is_missing, is_partial; /* see module_file.h */
     struct map places;
+    struct given_names given;
     unsigned users;
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/common.h"
 #include "recorder/file/warnings.h"
+#include "recorder/image/lisp_source.h"
 #include "symbols/debug_files.h"
 
 /* The offset at which each line starts; none when the file could not be read. */
@@ -35,13 +36,17 @@ static bool read_starts(int fd, uint64_t size, line_starts *starts)
     return ok;
 }
 
-static void read_source(struct image *image, const char *path, uint64_t size, line_starts *starts)
+static int open_source(const struct image *image, const char *path, uint64_t size)
 {
     char own_view[PATH_MAX + 32];
     snprintf(own_view, sizeof own_view, "/proc/%d/root/%s", image->pid, path);
     int fd = open_with_size(own_view, size);
-    if (fd < 0)
-        fd = open_with_size(path, size);
+    return fd < 0 ? open_with_size(path, size) : fd;
+}
+
+static void read_source(struct image *image, const char *path, uint64_t size, line_starts *starts)
+{
+    int fd = open_source(image, path, size);
     if (fd < 0 || !read_starts(fd, size, starts)) {
         ARRAY_FREE(starts);
         if (!image->has_missed_source)
@@ -82,6 +87,9 @@ static const line_starts *starts_of(struct image *image, const char *path, uint6
 void sources_find_lines(struct image *image, uint64_t file_bytes, struct source_line *place)
 {
     const line_starts *starts = starts_of(image, place->file, file_bytes);
+    if (place->roles & ROLE_LISP)
+        place->function_line = place->line =
+            lisp_find_form(open_source(image, place->file, file_bytes), place->function_line);
     place->function_line = line_at(starts, place->function_line);
     place->line = line_at(starts, place->line);
 }

@@ -3,14 +3,10 @@ import shutil
 
 import pytest
 
-from harness import BUILD, HOSTS, folded, needs, record, report, run
+from harness import HOSTS, folded, record, report, report_json, run
+from lisp import ecl, needs_ecl
 
-pytestmark = [needs("ecl"), pytest.mark.skipif(not (BUILD / "lib" / "rtprof" / "ecl.so").exists(),
-                                               reason="built without ECL")]
-
-
-def ecl(*forms):
-    return ["ecl", "--norc", "--eval", f"(progn {' '.join(forms)} (ext:quit 0))"]
+pytestmark = needs_ecl
 
 
 def load(name):
@@ -27,7 +23,7 @@ def test_lisp_functions_are_named_and_interleave_with_the_library(name):
     assert any(tuple(frame for frame in frames if frame in callers) == callers
                for frames in folded("cpu"))
     live = next(line for line in report().splitlines() if line.startswith("Live"))
-    assert "archive-page" in live and name in live
+    assert "archive-page" in live and "words.lisp:10" in live
     assert not any("ecl_interpret" in frames for frames in folded("cpu"))
 
 
@@ -49,3 +45,10 @@ def test_threads_have_their_frames_while_they_run_and_while_they_wait():
         "(mp:process-join (mp:process-run-function 'worker 'take-a-nap))"))
     assert any("take-a-nap" in frames and "sleep" in frames for frames in folded("wall"))
     assert any("take-a-nap" in frames and "count-steps" in frames for frames in folded("cpu"))
+
+
+def test_an_ecl_that_differs_in_having_threads_is_told_so(hosts):
+    library = hosts.build("languages/other_runtime.c", "-shared", "-fPIC")
+    record(hosts.build("languages/loads_runtime.c"), library, "")
+    warnings = str(report_json()["warnings"])
+    assert "with threads that rtprof was built for: it has no threads" in warnings

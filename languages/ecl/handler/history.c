@@ -1,6 +1,7 @@
 #include "languages/ecl/handler/history.h"
 
-struct ecl_library ecl;
+#include "languages/ecl/handler/bytecode.h"
+#include "languages/ecl/handler/compiled.h"
 
 /* Words of a thread's state: its innermost record when that was last read whole. */
 enum {
@@ -8,68 +9,31 @@ enum {
     SOUND_FUNCTION
 };
 
-enum {
-    MEMO_SLOTS = 1024
-};
-
-/* Of a pathname, only the name and the type. */
-static bool read_file_name(struct reader *reader, cl_object file, char text[2 * HOST_NAME_BYTES])
-{
-    if (!is_object(reader, file, t_pathname, sizeof file->pathname))
-        return read_string(reader, file, text);
-    if (!read_string(reader, file->pathname.name, text))
-        return false;
-    char *end = text + strlen(text);
-    if (read_string(reader, file->pathname.type, end + 1))
-        *end = '.';
-    return true;
-}
-
-static rtprof_frame name_function(struct reader *reader, cl_object function)
-{
-    char name[HOST_NAME_BYTES];
-    char file[2 * HOST_NAME_BYTES];
-    struct rtprof_procedure named = {
-        .name = read_symbol(reader, function->bytecodes.name, name) ? name : "lambda",
-        .file = read_file_name(reader, function->bytecodes.file, file) ? file : NULL};
-    /* What ECL calls a form that is evaluated. */
-    if (strcmp(named.name, "bytecodes") == 0)
-        named.name = "[top level]";
-    return rtprof_frame_named(&named);
-}
-
-/* A function may be collected, but its successor will not have all three addresses. */
-static rtprof_frame frame_of(struct reader *reader, cl_object function)
-{
-    static struct memo memos[MEMO_SLOTS];
-    if (!is_object(reader, function, t_bytecodes, sizeof function->bytecodes))
-        return 0;
-    uint64_t key =
-        scramble(scramble(scramble((uintptr_t)function) + (uintptr_t)function->bytecodes.name) +
-                 (uintptr_t)function->bytecodes.file);
-    rtprof_frame frame;
-    if (!memo_read(&memos[key % MEMO_SLOTS], key, &frame))
-        memo_write(&memos[key % MEMO_SLOTS], key, frame = name_function(reader, function));
-    return frame;
-}
-
-static cl_env_ptr environment_of_other(struct reader *reader, pthread_t thread)
-{
 #ifdef ECL_THREADS
-    cl_object all = ecl.core->processes;
-    if (!is_object(reader, all, t_vector, sizeof all->vector))
+static cl_env_ptr environment_of(const struct rtprof_walk *walk, struct reader *reader)
+{
+    if (walk->is_own_thread)
+        return ecl.current_environment();
+    cl_object all = ecl.system->processes;
+    if (!IS(reader, all, vector))
         return NULL;
     const cl_object *processes = all->vector.self.t;
     for (size_t i = 0; i < all->vector.fillp && may_read(reader, processes + i, sizeof(void *));
          i++) {
         cl_object process = processes[i];
-        if (is_object(reader, process, t_process, sizeof process->process) &&
-            process->process.thread == thread)
+        if (IS(reader, process, process) && process->process.thread == walk->thread)
             return process->process.env;
     }
-#endif
     return NULL;
 }
+#else
+/* The records of the one Lisp thread lie outside any other thread's stack. */
+static cl_env_ptr environment_of(const struct rtprof_walk *walk, struct reader *reader)
+{
+    (void)walk, (void)reader;
+    return *ecl.only_environment;
+}
+#endif
 
 /* Care costs a system call for each page. It is needless for a record that was sound the last time,
  * and whose frame has since made a call and so has finished writing it. */
@@ -82,22 +46,24 @@ static bool is_known_sound(const struct rtprof_walk *walk, const struct ecl_ihs_
            (uintptr_t)top->function == walk->thread_state[SOUND_FUNCTION];
 }
 
-/* The thread's innermost record, or NULL. */
-static const struct ecl_ihs_frame *find_top(const struct rtprof_walk *walk, struct reader *reader)
+/* Returns the thread's innermost record, or NULL. */
+static const struct ecl_ihs_frame *begin_walk(const struct rtprof_walk *walk, struct reader *reader)
 {
     if (ecl.get_option(ECL_OPT_BOOTED) <= 0 || !walk->native_count)
         return NULL;
-    cl_env_ptr environment = walk->is_own_thread ? ecl.current_environment()
-                                                 : environment_of_other(reader, walk->thread);
+    compiled_name_frames(walk);
+    cl_env_ptr environment = environment_of(walk, reader);
     const struct ecl_ihs_frame *top;
-    return environment && read_from_thread(walk, &reader->check, &top, &environment->ihs_top,
+    return environment && read_from_thread(walk, &reader->check, &top, &environment->HISTORY_TOP,
                                            sizeof(void *))
                ? top
                : NULL;
 }
 
+/* Objects on the history are alive. So only the innermost record, which may be half written, needs
+ * care, unless `may_trust` is false, as for a thread that may wake. */
 static void add_records(struct rtprof_walk *walk, struct reader *reader,
-                        const struct ecl_ihs_frame *first)
+                        const struct ecl_ihs_frame *first, bool may_trust)
 {
     /* Beyond the last position lie the frames outside the cut, and the history's own root. */
     const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
@@ -105,16 +71,16 @@ static void add_records(struct rtprof_walk *walk, struct reader *reader,
     uint32_t runner = 0;
     for (const struct ecl_ihs_frame *record = first, *inner = NULL;
          record > inner && range_holds(stack, (uintptr_t)record) &&
-         (!reader->is_careful || can_read(&records, record, sizeof *record));
+         (reader->is_trusting || can_read(&records, record, sizeof *record));
          inner = record, record = record->next) {
         while (runner + 2 < walk->native_count && walk->positions[runner + 1] <= (uintptr_t)record)
             runner++;
-        rtprof_frame frame = frame_of(reader, record->function);
+        rtprof_frame frame = bytecode_frame(reader, record->function);
         if (frame && record == first && walk->is_own_thread) {
             walk->thread_state[SOUND_RECORD] = (uintptr_t)record;
             walk->thread_state[SOUND_FUNCTION] = (uintptr_t)record->function;
         }
-        reader->is_careful = reader->stays_careful || !frame;
+        reader->is_trusting = may_trust && frame;
         walk->is_capped = walk->count == walk->capacity;
         if (walk->is_capped)
             return;
@@ -126,12 +92,12 @@ static void add_records(struct rtprof_walk *walk, struct reader *reader,
 
 void history_walk(struct rtprof_walk *walk)
 {
-    struct reader reader = {.is_careful = true, .stays_careful = !walk->is_own_thread};
-    const struct ecl_ihs_frame *top = find_top(walk, &reader);
+    struct reader reader = {0};
+    const struct ecl_ihs_frame *top = begin_walk(walk, &reader);
     if (!top)
         return;
-    reader.is_careful = !is_known_sound(walk, top);
-    add_records(walk, &reader, top);
+    reader.is_trusting = is_known_sound(walk, top);
+    add_records(walk, &reader, top, walk->is_own_thread);
 }
 
 /* Records lie in the frames that made them, each with its depth and a link to the one outside. */
@@ -143,14 +109,13 @@ static bool looks_like_record(struct reader *reader, const struct ecl_ihs_frame 
     const struct ecl_ihs_frame *outer = record->next;
     return outer > record && range_holds(stack, (uintptr_t)outer) &&
            may_read(reader, outer, sizeof *outer) && record->index == outer->index + 1 &&
-           is_object(reader, record->function, t_bytecodes, sizeof record->function->bytecodes);
+           IS(reader, record->function, bytecodes);
 }
 
 void history_walk_root_end(struct rtprof_walk *walk)
 {
-    /* What is found there may be left from calls that have returned. */
-    struct reader reader = {.is_careful = true, .stays_careful = true};
-    const struct ecl_ihs_frame *top = find_top(walk, &reader);
+    struct reader reader = {0};
+    const struct ecl_ihs_frame *top = begin_walk(walk, &reader);
     if (!top)
         return;
     const struct range stack = {walk->positions[0], walk->positions[walk->native_count - 1]};
@@ -158,5 +123,6 @@ void history_walk_root_end(struct rtprof_walk *walk)
          at += sizeof at)
         if (looks_like_record(&reader, (const struct ecl_ihs_frame *)at, stack))
             top = (const struct ecl_ihs_frame *)at;
-    add_records(walk, &reader, top);
+    /* What is found there may be left from calls that have returned. */
+    add_records(walk, &reader, top, false);
 }

@@ -1,6 +1,5 @@
 #include "languages/ecl/handler/holders.h"
 
-#include "languages/ecl/handler/history.h"
 #include "languages/ecl/handler/objects.h"
 
 enum {
@@ -14,7 +13,7 @@ static struct findings {
     size_t thread_count;
     cl_object bound[MAX_BINDINGS]; /* by the index of their values in a thread */
     struct reader reader;
-} *found;
+} * found;
 
 static const char *kind_of(cl_object symbol)
 {
@@ -45,8 +44,10 @@ static void visit_symbol(cl_object symbol)
     name_slot(&symbol->symbol.value, kind_of(symbol), symbol);
     if (is_closure(symbol->symbol.gfdef))
         name_slot(&symbol->symbol.gfdef, "function", symbol);
+#ifdef ECL_THREADS
     if (symbol->symbol.binding < MAX_BINDINGS)
         found->bound[symbol->symbol.binding] = symbol;
+#endif
 }
 
 /* Its first element may look like a header, and two of them like a cons. */
@@ -70,10 +71,13 @@ static void visit(const struct rtprof_object *object)
         name_storage(object, self->hash.data);
     else if (type >= t_array && type <= t_bitvector)
         name_storage(object, self->vector.self.t);
+#ifdef ECL_THREADS
     else if (type == t_process && found->thread_count < MAX_THREADS)
         found->threads[found->thread_count++] = self->process.env;
+#endif
 }
 
+#ifdef ECL_THREADS
 static void name_bindings(cl_env_ptr thread)
 {
     if (!may_read(&found->reader, thread, sizeof *thread))
@@ -89,16 +93,19 @@ static void name_bindings(cl_env_ptr thread)
         if (found->bound[i] && may_read(&found->reader, &values[i], sizeof(cl_object)))
             name_slot(&values[i], "special variable", found->bound[i]);
 }
+#endif
 
 void ecl_describe_heap(void)
 {
-    struct findings findings = {.reader.is_careful = true};
+    struct findings findings = {0};
     found = &findings;
     objects_remember_classes();
     for (size_t i = 0; ecl.symbols && ecl.symbol_count && i < *ecl.symbol_count; i++)
         visit_symbol((cl_object)&ecl.symbols[i]);
     rtprof_heap_each(visit);
+#ifdef ECL_THREADS
     for (size_t i = 0; i < findings.thread_count; i++)
         name_bindings(findings.threads[i]);
+#endif
     found = NULL;
 }

@@ -44,9 +44,11 @@ static const struct built_in {
     [t_cfunfixed] = {"function", sizeof(struct ecl_cfunfixed)},
     [t_cclosure] = {"closure", sizeof(struct ecl_cclosure)},
     [t_instance] = {"instance", sizeof(struct ecl_instance)},
+#ifdef ECL_THREADS
     [t_process] = {"process", sizeof(struct ecl_process)},
     [t_lock] = {"lock", sizeof(struct ecl_lock)},
     [t_mailbox] = {"mailbox", sizeof(struct ecl_mailbox)},
+#endif
     [t_codeblock] = {"code-block", sizeof(struct ecl_codeblock)},
     [t_foreign] = {"foreign-data", sizeof(struct ecl_foreign)},
     [t_weak_pointer] = {"weak-pointer", sizeof(struct ecl_weak_pointer), true},
@@ -55,7 +57,7 @@ static const struct built_in {
 static struct remembered_class {
     cl_object class;
     const char *name;
-} *remembered;
+} * remembered;
 
 void objects_remember_classes(void)
 {
@@ -101,18 +103,20 @@ cl_type object_header_type(const struct rtprof_object *object)
         return t_start;
     if (is_vector(type) && (self->vector.fillp > self->vector.dim || !self->vector.self.t))
         return t_start;
-    if (type == t_instance && !(is_aligned(self->instance.clas) && is_aligned(self->instance.slots)))
+    if (type == t_instance &&
+        !(is_aligned(self->instance.clas) && is_aligned(self->instance.slots)))
         return t_start;
-    return type != t_hashtable || (is_aligned(self->hash.data) && self->hash.entries <= self->hash.size)
+    return type != t_hashtable ||
+                   (is_aligned(self->hash.data) && self->hash.entries <= self->hash.size)
                ? type
                : t_start;
 }
 
 static __attribute__((noinline)) const char *read_class_name(cl_object class)
 {
-    struct reader reader = {.is_careful = true};
+    struct reader reader = {0};
     char name[HOST_NAME_BYTES];
-    if (!is_object(&reader, class, t_instance, sizeof class->instance))
+    if (!IS(&reader, class, instance))
         return NULL;
     return class->instance.length > CLASS_NAME_SLOT &&
                    may_read(&reader, &ECL_CLASS_NAME(class), sizeof(cl_object)) &&
@@ -125,7 +129,7 @@ static const char *class_name(cl_object class)
 {
     if (!remembered)
         return read_class_name(class);
-    struct remembered_class *known = &remembered[scramble((uintptr_t)class) % REMEMBERED_CLASSES];
+    struct remembered_class *known = &remembered[scramble((uintptr_t) class) % REMEMBERED_CLASSES];
     if (known->class != class)
         *known = (struct remembered_class){class, read_class_name(class)};
     return known->name;

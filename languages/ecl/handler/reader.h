@@ -1,34 +1,37 @@
-/* Reads ECL's objects, which may be half written or gone. Signal-safe. */
+/* Reads Lisp objects that may be half written, or changing in another thread. Signal-safe. */
 #ifndef LANGUAGES_ECL_HANDLER_READER_H
 #define LANGUAGES_ECL_HANDLER_READER_H
 
-/* ecl.h includes gc.h, which would make dlopen a call into the collector. */
-#define GC_NO_THREAD_REDIRECTS
-
-#include <ecl/ecl.h>
-
+#include "languages/ecl/handler/library.h"
 #include "languages/host.h"
 
-/* Objects on the history are alive. So only the innermost record, which may be half written, and
- * those of a thread that may wake are read with care. */
+/* A zeroed one trusts nothing. */
 struct reader {
-    bool is_careful, stays_careful;
+    bool is_trusting;
     struct page_check check;
 };
 
-static inline bool may_read(struct reader *reader, const void *start, size_t size)
-{
-    return !reader->is_careful || can_read(&reader->check, start, size);
-}
+bool may_read(struct reader *reader, const void *start, size_t size);
+bool has_type(struct reader *reader, cl_object object, cl_type type, size_t size);
+#define IS(reader, object, member)                                                                 \
+    has_type(reader, object, t_##member, sizeof(((cl_object)0)->member))
 
-static inline bool is_object(struct reader *reader, cl_object object, cl_type type, size_t size)
-{
-    return object && !ECL_IMMEDIATE(object) && may_read(reader, object, size) &&
-           (cl_type)object->d.t == type;
-}
+bool is_pair(struct reader *reader, cl_object object);
+/* These give NIL for anything but a pair, or an instance with that slot. */
+cl_object head_of(struct reader *reader, cl_object pair);
+cl_object rest_of(struct reader *reader, cl_object pair);
+cl_object slot_of(struct reader *reader, cl_object instance, size_t index);
 
+/* A list may be circular. */
+#define EACH_PAIR(pair, reader, list)                                                              \
+    for (cl_object pair = (list), pair##_left = ecl_make_fixnum(1 << 16);                          \
+         ecl_fixnum(pair##_left) && is_pair(reader, pair);                                         \
+         (pair) = ECL_CONS_CDR(pair), pair##_left = ecl_make_fixnum(ecl_fixnum(pair##_left) - 1))
+
+/* As UTF-8. False for an empty one too. */
 bool read_string(struct reader *reader, cl_object string, char text[HOST_NAME_BYTES]);
-/* In lower case. */
+/* In lower case, and without its package. */
 bool read_symbol(struct reader *reader, cl_object symbol, char text[HOST_NAME_BYTES]);
+bool is_symbol_named(struct reader *reader, cl_object symbol, const char *name);
 
 #endif

@@ -5,11 +5,13 @@
 
 #include "formats/schema.h"
 #include "runtime/handler/definitions.h"
+#include "runtime/handler/modules.h"
 #include "runtime/plugins/handler/name_slots.h"
 #include "runtime/plugins/handler/table.h"
 
 _Static_assert((int)RTPROF_ROLE_LIBRARY == (int)ROLE_LIBRARY &&
-                   (int)RTPROF_ROLE_PLUMBING == (int)ROLE_PLUMBING,
+                   (int)RTPROF_ROLE_PLUMBING == (int)ROLE_PLUMBING &&
+                   (int)RTPROF_ROLE_LISP == (int)ROLE_LISP,
                "a plugin's roles go into the file as they are");
 
 enum {
@@ -21,7 +23,7 @@ static rtprof_frame name_frame(const struct rtprof_procedure *procedure, struct 
 {
     if (!procedure->name)
         return 0;
-    head.roles = (procedure->roles & (ROLE_LIBRARY | ROLE_PLUMBING)) | ROLE_LANGUAGE;
+    head.roles = (procedure->roles & (ROLE_LIBRARY | ROLE_PLUMBING | ROLE_LISP)) | ROLE_LANGUAGE;
     uint64_t hash = mix_bits((uint64_t)head.function_line << 32 | head.roles);
     hash = mix_bits(hash ^ (head.file_bytes << 32 | head.line));
     struct name_slot *slot = name_slot_find(hash, procedure->name, procedure->file, true);
@@ -75,6 +77,15 @@ bool rtprof_code_add(const void *start, size_t size, const struct rtprof_procedu
         return false;
     struct code_message code = {(uintptr_t)start, size, FRAME_VALUE(rtprof_frame_named(procedure))};
     return code.name && define(MESSAGE_CODE, &code, sizeof code, NULL, 0);
+}
+
+bool rtprof_name_native(const void *start, size_t size, rtprof_frame name)
+{
+    struct code_message code = {(uintptr_t)start, size, FRAME_VALUE(name)};
+    struct code_module module;
+    /* Finding the module defines it, which must come first. */
+    return size && FRAME_KIND(name) == FRAME_NAMED && module_map_find(code.start, &module) &&
+           define(MESSAGE_NATIVE_NAME, &code, sizeof code, NULL, 0);
 }
 
 static bool define_move(const void *old_start, const void *new_start)

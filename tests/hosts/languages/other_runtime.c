@@ -10,6 +10,8 @@ void scm_call_n(void)
 {
 }
 
+void *cl_env_p; /* of an ECL without threads */
+
 void cl_boot(void)
 {
 }

@@ -1,0 +1,10 @@
+/* Names bytecode functions. Signal-safe. */
+#ifndef LANGUAGES_ECL_HANDLER_BYTECODE_H
+#define LANGUAGES_ECL_HANDLER_BYTECODE_H
+
+#include "languages/ecl/handler/reader.h"
+
+/* 0 for anything else. */
+rtprof_frame bytecode_frame(struct reader *reader, cl_object function);
+
+#endif

@@ -1,0 +1,12 @@
+/* Compiled functions are native frames, whose C names have lost their packages, their punctuation
+ * and a method's specializers. This gives them their Lisp names. Signal-safe. */
+#ifndef LANGUAGES_ECL_HANDLER_COMPILED_H
+#define LANGUAGES_ECL_HANDLER_COMPILED_H
+
+#include "include/rtprof/plugin.h"
+
+/* On meeting a function for the first time it names all of that module's, since the C compiler may
+ * have inlined any of them. */
+void compiled_name_frames(const struct rtprof_walk *walk);
+
+#endif

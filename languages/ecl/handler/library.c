@@ -1,0 +1,3 @@
+#include "languages/ecl/handler/library.h"
+
+struct ecl_library ecl;
