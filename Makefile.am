@@ -34,7 +34,8 @@ libbase_a_SOURCES = \
     base/arguments.c \
     base/array.c base/error.c base/intern.c base/map.c base/pattern.c base/text.c base/units.c \
     formats/settings.c \
-    protocol/channel.c protocol/filters.c protocol/obstacle.c protocol/system_calls.c
+    protocol/channel.c protocol/filter_judge.c protocol/filters.c \
+    protocol/obstacle.c protocol/system_calls.c
 
 # Headers, tests and documents are listed by pattern, so that none can be forgotten.
 distributed = $(patsubst $(srcdir)/%,%,$(shell find $(addprefix $(srcdir)/,$(1)) -type f $(2)))
@@ -54,6 +55,7 @@ include build-aux/make/nix.am
 include build-aux/make/scheme.am
 include build-aux/make/lisp.am
 include build-aux/make/recorder.am
+include build-aux/make/attach.am
 include build-aux/make/symbols.am
 include build-aux/make/report.am
 include build-aux/make/manual.am

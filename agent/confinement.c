@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/filter.h"
+#include "protocol/filter_judge.h"
 #include "protocol/filters.h"
 #include "runtime/handler/memory.h"
 #include "runtime/hooks/got.h"
@@ -21,7 +21,7 @@ static void (*on_harm)(const char *reason);
 static bool is_needed(const struct system_call *call)
 {
     EACH_RECORDING(recording)
-        if (call->need == NEED_WALL && recording->settings.wall)
+        if (call->need == NEED_WALL && (recording->settings.wall || agent.visitors))
             return true;
     return call->need <= NEED_AGENT;
 }

@@ -26,6 +26,11 @@
 
 static const uint64_t patience_ns = 2 * NS_PER_SECOND;
 
+/* A visitor that has left the agent still has a few system calls to make. */
+static const uint64_t visitors_end_ns = 20 * NS_PER_MS;
+
+static pthread_mutex_t fork_gate = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool holds_fork_gate;
 static THREAD_LOCAL bool locked_for_fork;
 static THREAD_LOCAL bool blocked_for_fork;
 
@@ -47,6 +52,19 @@ static bool mask_clock_signal(int how)
     return sigismember(&previous, CLOCK_SIGNAL);
 }
 
+void forks_hold(void)
+{
+    struct timespec deadline = timespec_of(monotonic_ns() + patience_ns);
+    holds_fork_gate = pthread_mutex_clocklock(&fork_gate, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+void forks_allow(void)
+{
+    if (holds_fork_gate)
+        pthread_mutex_unlock(&fork_gate);
+    holds_fork_gate = false;
+}
+
 /* A signal during fork restarts it, for ever if the process is large; so hold ours back. */
 static void before_fork(void)
 {
@@ -56,6 +74,7 @@ static void before_fork(void)
     int saved = errno;
     blocked_for_fork = agent_is_running() && !mask_clock_signal(SIG_BLOCK);
     thread_find_self();
+    forks_hold();
     locked_for_fork = agent_lock();
     libunwind.is_forking = true;
     WAIT_WHILE(libunwind.calls_in_flight, patience_ns)
@@ -68,6 +87,7 @@ static __attribute__((noinline)) void after_fork(void)
     libunwind.is_forking = false;
     if (locked_for_fork)
         agent_unlock();
+    forks_allow();
     if (!blocked_for_fork)
         return;
     if (thread_self)
@@ -82,7 +102,9 @@ static void reconnect(struct recording *recording, const struct ring *parents)
     static const char missed[] = "A child process is missing: it could not hand a ring to the "
                                  "recorder. Raise `ulimit -n` or `ulimit -v`.";
     struct error error;
-    bool is_wanted = recording->is_running && !(parents->header && parents->header->wants_no_more);
+    /* The child of an attached process has no visitor, which would end its recording. */
+    bool is_wanted = recording->is_running && !recording->settings.attached &&
+                     !(parents->header && parents->header->wants_no_more);
     recording->writers = 0;
     recording->serial = 0;
     recording->is_running = is_wanted && connection_open(recording, &error);
@@ -114,6 +136,8 @@ static void after_fork_in_child(void)
     }
     int saved = errno;
     agent.pid = getpid();
+    agent.visitors = agent.is_attached = holds_fork_gate = false;
+    pthread_mutex_init(&fork_gate, NULL);
     libunwind.calls_in_flight = 0;
     if (!locked_for_fork)
         locked_for_fork = agent_seize_lock();
@@ -175,6 +199,21 @@ static void end_for_good(const char *reason)
             recording_pause(recording);
     ending_give_up(reason);
     agent_retire();
+    /* The filter may be set for our threads too. */
+    if (!is_own_process || !agent.visitors)
+        return;
+    WAIT_WHILE(agent.visitors, patience_ns)
+        continue;
+    pause_briefly(visitors_end_ns);
+}
+
+bool recordings_prepare(struct error *error)
+{
+    if (!lock_or_fail(error))
+        return false;
+    bool ok = prepare_once(error);
+    agent_unlock();
+    return ok;
 }
 
 bool recording_open(struct recording *recording, const struct settings *settings,
@@ -248,8 +287,8 @@ void recording_pause(struct recording *recording)
     if (!locked)
         return;
     if (!hooks_are_needed() && !agent.is_exiting) {
-        got_restore_all();
         CALL_PROBES(detach);
+        got_restore_all(); /* last, since hooks hide our handler and callbacks from the host */
     }
     agent_unlock();
 }

@@ -11,4 +11,10 @@ bool recording_resume(struct recording *recording, struct error *error);
 void recording_pause(struct recording *recording);
 void recording_close(struct recording *recording);
 
+/* A child inherits the loader's lock for good, so forks wait a while for a thread of ours that may
+ * take it. That needs the first of these, which opening does too. */
+bool recordings_prepare(struct error *error);
+void forks_hold(void);
+void forks_allow(void);
+
 #endif

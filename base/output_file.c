@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,4 +109,14 @@ void output_file_abandon(struct output_file *file)
     if (file->is_new)
         unlink(file->path);
     close(file->fd);
+}
+
+int file_copy_start(int fd, int source, size_t size)
+{
+    for (off_t at = 0; (size_t)at < size;) {
+        ssize_t sent = sendfile(fd, source, &at, size - (size_t)at);
+        if (sent <= 0)
+            return sent < 0 ? errno : ENODATA;
+    }
+    return 0;
 }

@@ -25,4 +25,7 @@ void output_file_mark(int fd, pid_t pid);
 /* Waits while the file is marked with a process that has ended, but not for a stuck recorder. */
 void output_file_await(const char *path);
 
+/* Writes the first `size` bytes of `source` to `fd`. Returns an errno value. */
+int file_copy_start(int fd, int source, size_t size);
+
 #endif

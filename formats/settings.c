@@ -23,6 +23,7 @@ const struct setting_field setting_fields[] = {
     {FIELD(collect_at_exit)},
     {FIELD(calls)},
     {FIELD(keep_arguments)},
+    {FIELD(attached)},
     {FIELD(malloc)},
     {NULL, 0},
 };

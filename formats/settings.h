@@ -48,6 +48,7 @@ struct settings {
     uint64_t collect_at_exit;
     uint64_t calls; /* a set of enum rtprof_calls */
     uint64_t keep_arguments;
+    uint64_t attached; /* the process was running already */
     uint64_t malloc;
 };
 

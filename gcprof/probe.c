@@ -5,6 +5,7 @@
 #include "gcprof/binding/search.h"
 #include "gcprof/events.h"
 #include "gcprof/free_lists.h"
+#include "gcprof/heap/snapshot.h"
 #include "gcprof/hooks.h"
 #include "gcprof/live_set.h"
 #include "gcprof/sampler.h"
@@ -46,11 +47,15 @@ static void modules_changed(void)
 static void detach(void)
 {
     forget_if_unloaded();
-    collector_unhook();
+    /* The collector of a program with one thread takes no lock, and calls its callback twice after
+     * one look at whether it has any. */
+    if (agent.is_attached)
+        heap_await_running_world();
     if (is_attached) {
         events_detach();
         own_data_show();
     }
+    collector_unhook();
     is_attached = false;
 }
 

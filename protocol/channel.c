@@ -17,7 +17,7 @@
 /* Only a recorder that is stopped, with its backlog full, makes a connection wait this long. */
 static const struct timeval connect_timeout = {.tv_usec = 200000};
 
-static socklen_t fill_address(struct sockaddr_un *address, const char *name)
+socklen_t channel_address(struct sockaddr_un *address, const char *name)
 {
     size_t length = strnlen(name, CHANNEL_NAME_SIZE);
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -32,22 +32,24 @@ static void close_keeping_errno(int fd)
     errno = saved;
 }
 
-int channel_listen(char name[CHANNEL_NAME_SIZE])
+bool channel_listen_on(int fd, uid_t user, char name[CHANNEL_NAME_SIZE])
 {
     uint64_t random;
+    struct sockaddr_un address;
     if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
         random = mix_bits(monotonic_ns() ^ (uint64_t)getpid() << 40);
-    snprintf(name, CHANNEL_NAME_SIZE, NAME_PREFIX "%u-%016" PRIx64, geteuid(), random);
+    snprintf(name, CHANNEL_NAME_SIZE, NAME_PREFIX "%u-%016" PRIx64, user, random);
+    socklen_t length = channel_address(&address, name);
+    return bind(fd, (struct sockaddr *)&address, length) == 0 && listen(fd, SOMAXCONN) == 0;
+}
+
+int channel_listen(char name[CHANNEL_NAME_SIZE])
+{
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0)
-        return -1;
-    struct sockaddr_un address;
-    socklen_t length = fill_address(&address, name);
-    if (bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, SOMAXCONN) != 0) {
-        close_keeping_errno(fd);
-        return -1;
-    }
-    return fd;
+    if (fd < 0 || channel_listen_on(fd, geteuid(), name))
+        return fd;
+    close_keeping_errno(fd);
+    return -1;
 }
 
 /* Once a recorder has gone, anyone can take its name. */
@@ -63,20 +65,20 @@ static bool listener_is_trusted(int fd, const char *name)
     return false;
 }
 
-static bool connect_to(int fd, const char *name)
+bool channel_connect(int fd, const char *name)
 {
     if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0) {
         errno = EINVAL;
         return false;
     }
     struct sockaddr_un address;
-    socklen_t length = fill_address(&address, name);
+    socklen_t length = channel_address(&address, name);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &connect_timeout, sizeof connect_timeout);
     return TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) == 0 &&
            listener_is_trusted(fd, name);
 }
 
-static bool send_request(int fd, struct request *request, const int *fds, int fd_count)
+bool channel_send_on(int fd, struct request *request, const int *fds, int fd_count)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(CHANNEL_MAX_FDS * sizeof(int))] = {0};
     struct iovec body = {request, sizeof *request};
@@ -124,7 +126,7 @@ bool channel_send(const char *name, struct request *request, const int *fds, int
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return false;
-    bool ok = connect_to(fd, name) && send_request(fd, request, fds, fd_count) &&
+    bool ok = channel_connect(fd, name) && channel_send_on(fd, request, fds, fd_count) &&
               (!reply || await_reply(fd, reply, reply_timeout_ms));
     close_keeping_errno(fd);
     return ok;

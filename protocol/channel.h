@@ -23,6 +23,7 @@ enum request_type {
     REQUEST_SNAPSHOT_WANTED,
     REQUEST_LINE_COUNTS, /* carries the table of counts per line; answered once it is mapped */
     REQUEST_WARNING,     /* from a child that is not profiled, and so may have no ring */
+    REQUEST_COPY,        /* carries a file, which is to get the profile so far */
 };
 
 struct request {
@@ -44,5 +45,12 @@ int channel_listen(char name[CHANNEL_NAME_SIZE]);
  * that belongs to another user than the name says. False with errno set. */
 bool channel_send(const char *name, struct request *request, const int *fds, int fd_count,
                   struct reply *reply, int reply_timeout_ms);
+
+/* The parts of those two, for a socket that the caller has made. `user` is the caller as those who
+ * connect will see it. */
+bool channel_listen_on(int fd, uid_t user, char name[CHANNEL_NAME_SIZE]);
+bool channel_connect(int fd, const char *name);
+bool channel_send_on(int fd, struct request *request, const int *fds, int fd_count);
+socklen_t channel_address(struct sockaddr_un *address, const char *name);
 
 #endif

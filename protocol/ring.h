@@ -32,7 +32,8 @@ struct ring_header {
     _Alignas(64) _Atomic uint64_t head;
     _Atomic uint64_t tail; /* beside the head, so that the consumer can move both in one step */
     _Atomic uint64_t counters[COUNTER_COUNT];
-    _Atomic uint32_t doorbell; /* a futex; rises when the recorder must not wait to look */
+    _Atomic uint32_t doorbell;        /* a futex; rises when the recorder must not wait to look */
+    _Atomic uint32_t snapshots_begun; /* follows `snapshots_wanted` */
     _Alignas(64) struct clock_mailbox clocks;
     /* The recorder writes the rest. */
     _Alignas(64) _Atomic uint32_t wants_no_more; /* a limit on time or samples was reached */

@@ -48,9 +48,14 @@ static pid_t parent_of(pid_t pid)
     return end && strlen(end) > 4 ? (pid_t)strtol(end + 4, NULL, 10) : 0;
 }
 
+static bool is_owner(const struct ucred *peer)
+{
+    return peer->uid == geteuid() || peer->uid == 0;
+}
+
 static bool is_admitted(const struct server *server, const struct ucred *peer)
 {
-    if (peer->uid == geteuid() || peer->uid == 0)
+    if (is_owner(peer))
         return true;
     for (pid_t pid = peer->pid; pid > 0; pid = parent_of(pid))
         if (pid == server->program || image_find(server->recorder, pid))
@@ -89,11 +94,24 @@ static void greet(struct server *server, pid_t pid, const struct request *hello,
         recorder_begin_file(server->recorder, server->first_output);
 }
 
+/* The program's descendants are admitted too, but the profile is not theirs to read. */
+static void hand_out_copy(struct server *server, int connection, int fd)
+{
+    struct ucred peer;
+    struct error error = {"only its recorder's user and root may copy its profile; leave out -o"};
+    bool ok =
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+        is_owner(&peer) && recorder_copy_file(server->recorder, fd, &error);
+    extension_reply(connection, ok ? "" : error.message);
+}
+
 static void dispatch(struct server *server, struct server_connection *connection,
                      const struct request *request, int *fds)
 {
     if (request->type == REQUEST_HELLO) {
         greet(server, connection->pid, request, fds);
+    } else if (request->type == REQUEST_COPY) {
+        hand_out_copy(server, connection->fd, fds[0]);
     } else if (request->type == REQUEST_SYNC || request->type == REQUEST_FINISH) {
         if (server->on_sync && connection->pid == server->program)
             server->on_sync(server, request, &connection->fd);

@@ -1,9 +1,12 @@
 #include "recorder/session.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/output_file.h"
 #include "recorder/clocks/wishes.h"
 #include "recorder/code/registered_code.h"
 #include "recorder/features/calls.h"
@@ -96,6 +99,9 @@ void recorder_begin_file(struct recorder *recorder, int fd)
     recorder->write_failure = 0;
     map_free(&recorder->warnings_written);
     catalog_stacks old_stacks = catalog_begin_file(&recorder->catalog);
+    if (recorder->settings.attached)
+        recorder_warn(recorder, "The process was already running: older objects have no allocating "
+                                "site, and only a heap snapshot shows them.");
     ARRAY_EACH(image, &recorder->images)
         image_begin_file(*image, &old_stacks);
     ARRAY_FREE(&old_stacks);
@@ -131,9 +137,9 @@ void recorder_flush(struct recorder *recorder)
     writer_flush(&recorder->writer);
 }
 
-static void write_end(struct recorder *recorder, const struct outcome *outcome)
+static void write_end(struct recorder *recorder, struct writer *writer,
+                      const struct outcome *outcome)
 {
-    struct writer *writer = &recorder->writer;
     uint64_t attempted = recorder->samples_accepted + recorder->samples_lost;
     const struct {
         const char *name;
@@ -179,13 +185,13 @@ bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
         held_samples_release(*image);
     warn_of_missed_processes(recorder);
     write_all_totals(recorder);
-    write_end(recorder, outcome);
+    write_end(recorder, writer, outcome);
     if (!writer->failure)
         return true;
     if (!recorder->write_failure) {
         recorder->write_failure = writer->failure;
         if (writer_step_back(writer)) {
-            write_end(recorder, outcome);
+            write_end(recorder, writer, outcome);
             cut_file_here(writer);
         }
         /* Definitions are missing now, so nothing more may follow. */
@@ -193,4 +199,32 @@ bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
     }
     return FAIL(error, "the profile is incomplete: %s; make room, or write it elsewhere",
                 strerror(recorder->write_failure));
+}
+
+/* Only the copy gets an end. The recorder's descriptor is for writing, so the file is opened anew.
+ */
+bool recorder_copy_file(struct recorder *recorder, int fd, struct error *error)
+{
+    const struct writer *original = &recorder->writer;
+    struct writer copy;
+    char path[32];
+    recorder_drain(recorder);
+    recorder_flush(recorder);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", original->fd);
+    int source = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    writer_init(&copy, fd, original->start_ns);
+    copy.samples = original->samples;
+    copy.time_us = original->time_us;
+    copy.failure = source < 0 ? errno : original->failure;
+    cut_file_here(&copy);
+    if (!copy.failure)
+        copy.failure = file_copy_start(fd, source, original->flushed_bytes);
+    write_end(recorder, &copy, &(struct outcome){.is_complete = true});
+    writer_free(&copy);
+    if (source >= 0)
+        close(source);
+    return !copy.failure ||
+           FAIL(error,
+                "its own profile has the snapshot, but could not be copied: %s; read that one",
+                strerror(copy.failure));
 }

@@ -22,6 +22,8 @@ void recorder_begin_file(struct recorder *recorder, int fd);
 /* Makes the file whole. More may be recorded after it, and then it must be ended again. */
 bool recorder_end_file(struct recorder *recorder, const struct outcome *outcome,
                        struct error *error);
+/* Writes the file as it is so far, made whole, to `fd`. */
+bool recorder_copy_file(struct recorder *recorder, int fd, struct error *error);
 /* Returns how full the fullest ring was, from 0 to 1. */
 double recorder_drain(struct recorder *recorder);
 void recorder_flush(struct recorder *recorder);

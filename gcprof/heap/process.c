@@ -13,19 +13,20 @@
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/graph.h"
 #include "protocol/heap_transfer.h"
+#include "runtime/handler/wait.h"
 #include "runtime/process/own_descriptors.h"
 
 enum {
-    MAX_PROCESSES = 4,
-    CHILD_STACK_BYTES = 1 << 20,
+    MAX_PROCESSES = 4
 };
 
 struct task {
-    const struct roots *roots;
+    const struct roots *roots; /* NULL when the child is to mark first */
     snapshot_receiver *receive;
     _Atomic pid_t *pid;
     int graph_fd;
     int failure;
+    bool is_child;
 };
 
 static _Atomic pid_t processes[MAX_PROCESSES];
@@ -74,7 +75,20 @@ static int clone_host(struct task *task)
     return failure;
 }
 
-/* Its table of descriptors ends with it, and is all that the child gets a copy of. */
+/* Returns an errno value. The child goes on from here, on a copy of the caller's stack. */
+static int fork_host(struct task *task)
+{
+    pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+    if (child < 0)
+        return errno;
+    *task->pid = child;
+    task->is_child = child == 0;
+    if (task->is_child)
+        limit_harm();
+    return 0;
+}
+
+/* The caller's table of descriptors is its own, and is all that the child gets a copy of. */
 static void launch(void *argument)
 {
     struct task *task = argument;
@@ -82,24 +96,46 @@ static void launch(void *argument)
     task->graph_fd = memfd_create("rtprof-snapshot", MFD_CLOEXEC);
     if (task->graph_fd < 0 || pipe2(ends, O_CLOEXEC) != 0) {
         task->failure = errno;
+        close(task->graph_fd);
         return;
     }
-    task->failure = clone_host(task);
+    task->failure = task->roots ? clone_host(task) : fork_host(task);
+    if (task->is_child)
+        return;
     close(ends[1]);
     if (!task->failure)
         task->receive(task->graph_fd, ends[0]);
+    close(ends[0]);
+    close(task->graph_fd);
+}
+
+static _Atomic pid_t *free_slot(void)
+{
+    ASSERT_COLLECTOR_LOCKED();
+    snapshot_processes_reap();
+    for (size_t slot = 0; slot < MAX_PROCESSES; slot++)
+        if (!processes[slot])
+            return &processes[slot];
+    return NULL;
 }
 
 int snapshot_process_start(const struct roots *roots, snapshot_receiver *receive)
 {
-    ASSERT_COLLECTOR_LOCKED();
-    size_t slot = 0;
-    snapshot_processes_reap();
-    while (processes[slot])
-        if (++slot == MAX_PROCESSES)
-            return EBUSY;
-    struct task task = {.roots = roots, .receive = receive, .pid = &processes[slot]};
+    struct task task = {.roots = roots, .receive = receive, .pid = free_slot()};
+    if (!task.pid)
+        return EBUSY;
     return own_descriptors_call(launch, &task) ? task.failure : errno;
+}
+
+int snapshot_process_fork(snapshot_receiver *receive, int *graph_fd)
+{
+    struct task task = {.receive = receive, .pid = free_slot()};
+    if (!task.pid)
+        return EBUSY;
+    launch(&task);
+    if (task.is_child)
+        *graph_fd = task.graph_fd;
+    return task.failure;
 }
 
 /* The kernel adds a reaped child's time to the program's, and reports take it off again. */
@@ -123,6 +159,19 @@ void snapshot_processes_reap(void)
             count_cpu_time(&usage);
         if (reaped != 0)
             atomic_compare_exchange_strong(&processes[slot], &pid, 0);
+    }
+}
+
+void snapshot_processes_await(bool ends_them)
+{
+    for (size_t slot = 0; slot < MAX_PROCESSES; slot++) {
+        pid_t pid = processes[slot];
+        /* Until it is reaped its id is nobody else's. */
+        if (pid && ends_them &&
+            waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0)
+            kill(pid, SIGKILL);
+        for (; pid && processes[slot] == pid; snapshot_processes_reap())
+            pause_briefly(NS_PER_MS);
     }
 }
 

@@ -4,18 +4,23 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "gcprof/binding/collector.h"
 #include "gcprof/heap/exit_check.h"
+#include "gcprof/heap/graph.h"
 #include "gcprof/heap/process.h"
 #include "include/rtprof.h"
 #include "protocol/heap_transfer.h"
 #include "runtime/handler/send.h"
+#include "runtime/handler/wait.h"
 
 enum {
     NOT_WANTED = -1,
     NOT_TAKEN = -1,
 };
+
+static const uint64_t marking_patience_ns = 100 * NS_PER_SECOND;
 
 /* What the calling thread is collecting for. */
 struct errand {
@@ -29,6 +34,7 @@ static THREAD_LOCAL bool is_collecting;
 
 static struct {
     bool is_watching;
+    _Atomic bool world_is_stopped;
     uint64_t snapshot_bytes; /* marked, at the last snapshot that growth caused */
     uint64_t counted_bytes;  /* marked, when they were last counted */
     uint64_t allocated_when_counted;
@@ -40,7 +46,10 @@ static struct {
     int send_failures[RECORDING_SLOTS];
     int failure;
     struct snapshot_message message;
-} heap;
+    int graph_fd; /* in a copy of the process that marks for a snapshot; otherwise -1 */
+    /* In the ring of a program that began under rt-record, which alone stays mapped for good. */
+    const _Atomic uint32_t *_Atomic lasting_requests;
+} heap = {.graph_fd = -1};
 
 /* How often `rt-record --snapshot` has asked. */
 static uint32_t requests_made(struct recording *recording)
@@ -50,6 +59,15 @@ static uint32_t requests_made(struct recording *recording)
     uint32_t count = recording->ring.header->snapshots_wanted;
     recording_leave(recording);
     return count;
+}
+
+/* By this rt-record knows that the process is not idle. */
+static void acknowledge_requests(struct recording *recording)
+{
+    if (!recording_enter(recording))
+        return;
+    recording->ring.header->snapshots_begun = recording->ring.header->snapshots_wanted;
+    recording_leave(recording);
 }
 
 static int demand_of(struct recording *recording)
@@ -86,8 +104,10 @@ static bool has_grown(void)
 static void watch_if_wanted(void)
 {
     bool is_wanted = false;
-    EACH_RECORDING(recording)
+    EACH_RECORDING(recording) {
+        acknowledge_requests(recording);
         is_wanted |= demand_of(recording) != NOT_WANTED;
+    }
     heap.is_watching = is_wanted && roots_begin_watching();
     if (is_wanted && !heap.is_watching) {
         errand.outcome = ENOMEM;
@@ -120,14 +140,19 @@ static void send_graph(int graph_fd, int hangup_fd)
     }
 }
 
-static void take_if_wanted(void)
+static void begin_message(void)
 {
-    if (!choose_causes())
-        return;
     uint64_t now_ns = monotonic_ns();
     heap.message = (struct snapshot_message){.key = mix_bits(now_ns) ^ (uint64_t)agent.pid,
                                              .time_ns = now_ns,
                                              .collection = collector.get_gc_no()};
+}
+
+static void take_if_wanted(void)
+{
+    if (!choose_causes())
+        return;
+    begin_message();
     heap.failure = snapshot_process_start(roots_finish(), send_graph);
     heap.is_undelivered = true;
 }
@@ -162,9 +187,55 @@ static void deliver(void)
     }
 }
 
+bool heap_copy_if_asked(void)
+{
+    bool is_wanted = false;
+    /* A collector without a lock may be at work, and will then do it. */
+    if (heap.is_watching || heap.is_undelivered)
+        return false;
+    EACH_RECORDING(recording) {
+        acknowledge_requests(recording);
+        bool has_asked = demand_of(recording) == SNAPSHOT_ON_REQUEST;
+        heap.causes[recording->slot] = has_asked ? SNAPSHOT_ON_REQUEST : NOT_WANTED;
+        is_wanted |= has_asked;
+    }
+    if (!is_wanted)
+        return false;
+    begin_message();
+    heap.failure = snapshot_process_fork(send_graph, &heap.graph_fd);
+    if (heap.graph_fd < 0)
+        deliver();
+    return heap.graph_fd >= 0;
+}
+
+static void write_graph(void *roots)
+{
+    graph_write(roots, heap.graph_fd);
+}
+
+static void on_event_in_copy(GC_EventType event)
+{
+    char *stack = event == GC_EVENT_MARK_END ? agent_map(CHILD_STACK_BYTES) : NULL;
+    if (stack)
+        call_on_stack((void *)roots_finish(), write_graph, stack + CHILD_STACK_BYTES);
+    if (event == GC_EVENT_MARK_END || (event == GC_EVENT_PRE_STOP_WORLD && !roots_begin_watching()))
+        _exit(1);
+}
+
+void heap_await_running_world(void)
+{
+    WAIT_WHILE(heap.world_is_stopped, marking_patience_ns)
+        pause_briefly(NS_PER_MS / 4);
+}
+
 void heap_on_event(GC_EventType event)
 {
-    if (event == GC_EVENT_PRE_STOP_WORLD) {
+    if (event == GC_EVENT_PRE_STOP_WORLD || event == GC_EVENT_POST_STOP_WORLD ||
+        event == GC_EVENT_MARK_END || event == GC_EVENT_POST_START_WORLD)
+        heap.world_is_stopped = event != GC_EVENT_POST_START_WORLD;
+    if (heap.graph_fd >= 0) {
+        on_event_in_copy(event);
+    } else if (event == GC_EVENT_PRE_STOP_WORLD) {
         is_collecting = true;
         snapshot_processes_reap();
         watch_if_wanted();
@@ -185,14 +256,13 @@ static bool may_collect(void)
            collector.thread_is_registered();
 }
 
-/* A server may not collect for hours, so a request is met at its next allocation. Only the outer
- * ring stays mapped for good, and so can be read this cheaply. */
+/* A server may not collect for hours, so a request is met at its next allocation. */
 void heap_before_allocating(void)
 {
-    struct recording *outer = &agent.recordings[RECORDING_OUTER];
-    if (!recording_accepts(outer))
+    const _Atomic uint32_t *requests = heap.lasting_requests;
+    if (!requests || !recording_accepts(&agent.recordings[RECORDING_OUTER]))
         return;
-    uint32_t made = outer->ring.header->snapshots_wanted;
+    uint32_t made = *requests;
     if (made == heap.requests_served[RECORDING_OUTER] || made == heap.requests_collected_for ||
         !may_collect() || atomic_exchange(&heap.requests_collected_for, made) == made)
         return;
@@ -263,15 +333,27 @@ static void start(struct recording *recording)
     if (recording->settings.heap)
         heap.snapshot_bytes = 0;
     heap.requests_served[recording->slot] = requests_made(recording);
+    if (recording->slot == RECORDING_OUTER)
+        heap.lasting_requests =
+            recording->settings.attached ? NULL : &recording->ring.header->snapshots_wanted;
+}
+
+/* The last recording may have stopped in the middle of a collection. */
+static void attach(void)
+{
+    heap.world_is_stopped = heap.is_watching = heap.is_undelivered = false;
+    roots_stop_watching();
 }
 
 static void forked(void)
 {
     snapshot_processes_forget();
     heap.requests_collected_for = 0;
+    heap.lasting_requests = NULL;
 }
 
-const struct probe heap_probe = {.modules_changed = modules_changed,
+const struct probe heap_probe = {.attach = attach,
+                                 .modules_changed = modules_changed,
                                  .detach = snapshot_processes_reap,
                                  .start = start,
                                  .forked = forked,

@@ -40,9 +40,8 @@ static void follow_stack_limit(struct stack_bounds *bounds)
 
 /* pthread_getattr_np allocates, so go by the layout: glibc keeps a thread's descriptor at the top
  * of its stack, while the first thread's lies far below its stack. */
-struct stack_bounds stack_bounds_guess(void)
+struct stack_bounds stack_bounds_guess(bool is_first)
 {
-    bool is_first = gettid() == getpid();
     uintptr_t top = is_first ? (uintptr_t)__libc_stack_end : (uintptr_t)pthread_self();
     struct stack_bounds bounds = {.top = top,
                                   .verified = top,

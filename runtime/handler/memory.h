@@ -30,7 +30,7 @@ struct stack_window {
 bool memory_is_readable(uintptr_t address);
 
 /* Those of the calling thread. */
-struct stack_bounds stack_bounds_guess(void);
+struct stack_bounds stack_bounds_guess(bool is_first);
 struct stack_window stack_window_at(struct stack_bounds *bounds, uintptr_t sp);
 bool stack_window_extend(struct stack_window *window, uintptr_t address);
 

@@ -42,6 +42,8 @@ struct recording {
     _Atomic uint32_t definitions_sent; /* an offset into the log of definitions */
     _Atomic bool knows_log_is_full;
     _Atomic bool recorder_is_slow;            /* a wait for room timed out */
+    bool recorder_is_gone;                    /* it must not be waited for */
+    const char *skipped_calls;                /* in place of the variable, or NULL */
     uint64_t process_cpu_ns;                  /* the process's clock when it was last counted */
     pid_t chosen_threads[MAX_CHOSEN_THREADS]; /* none means all */
     size_t chosen_thread_count;
@@ -57,6 +59,8 @@ struct agent {
     pid_t pid;
     /* Hooks then stay: removing the collector's needs its lock, which exit's caller may hold. */
     _Atomic bool is_exiting;
+    _Atomic uint32_t visitors; /* threads that rt-record has started from outside */
+    _Atomic bool is_attached;  /* one of them has the outer recording */
     struct recording recordings[RECORDING_SLOTS];
     /* Per slot, whether samples are wanted. The kernel zeroes this page in a child, so one made
      * without the fork handlers cannot write to its parent's ring. */

@@ -35,7 +35,7 @@ struct thread *thread_find_self(void)
     pid_t tid = gettid();
     EACH_THREAD(thread) {
         if (thread->tid == tid) {
-            thread->bounds = stack_bounds_guess();
+            thread->bounds = stack_bounds_guess(tid == getpid());
             thread_self = thread;
         }
     }

@@ -212,6 +212,9 @@ void signal_claim(struct signal_owner owner)
     got_add_hooks(hooks, COUNT_OF(hooks));
     if (is_installed)
         return;
+    /* Other threads run on, and must not come upon our handler. */
+    if (agent.is_attached)
+        got_patch_all();
     signal_owner = owner;
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
     signal_stack_is_offered = !host_uses_alternate_stacks();
@@ -248,10 +251,11 @@ static void detach(void)
     take_back_handler();
     if (!is_installed || must_stay)
         return;
-    is_installed = signal_stack_is_offered = false;
+    signal_stack_is_offered = false;
     /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
     sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(CLOCK_SIGNAL, &host_action, NULL);
+    is_installed = false;
 }
 
 const struct probe signal_probe = {.modules_changed = modules_changed, .detach = detach};

@@ -8,15 +8,13 @@
 
 #include "base/signal_mask.h"
 #include "base/text.h"
+#include "protocol/visit.h"
 #include "runtime/handler/send.h"
 #include "runtime/handler/thread.h"
 #include "runtime/hooks/got.h"
 #include "runtime/lock.h"
 #include "runtime/process/handler/signal_stack.h"
 #include "runtime/process/tasks.h"
-
-#define MARKER_THREAD_NAME "GC-marker"
-#define HIDDEN_THREAD_NAME "rtprof"
 
 static pthread_key_t end_key;
 static bool has_end_key;

@@ -84,7 +84,8 @@ void skip_list_apply(struct call_recording *shared)
     bool is_programs = has_chosen_names && shared->recording->slot == RECORDING_API;
     static const char *inherited; /* kept for forks, by when the environment may have lost it */
     inherited = inherited ? inherited : secure_getenv(SKIPPED_CALLS_VARIABLE);
-    const char *names = is_programs ? chosen_names : inherited;
+    const char *given = shared->recording->skipped_calls;
+    const char *names = is_programs ? chosen_names : given ? given : inherited;
     if (snprintf(shared->skipped_names, SKIP_LIST_BYTES, "%s", names ? names : "") >=
         SKIP_LIST_BYTES)
         agent_warn("The list of calls to leave out is too long; its end was ignored.");

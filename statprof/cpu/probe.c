@@ -48,7 +48,9 @@ static uint64_t first_delay_ns(const struct thread_clock *clock, const struct re
 static void thread_start(struct recording *recording, struct thread *thread)
 {
     struct thread_clock *clock = clock_of(thread, recording->slot);
-    if (!recording->settings.hz || clock->claim != CLAIM_CLOSED)
+    bool must_wait =
+        recording->settings.attached && recording->is_starting && !thread->is_gc_marker;
+    if (!recording->settings.hz || clock->claim != CLAIM_CLOSED || must_wait)
         return;
     bool was_paused = clock->recording_serial == recording->serial;
     clock->remainder_ns = was_paused ? clock->remainder_ns : 0;
@@ -127,6 +129,15 @@ static void thread_stop(struct recording *recording, struct thread *thread)
     }
 }
 
+void clocks_set_running(bool run)
+{
+    EACH_THREAD(thread) {
+        EACH_RECORDING(recording)
+            if (thread->in[recording->slot].is_started && !thread->is_gc_marker)
+                (run ? thread_start : thread_stop)(recording, thread);
+    }
+}
+
 static bool blocks_our_signal(const struct thread *thread)
 {
     sigset_t blocked;
@@ -185,7 +196,8 @@ static void start(struct recording *recording)
 /* The host is about to get the signal back, so the events must have stopped. */
 static void stop(struct recording *recording)
 {
-    if (!agent.is_exiting && recording->serial && !perf_wishes_await(recording))
+    if (!agent.is_exiting && recording->serial && !recording->recorder_is_gone &&
+        !perf_wishes_await(recording))
         signal_keep_for_good();
 }
 

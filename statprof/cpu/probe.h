@@ -7,4 +7,8 @@
 
 extern const struct probe clock_probe;
 
+/* Stops or starts every thread's clock, with the agent's lock. In a process that was attached to,
+ * those of the threads that were there wait for this. */
+void clocks_set_running(bool run);
+
 #endif

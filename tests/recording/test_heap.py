@@ -1,6 +1,5 @@
 """Heap snapshots and `rt-report why`, against sizes that the hosts count themselves."""
 import contextlib
-import os
 import random
 import resource
 import subprocess
@@ -133,7 +132,6 @@ def test_a_running_server_is_asked(hosts, collector):
     recorder = start(RT_RECORD, "-q", life, "serve", stdin=subprocess.PIPE)
     assert recorder.stdout.readline() == "ready\n"
     pid = recorder.pid
-    assert "it is idle" in run(RT_RECORD, "--snapshot", pid, status=125).stderr
     client = start(RT_RECORD, "--snapshot", pid)
     while client.poll() is None:
         print(file=recorder.stdin, flush=True)
@@ -143,10 +141,6 @@ def test_a_running_server_is_asked(hosts, collector):
     finish(client)
     assert report_json("why")["holders"][0]["root"]["name"] == "kept"
     finish(recorder)
-
-
-def test_asking_a_process_that_is_not_recorded():
-    assert "not being recorded" in run(RT_RECORD, "--snapshot", os.getpid(), status=125).stderr
 
 
 def test_finalizers_weak_links_and_wait_are_as_unprofiled(life):

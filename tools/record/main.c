@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "protocol/obstacle.h"
+#include "tools/filter_trial.h"
+#include "tools/record/attached.h"
 #include "tools/record/detach.h"
-#include "tools/record/filter_trial.h"
 #include "tools/record/session.h"
 #include "tools/record/snapshot_request.h"
 
@@ -68,7 +69,7 @@ static int record(struct session *session)
 {
     char **arguments = session->options.program;
     struct error error;
-    if (!filters_allow_recording(&session->options.settings, &error)) {
+    if (!filters_allow_calls(system_calls, session->options.settings.wall, &error)) {
         if (session->options.push_url)
             pusher_hide_credentials();
         return run_unprofiled(arguments, error.message);
@@ -102,9 +103,9 @@ int main(int argc, char **argv)
         record_options_print_help(stdout);
     else if (options->version)
         puts("rt-record " PACKAGE_VERSION);
-    else if (!options->snapshot_pid)
+    else if (*options->program)
         return record(&session);
-    else if (!request_snapshot((pid_t)options->snapshot_pid, options->quiet, &error))
+    else if (!(options->pid ? record_running_process : request_snapshot)(options, &error))
         return complain(&error, EXIT_RECORDER_FAILED);
     return 0;
 }

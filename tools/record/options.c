@@ -76,6 +76,8 @@ static bool parse_rate(const struct option_row *row, const char *value, void *fi
 static const struct option_row rows[] = {
     {"output", 'o', "FILE", parse_text_option, FIELD(output), 0, 0,
      "where the profile goes (profile.msgpack)"},
+    {"pid", 'p', "PID", parse_count_option, FIELD(pid), 1, INT32_MAX,
+     "record a process that is already running"},
     {"quiet", 'q', NULL, parse_flag_option, FIELD(quiet), 0, 0, "no summary at the end"},
     {"keep-arguments", 0, NULL, parse_switch_option, FIELD(settings.keep_arguments), 0, 0,
      "store whole command lines, with any secrets in them"},
@@ -116,7 +118,7 @@ static const struct option_row rows[] = {
     {"push", 0, "URL", parse_text_option, FIELD(push_url), 0, 0,
      "send each interval to a Pyroscope server"},
     {"snapshot", 0, "PID", parse_count_option, FIELD(snapshot_pid), 1, INT32_MAX,
-     "ask a recorded process for a heap snapshot"},
+     "take a heap snapshot of a running process"},
     {"help", 'h', NULL, parse_flag_option, FIELD(help), 0, 0, "show this help"},
     {"version", 0, NULL, parse_flag_option, FIELD(version), 0, 0, "show the version"},
     {0},
@@ -124,21 +126,24 @@ static const struct option_row rows[] = {
 
 bool record_options_parse(struct record_options *options, char **arguments, struct error *error)
 {
-    *options = (struct record_options){.settings = settings_default(), .output = "profile.msgpack"};
+    *options = (struct record_options){.settings = settings_default()};
     struct command_line line = {.program = "rt-record", .rows = rows, .next = arguments};
     if (!command_line_read(&line, options, error))
         return false;
     struct settings *settings = &options->settings;
     options->program = line.next;
+    options->names_output = options->output != NULL;
+    options->output = options->output ? options->output : "profile.msgpack";
     settings->some_threads = options->threads != NULL;
     /* Up to a power of two. */
     while (settings->ring_bytes & (settings->ring_bytes - 1))
         settings->ring_bytes += settings->ring_bytes & -settings->ring_bytes;
     if (options->help || options->version)
         return true;
-    if (options->snapshot_pid)
-        return !*options->program ||
-               FAIL(error, "--snapshot takes no program; give one or the other");
+    if (!!*options->program + !!options->pid + !!options->snapshot_pid > 1)
+        return FAIL(error, "a program, -p PID and --snapshot PID do not go together; give one");
+    if (options->snapshot_pid && (options->rotate_ns || options->push_url || settings->duration_ns))
+        return FAIL(error, "--snapshot takes one moment; for a length of time use -p PID");
     if (settings->wall && !settings->hz)
         return FAIL(error, "--wall needs a rate; drop --hz 0");
     if (settings->malloc && !settings->alloc_interval)
@@ -147,19 +152,22 @@ bool record_options_parse(struct record_options *options, char **arguments, stru
         return FAIL(error, "--keep counts rotated files; add --rotate T");
     if (strcmp(options->output, "-") == 0)
         return FAIL(error, "standard output is the program's; give -o a file");
-    return *options->program ||
-           FAIL(error, "no program to run; try: rt-record -- PROGRAM [ARGS...]");
+    return *options->program || options->pid || options->snapshot_pid ||
+           FAIL(error, "no program to run; try: rt-record -- PROGRAM [ARGS...], or -p PID");
 }
 
 void record_options_print_help(FILE *out)
 {
     fputs("Usage: rt-record [OPTIONS] [--] PROGRAM [ARGS...]\n"
-          "Runs a program and records its time, allocations, live bytes and collections.\n\n",
+          "       rt-record [OPTIONS] -p PID\n"
+          "       rt-record --snapshot PID [-o FILE]\n"
+          "Records a program's time, allocations, live bytes and collections.\n\n",
           out);
     command_line_print_help(out, rows);
     fputs("\nExamples:\n"
           "  rt-record -- guile app.scm && rt-report\n"
           "  rt-record --heap --collect-at-exit -- ./app && rt-report why\n"
+          "  rt-record -p 4242 --duration 30s && rt-report\n"
           "  rt-record --rotate 60s --keep 10 -- ./server\n\n"
           "rt-record becomes the program, so the exit status is the program's own; or 125\n"
           "when rt-record fails, 126 when it cannot be executed, 127 when it is not found.\n",

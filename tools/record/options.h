@@ -13,12 +13,13 @@ typedef ARRAY(const char *) text_list;
 struct record_options {
     struct settings settings;
     const char *output;
+    bool names_output; /* it is not the default */
     const char *threads;
     text_list plugins;
     const char *skipped_calls;
     uint64_t rotate_ns, keep;
     const char *push_url;
-    uint64_t snapshot_pid;
+    uint64_t pid, snapshot_pid;
     bool quiet, help, version;
     char **program; /* its arguments, ending with NULL */
 };

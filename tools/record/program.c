@@ -32,12 +32,17 @@ struct exit_info {
 #define GET_EXIT_INFO _IOWR(0xff, 11, struct exit_info)
 #define HAS_EXIT_CODE UINT64_C(8)
 
-bool program_open(struct program *program, struct error *error)
+bool program_open(struct program *program, pid_t pid, struct error *error)
 {
-    *program = (struct program){.pid = getpid(), .cpu_before_ns = process_cpu_with_children_ns()};
-    program->directory = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    char path[32] = "/proc/self";
+    *program = (struct program){.pid = pid};
+    if (pid == getpid())
+        program->cpu_before_ns = process_cpu_with_children_ns();
+    else
+        snprintf(path, sizeof path, "/proc/%d", pid);
+    program->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (program->directory < 0)
-        return FAIL(error, "cannot open /proc/self: %s; mount /proc", strerror(errno));
+        return FAIL(error, "cannot open %s: %s; mount /proc", path, strerror(errno));
     program->pidfd = (int)syscall(SYS_pidfd_open, program->pid, 0);
     return true;
 }

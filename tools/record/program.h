@@ -14,8 +14,8 @@ struct program {
     uint64_t cpu_before_ns; /* what the process had used before it became the program */
 };
 
-/* Call it in the process that is about to become the program. */
-bool program_open(struct program *program, struct error *error);
+/* `pid` is the caller's own when that is about to become the program. */
+bool program_open(struct program *program, pid_t pid, struct error *error);
 bool program_has_ended(const struct program *program);
 /* Fills in how it ended, if the kernel still tells: before Linux 6.15, only until it is reaped. */
 bool program_read_status(const struct program *program, struct outcome *outcome);

@@ -46,7 +46,7 @@ bool session_prepare(struct session *session, struct error *error)
     if (!pattern_compile(&session->recorder.thread_pattern, options->threads, error) ||
         !rotation_open(&session->rotation, options, &session->recorder, &session->output, error) ||
         !environment_prepare(options, session->socket_name, error) ||
-        !program_open(&session->program, error) ||
+        !program_open(&session->program, getpid(), error) ||
         !output_file_open(&session->output, options->output, error))
         return false;
     if (!rotation_start(&session->rotation, error)) {

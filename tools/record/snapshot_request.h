@@ -1,11 +1,10 @@
-/* rt-record --snapshot PID: finds the process's recorder, and waits until it has the snapshot. */
+/* rt-record --snapshot PID. A recorded process's snapshot goes to its own profile, which knows who
+ * allocated what, and -o names a copy of that. Any other process is recorded just for this. */
 #ifndef TOOLS_RECORD_SNAPSHOT_REQUEST_H
 #define TOOLS_RECORD_SNAPSHOT_REQUEST_H
 
-#include <sys/types.h>
+#include "tools/record/options.h"
 
-#include "base/error.h"
-
-bool request_snapshot(pid_t pid, bool quiet, struct error *error);
+bool request_snapshot(const struct record_options *options, struct error *error);
 
 #endif

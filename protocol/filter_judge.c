@@ -1,4 +1,4 @@
-#include "agent/filter.h"
+#include "protocol/filter_judge.h"
 
 #include <linux/seccomp.h>
 #include <stddef.h>

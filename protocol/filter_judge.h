@@ -1,7 +1,7 @@
 /* Runs a seccomp filter's instructions on a call of ours, as the kernel would. Where it looks at an
  * argument that may be anything, both ways are followed. */
-#ifndef AGENT_FILTER_H
-#define AGENT_FILTER_H
+#ifndef PROTOCOL_FILTER_JUDGE_H
+#define PROTOCOL_FILTER_JUDGE_H
 
 #include <linux/filter.h>
 

@@ -1,6 +1,6 @@
 /* A process cannot read its filters, so a throw-away child makes each call. It first adds a filter
  * that fails them all: nothing is carried out, but a kill or a trap still takes precedence. */
-#include "tools/record/filter_trial.h"
+#include "tools/filter_trial.h"
 
 #include <errno.h>
 #include <linux/filter.h>
@@ -15,7 +15,6 @@
 #include "base/common.h"
 #include "base/signal_mask.h"
 #include "protocol/filters.h"
-#include "protocol/system_calls.h"
 
 static bool fail_all_calls(void)
 {
@@ -39,7 +38,8 @@ static void make_call(const struct system_call *call, long anything)
 }
 
 /* Returns the exit status. */
-static int try_calls(const struct settings *settings, const char *volatile *trying)
+static int try_calls(const struct system_call *calls, bool has_threads,
+                     const char *volatile *trying)
 {
     enum {
         SOME_NUMBER = 1 << 20
@@ -47,8 +47,8 @@ static int try_calls(const struct settings *settings, const char *volatile *tryi
     prctl(PR_SET_DUMPABLE, 0L);
     if (!fail_all_calls())
         return 1;
-    for (const struct system_call *call = system_calls; call->name; call++) {
-        if (call->number == SYS_exit_group || (call->need == NEED_WALL && !settings->wall))
+    for (const struct system_call *call = calls; call->name; call++) {
+        if (call->number == SYS_exit_group || (call->need == NEED_WALL && !has_threads))
             continue;
         *trying = call->name;
         make_call(call, 0);
@@ -58,13 +58,14 @@ static int try_calls(const struct settings *settings, const char *volatile *tryi
 }
 
 /* The child has no exit signal, so nothing is left pending for the program. */
-static bool child_survives(const struct settings *settings, const char *volatile *trying)
+static bool child_survives(const struct system_call *calls, bool has_threads,
+                           const char *volatile *trying)
 {
     int status = 0;
     sigset_t previous = block_all_signals();
     pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
     if (child == 0)
-        _exit(try_calls(settings, trying));
+        _exit(try_calls(calls, has_threads, trying));
     if (child > 0)
         waitpid(child, &status, (int)__WCLONE);
     restore_signals(&previous);
@@ -72,7 +73,7 @@ static bool child_survives(const struct settings *settings, const char *volatile
     return status == 0;
 }
 
-bool filters_allow_recording(const struct settings *settings, struct error *error)
+bool filters_allow_calls(const struct system_call *calls, bool has_threads, struct error *error)
 {
     if (!filters_count())
         return true;
@@ -81,7 +82,7 @@ bool filters_allow_recording(const struct settings *settings, struct error *erro
     if (trying == MAP_FAILED)
         return FAIL_NO_MEMORY(error);
     *trying = "prctl";
-    bool ok = child_survives(settings, trying) ||
+    bool ok = child_survives(calls, has_threads, trying) ||
               FAIL(error, "a seccomp filter forbids a call of rtprof's; allow %s", *trying);
     munmap((void *)trying, sizeof *trying);
     return ok;
