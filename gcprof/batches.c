@@ -4,13 +4,18 @@
  * Instead every batch ends at a point of a Poisson process: the sampler's, or a denser one that
  * keeps batches at their usual length. Each allocation is then equally likely to be a refill,
  * whichever list it is from. Which process ended a batch is independent of its length, so the
- * sampler's point may as well stand for the refill at hand. */
+ * sampler's point may as well stand for the refill at hand.
+ *
+ * Such a batch must be walked. So between them the collector's lists pass whole, unless they hold a
+ * point. The few batches that are left shift every later refill by chance, since what they leave
+ * over waits for the next of them. */
 #include "gcprof/batches.h"
 
 #include "gcprof/binding/collector.h"
 
 enum {
-    MEAN_BATCH_BYTES = 4096
+    MEAN_BATCH_BYTES = 4096,
+    SHIFTS_PER_SAMPLE = 8,
 };
 
 struct batch {
@@ -109,15 +114,50 @@ static uint64_t draw_length(struct allocation_sampler *sampler, size_t size)
     return 1 + (uint32_t)min_u64(to_end, sampler->gaps.bytes_left) / (uint32_t)size;
 }
 
+static bool is_due_for_shift(struct gaps *gaps)
+{
+    return gaps_draw_below(gaps, gaps->interval_bytes) < SHIFTS_PER_SAMPLE * MEAN_BATCH_BYTES;
+}
+
+/* Makes one of the collector's lists the source, and returns its length up to the point that it
+ * holds, or 0. As in free_lists.c, it counts as the longest that it could be. */
+static uint64_t length_to_point(struct batch *batch)
+{
+    struct gaps *gaps = &batch->sampler->gaps;
+    uint64_t longest_bytes = MEAN_BATCH_BYTES + batch->size;
+    if (!refill_source(batch))
+        return 0;
+    if (gaps->bytes_left >= longest_bytes) {
+        gaps->bytes_left -= longest_bytes;
+        return 0;
+    }
+    void *first = batch->source, *last = first;
+    uint64_t count = 1 + follow(&last, UINT64_MAX, batch->size);
+    uint64_t length = 1 + gaps->bytes_left / batch->size;
+    if (length > count) {
+        gaps_draw(gaps);
+        return 0;
+    }
+    batch->source = NULL;
+    take_spare(batch);
+    *(void **)last = batch->source;
+    batch->source = first;
+    batch->source_count += count;
+    return length;
+}
+
 void *batch_allocate(struct thread *thread, size_t size, const void *frame)
 {
     struct allocation_sampler *sampler = sampler_of(thread);
-    uint64_t length = draw_length(sampler, size);
-    struct batch batch = {.sampler = sampler,
-                          .spare = &sampler->spares[(size - 1) / GRANULE_BYTES],
-                          .size = size,
-                          .wanted = length};
-    take_spare(&batch);
+    struct batch batch = {
+        .sampler = sampler, .spare = &sampler->spares[(size - 1) / GRANULE_BYTES], .size = size};
+    if (is_due_for_shift(&sampler->gaps)) {
+        batch.wanted = draw_length(sampler, size);
+        take_spare(&batch);
+    } else {
+        batch.wanted = length_to_point(&batch);
+    }
+    uint64_t length = batch.wanted;
     while (batch.wanted && (batch.source || refill_source(&batch)))
         move_objects(&batch);
     if (!batch.list)

@@ -15,10 +15,20 @@ static double negative_log(uint64_t x)
     return shift * ln2 + 2 * z * sum;
 }
 
-uint64_t gaps_draw_other(struct gaps *gaps, uint64_t mean_bytes)
+static uint64_t draw_bits(struct gaps *gaps)
 {
     gaps->random_state += UINT64_C(0x9e3779b97f4a7c15);
-    double gap = negative_log(mix_bits(gaps->random_state) | 1) * (double)mean_bytes;
+    return mix_bits(gaps->random_state);
+}
+
+uint64_t gaps_draw_below(struct gaps *gaps, uint64_t limit)
+{
+    return (uint64_t)((unsigned __int128)draw_bits(gaps) * limit >> 64);
+}
+
+uint64_t gaps_draw_other(struct gaps *gaps, uint64_t mean_bytes)
+{
+    double gap = negative_log(draw_bits(gaps) | 1) * (double)mean_bytes;
     return gap < 0x1p62 ? (uint64_t)gap : UINT64_C(1) << 62;
 }
 

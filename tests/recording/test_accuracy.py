@@ -23,7 +23,8 @@ def test_interval_one_records_every_byte(hosts):
     assert report_json()["lost_records"] == 0
 
 
-@pytest.mark.parametrize("interval, rounds", [(1, 2000), (1000, 20000), (32768, 1000000)])
+@pytest.mark.parametrize("interval, rounds", [(1, 2000), (1000, 20000), (32768, 1000000),
+                                              (524288, 3000000)])
 def test_lists_of_one_size_from_gc_malloc_many_are_told_apart(hosts, interval, rounds):
     output = record("--seed", 3, "--alloc-interval", interval, "--ring-size", "32M",
                     hosts.build("two_lists.c"), rounds).stdout
