@@ -16,8 +16,8 @@ extern const struct exporter pprof_exporter, speedscope_exporter, chrome_exporte
     callgrind_exporter, xhprof_exporter, xhprof_php_exporter, html_exporter;
 
 const struct view *const views[] = {
-    &summary_view, &cpu_view,   &wall_view,  &alloc_view, &live_view,     &gcprof_view, &gc_view,
-    &types_view, &why_view,     &calls_view, &lines_view, &memo_view,  &timeline_view, &dump_view,
+    &summary_view, &cpu_view, &wall_view,  &alloc_view, &live_view, &gcprof_view,   &gc_view,
+    &types_view,   &why_view, &calls_view, &lines_view, &memo_view, &timeline_view, &dump_view,
 };
 const size_t view_count = COUNT_OF(views);
 

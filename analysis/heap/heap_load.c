@@ -132,7 +132,8 @@ static struct heap_root read_root(struct loader *loader, struct record *record)
         root.stack = loaded_stack(loader, record, 8);
     }
     if (root.word && !*root.word && (root.kind == ROOT_VARIABLE || root_is_parked(&root)))
-        root.word = intern_copy(&loader->profile->text, root.kind == ROOT_STACK ? "stack" : "variable");
+        root.word =
+            intern_copy(&loader->profile->text, root.kind == ROOT_STACK ? "stack" : "variable");
     return root;
 }
 

@@ -32,13 +32,14 @@ static struct holding *holding_of(struct census *census, uint32_t object)
 
 static bool count_objects(struct census *census)
 {
-    EACH_HEAP_OBJECT(span, object, census->heap) {
+    EACH_HEAP_OBJECT(span, object, census->heap)
+    {
         uint32_t type = heap_type_in(census->heap, span, object);
         if (!census->is_wanted[type])
             continue;
         struct holding *holding = holding_of(census, object);
-        if (!holding ||
-            !contents_add(&holding->contents, (struct type_share){type, object, 1, span->object_bytes}))
+        if (!holding || !contents_add(&holding->contents,
+                                      (struct type_share){type, object, 1, span->object_bytes}))
             return false;
     }
     return true;

@@ -61,7 +61,7 @@ static struct hop hop_over(const struct heap *heap, const uint32_t *objects, siz
                    &(struct hop){.objects = 1,
                                  .bytes = size,
                                  .object_bytes = size,
-.types = {heap_type_of(heap, objects[i])},
+                                 .types = {heap_type_of(heap, objects[i])},
                                  .interior_pointers = edge_is_interior(heap->parents[objects[i]]),
                                  .stack = sample ? sample->stack : 0});
     }
@@ -202,7 +202,8 @@ static int compare_groups(const void *a, const void *b)
 }
 
 bool path_groups_find(const struct heap *heap, struct frame_style style,
-                      const struct pattern *function, const struct pattern *type, path_groups *groups)
+                      const struct pattern *function, const struct pattern *type,
+                      path_groups *groups)
 {
     match_list matches = {0};
     bool ok = find_matches(heap, style, function, type, &matches);

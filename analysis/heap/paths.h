@@ -41,12 +41,14 @@ typedef ARRAY(struct path_group) path_groups;
 
 /* The node must be a root, or reached from one. */
 bool retention_path_to(const struct heap *heap, uint32_t node, struct retention_path *path);
-/* To one of some sorted and reached objects: of their main types, that with the most telling path. */
+/* To one of some sorted and reached objects: of their main types, that with the most telling path.
+ */
 bool typical_path(const struct heap *heap, const struct contents *contents,
                   struct retention_path *path);
 /* For the selected samples of a matching type, with a matching function anywhere in their stack.
  * Largest first. */
 bool path_groups_find(const struct heap *heap, struct frame_style style,
-                      const struct pattern *function, const struct pattern *type, path_groups *groups);
+                      const struct pattern *function, const struct pattern *type,
+                      path_groups *groups);
 
 #endif

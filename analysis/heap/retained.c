@@ -12,7 +12,7 @@ uint64_t *retained_by_number(struct heap *heap)
     if (!retained)
         return NULL;
     EACH_HEAP_OBJECT(span, object, heap)
-        retained[tree->numbers[object]] = span->object_bytes;
+    retained[tree->numbers[object]] = span->object_bytes;
     for (uint32_t number = tree->count; number > ENTRY_NUMBER; number--)
         retained[tree->parents[number]] += retained[number];
     return retained;
@@ -29,7 +29,8 @@ static struct tree_node *link_children(const struct heap *heap, uint64_t *by_typ
     struct tree_node *nodes = node_array(tree->count + 1, sizeof *nodes);
     if (!nodes)
         return NULL;
-    EACH_HEAP_OBJECT(span, object, heap) {
+    EACH_HEAP_OBJECT(span, object, heap)
+    {
         uint32_t type = heap_type_in(heap, span, object);
         nodes[tree->numbers[object]].type = type;
         by_type[type] += tree->numbers[object] ? 0 : span->object_bytes;

@@ -134,7 +134,8 @@ static bool count_types(const struct tree *tree, struct retainers *retainers,
                         const uint32_t *owners)
 {
     const struct numbering *dominators = &tree->dominators;
-    EACH_HEAP_OBJECT(span, object, tree->heap) {
+    EACH_HEAP_OBJECT(span, object, tree->heap)
+    {
         uint32_t number = dominators->numbers[object], owner = owners[number];
         if ((owner || !number) &&
             !contents_add(owner ? &listed(retainers, owner)->contents : &retainers->unreached,

@@ -32,8 +32,8 @@ static int compare_roots(const void *left, const void *right)
     return COMPARE(wait_key(a), wait_key(b));
 }
 
-/* Of two roots that are as near to an object, the earlier gets it. In order of name that is the same
- * one in every snapshot. Fills `heirs` with each root's new index. */
+/* Of two roots that are as near to an object, the earlier gets it. In order of name that is the
+ * same one in every snapshot. Fills `heirs` with each root's new index. */
 static bool merge_roots(struct heap *heap, uint32_t *heirs)
 {
     size_t count = heap->roots.count;

@@ -151,7 +151,8 @@ static void drop_blameless_edges(const struct walk *walk)
 static void count_reached(const struct walk *walk)
 {
     struct heap *heap = walk->heap;
-    EACH_HEAP_OBJECT(span, object, heap) {
+    EACH_HEAP_OBJECT(span, object, heap)
+    {
         heap->reached_bytes += heap->parents[object] != NO_NODE ? span->object_bytes : 0;
         if ((walk->states[object] & TIER_MASK) == TIER_COLLECTOR)
             heap->is_collectors[object / 8] |= (uint8_t)(1U << object % 8);

@@ -13,7 +13,8 @@ struct tally {
 
 static bool count_snapshot(struct heap *heap, bool wants_retained, struct tally *tallies)
 {
-    EACH_HEAP_OBJECT(span, object, heap) {
+    EACH_HEAP_OBJECT(span, object, heap)
+    {
         struct type_figures *figures = &tallies[heap_type_in(heap, span, object)].figures;
         figures->live_objects++;
         figures->live_bytes += (double)span->object_bytes;
@@ -77,13 +78,14 @@ static bool add_row(struct builder *builder, const struct object_type *type, str
     if (figures->live_bytes < 0.5 && figures->allocated_bytes < 0.5)
         return true;
     if (!intern_text(&builder->identities, type_identity(type), &id) ||
-        (id > builder->table->count && !ARRAY_PUSH(builder->table, (struct type_row){.type = type})))
+        (id > builder->table->count &&
+         !ARRAY_PUSH(builder->table, (struct type_row){.type = type})))
         return false;
     if (!id)
         return true;
     struct type_row *row = &builder->table->items[id - 1];
     struct type_figures *sum = is_before ? &row->before : &row->now;
-    struct contents *sampled = 
+    struct contents *sampled =
         figures->live_bytes >= 0.5 || builder->is_comparing ? &tally->live : &tally->allocated;
     contents_sort(sampled);
     if (!is_before && sampled->sites.count && figures->live_bytes >= sum->live_bytes)
@@ -117,8 +119,8 @@ static bool add_moment(struct builder *builder, struct type_moment moment, bool 
 static int compare_rows(const void *left, const void *right)
 {
     const struct type_row *a = left, *b = right;
-    int order = COMPARE(b->now.live_bytes - b->before.live_bytes,
-                        a->now.live_bytes - a->before.live_bytes);
+    int order =
+        COMPARE(b->now.live_bytes - b->before.live_bytes, a->now.live_bytes - a->before.live_bytes);
     order = order ? order : COMPARE(b->now.allocated_bytes, a->now.allocated_bytes);
     return order ? order : strcmp(a->type->name, b->type->name);
 }

@@ -158,14 +158,16 @@ uint32_t profile_add_context(struct profile *profile, struct context context)
                       &labels))
         return 0;
     context.labels = labels ? (const void *)interned_text(&profile->keys, labels) : NULL;
-    uint64_t key[] = {RECORD_CONTEXT, context.thread, (uint64_t)context.cpu, context.flags, labels, context.size_class};
+    uint64_t key[] = {RECORD_CONTEXT, context.thread, (uint64_t)context.cpu,
+                      context.flags,  labels,         context.size_class};
     uint32_t id = id_for_key(profile, key, sizeof key, profile->contexts.count);
     return id != profile->contexts.count || ARRAY_PUSH(&profile->contexts, context) ? id : 0;
 }
 
 const char *context_object_type(const struct context *context)
 {
-    const struct label *last = context->label_count ? &context->labels[context->label_count - 1] : NULL;
+    const struct label *last =
+        context->label_count ? &context->labels[context->label_count - 1] : NULL;
     return last && strcmp(last->key, "type") == 0 && *last->value ? last->value : NULL;
 }
 

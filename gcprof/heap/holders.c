@@ -96,9 +96,10 @@ static bool write_frames(const struct rtprof_step *parked)
     struct stack_bounds bounds = {.top = parked->stack_end,
                                   .verified = parked->stack_end,
                                   .floor = excess(parked->sp, PAGE_BYTES)};
-    struct unwind_request request = {.start = {.pc = parked->pc, .sp = parked->sp, .bp = parked->bp},
-                                     .bounds = &bounds,
-                                     .max_depth = MAX_PARKED_FRAMES};
+    struct unwind_request request = {
+        .start = {.pc = parked->pc, .sp = parked->sp, .bp = parked->bp},
+        .bounds = &bounds,
+        .max_depth = MAX_PARKED_FRAMES};
     if (parked->pc)
         unwind_cached(&request, &stack);
     output_frames(frames, stack.depth);

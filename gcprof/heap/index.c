@@ -101,7 +101,8 @@ static bool is_marked(const struct block *block, size_t slot)
     return block->marks[slot / 64] >> slot % 64 & 1;
 }
 
-/* Objects that are allocated together point at each other, so the same few pages come up in turn. */
+/* Objects that are allocated together point at each other, so the same few pages come up in turn.
+ */
 static const struct block *block_before(const struct heap_index *index, uintptr_t address)
 {
     const struct block *blocks = index->blocks;

@@ -77,8 +77,7 @@ static void follow_free_list(const struct heap_index *index, uintptr_t link, uin
         return;
     while (heap_index_find(index, link, &object) && object.address == link &&
            object.block->object_bytes == head.block->object_bytes &&
-           object.block->kind == head.block->kind &&
-           add_to_set(listed, object.number)) {
+           object.block->kind == head.block->kind && add_to_set(listed, object.number)) {
         output_root_pointer(0, edge_to(object.number, false));
         link = *(const uintptr_t *)link;
     }

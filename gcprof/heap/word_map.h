@@ -8,7 +8,7 @@
 struct word_map {
     struct word_entry {
         uintptr_t key, value;
-    } *entries;
+    } * entries;
     size_t count, capacity;
 };
 

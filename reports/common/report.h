@@ -50,7 +50,7 @@ struct view {
     enum measure_kind kind;
     bool takes_pattern;
     bool compares_snapshots; /* and so deals with --base itself */
-    bool shows_warnings; /* itself; otherwise they go to stderr */
+    bool shows_warnings;     /* itself; otherwise they go to stderr */
     bool needs_events;
     unsigned wanted_parts; /* a bit for each enum profile_part */
     bool (*text)(const struct report *report);

@@ -26,7 +26,7 @@ struct listing {
     struct type_moment now, before; /* the second has no profile unless there is a comparison */
     type_table rows;
     size_t left_out;
-    double live_bytes;     /* of all types, matching or not */
+    double live_bytes;    /* of all types, matching or not */
     const char *obstacle; /* why the figures are estimates, or NULL */
     bool has_sites;
 };
@@ -132,7 +132,8 @@ static bool list_types(const struct report *report, bool is_text, struct listing
     else if (!keep_weightiest(listing, most))
         return FAIL_NO_MEMORY(report->error);
     ARRAY_EACH(row, rows)
-        listing->has_sites |= row->site.leaf && (!report->width || report->width >= WIDTH_FOR_SITES);
+        listing->has_sites |=
+            row->site.leaf && (!report->width || report->width >= WIDTH_FOR_SITES);
     return true;
 }
 
@@ -183,10 +184,9 @@ static void add_row(struct table *table, const struct listing *listing, const st
 
 static bool print_table(const struct report *report, const struct listing *listing)
 {
-    static const struct column exact[] = {{"live", false},      {"%", false},
-                                          {"objects", false},   {"retained", false},
-                                          {"allocated", false}, {"type", true},
-                                          {"mostly allocated by", true}};
+    static const struct column exact[] = {
+        {"live", false},      {"%", false},   {"objects", false},           {"retained", false},
+        {"allocated", false}, {"type", true}, {"mostly allocated by", true}};
     static const struct column estimated[] = {{"live", false},    {"%", false},
                                               {"objects", false}, {"allocated", false},
                                               {"type", true},     {"mostly allocated by", true}};
@@ -223,9 +223,10 @@ static void print_notes(const struct report *report, const struct listing *listi
     for (size_t source = 0; source < COUNT_OF(notes); source++)
         if (is_used[source] && notes[source])
             fprintf(report->out, "%s\n", notes[source]);
-    fputs(!listing->now.heap       ? "\nNext: rt-report live --type TYPE, for where it is allocated\n"
-          : listing->before.profile ? "\nNext: rt-report why with the same --base, for what holds it\n"
-                                   : "\nNext: rt-report why --type TYPE, for what holds it\n",
+    fputs(!listing->now.heap ? "\nNext: rt-report live --type TYPE, for where it is allocated\n"
+          : listing->before.profile
+              ? "\nNext: rt-report why with the same --base, for what holds it\n"
+              : "\nNext: rt-report why --type TYPE, for what holds it\n",
           report->out);
 }
 

@@ -47,8 +47,10 @@ static bool has_path(const struct holder_change *change)
 
 static bool print_table(const struct report *report, const holder_changes *changes)
 {
-    static const struct column columns[] = {{"change", false},  {"objects", false},
-                                            {"now", false},     {"nearest root", true},
+    static const struct column columns[] = {{"change", false},
+                                            {"objects", false},
+                                            {"now", false},
+                                            {"nearest root", true},
                                             {"allocated by", true}};
     struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     ARRAY_EACH(change, changes) {
@@ -76,7 +78,8 @@ static bool print_paths(const struct report *report, const holder_changes *chang
             return FAIL_NO_MEMORY(report->error);
         path_lines_add(&lines, report, change->heap, &path,
                        phrase_of("%s grew most, by %s", type_phrase(change->type).text,
-                                 measure_format_change(MEASURE_LIVE, change->type_bytes).text).text);
+                                 measure_format_change(MEASURE_LIVE, change->type_bytes).text)
+                           .text);
     }
     path_lines_end(&lines, report);
     return true;
@@ -91,7 +94,8 @@ bool why_growth_text(const struct report *report)
         fputs(changes.count ? "\n" : "\nNo root holds more or less than it did.\n", report->out);
     ok = ok && (!changes.count || print_table(report, &changes));
     if (ok && left_out)
-        fprintf(report->out, "--top %zu shows every root that changed.\n", changes.count + left_out);
+        fprintf(report->out, "--top %zu shows every root that changed.\n",
+                changes.count + left_out);
     ok = ok && print_paths(report, &changes);
     ARRAY_FREE(&changes);
     return ok;

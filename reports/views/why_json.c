@@ -76,8 +76,8 @@ static bool write_holding(const struct report *report, const struct holding *hol
 static bool write_holdings(const struct report *report, struct json *json)
 {
     holding_list holdings = {0};
-    bool ok =
-        holdings_find(profile_heap(report->profile), why_style(report), why_type(report), &holdings);
+    bool ok = holdings_find(profile_heap(report->profile), why_style(report), why_type(report),
+                            &holdings);
     json_open_array(json, "holders");
     for (size_t i = 0; ok && i < holdings.count && i < report_rows(report, USUAL_ROWS); i++)
         ok = write_holding(report, &holdings.items[i], json);
@@ -94,7 +94,8 @@ static bool write_paths(const struct report *report, struct json *json)
     json_open_array(json, "paths");
     for (size_t i = 0; ok && i < groups.count && i < report_rows(report, USUAL_ROWS); i++) {
         struct retention_path path;
-        ok = retention_path_to(heap, groups.items[i].object, &path) || FAIL_NO_MEMORY(report->error);
+        ok =
+            retention_path_to(heap, groups.items[i].object, &path) || FAIL_NO_MEMORY(report->error);
         if (!ok)
             break;
         json_open_object(json, NULL);

@@ -40,7 +40,8 @@ bool why_find_paths(const struct report *report, path_groups *groups)
 {
     struct pattern pattern = {0};
     bool ok = pattern_compile(&pattern, report->options->pattern, report->error) &&
-              (path_groups_find(profile_heap(report->profile), why_style(report), &pattern, why_type(report), groups) ||
+              (path_groups_find(profile_heap(report->profile), why_style(report), &pattern,
+                                why_type(report), groups) ||
                FAIL_NO_MEMORY(report->error));
     pattern_free(&pattern);
     return ok;

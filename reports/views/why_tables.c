@@ -19,7 +19,11 @@ void holder_table_start(struct holder_table *table, const struct report *report,
 {
     *table = (struct holder_table){
         .report = report,
-        .columns = {{bytes, false}, {"%", false}, {"objects", false}, {holder, true}, {"allocated by", true}},
+        .columns = {{bytes, false},
+                    {"%", false},
+                    {"objects", false},
+                    {holder, true},
+                    {"allocated by", true}},
         .table = {.columns = table->columns, .column_count = COUNT_OF(table->columns)}};
 }
 

@@ -20,9 +20,9 @@ static struct phrase line_phrase(const struct profile *profile, const struct lin
 
 static struct phrase parked_phrase(const struct heap *heap, const struct heap_root *root)
 {
-    struct phrase text = phrase_of("%" PRIu64 " %s%s%s%s", root->count, root->word,
-                                   root->count == 1 ? "" : "s", *root->name ? " named " : "",
-                                   root->name);
+    struct phrase text =
+        phrase_of("%" PRIu64 " %s%s%s%s", root->count, root->word, root->count == 1 ? "" : "s",
+                  *root->name ? " named " : "", root->name);
     return root->wait ? phrase_of("%s, parked in %s", text.text,
                                   line_phrase(heap->profile, root->wait).text)
                       : text;
@@ -117,7 +117,7 @@ static struct phrase types_phrase(const struct heap *heap, const struct hop *hop
     for (size_t i = 0; i < MAX_PERIOD && hop->types[i]; i++)
         if (!i || heap_type(heap, hop->types[i])->owner != hop->types[i - 1])
             names = phrase_of("%s%s%s", names.text, i ? ", " : "",
-                          type_identity(heap_type(heap, hop->types[i])));
+                              type_identity(heap_type(heap, hop->types[i])));
     return hop->has_more_types ? phrase_of("%s, ...", names.text) : names;
 }
 

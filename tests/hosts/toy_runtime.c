@@ -25,7 +25,7 @@ struct object {
 static struct fiber {
     ucontext_t context;
     struct rtprof_step parked;
-} *fibers;
+} * fibers;
 
 static ucontext_t scheduler;
 static size_t fiber_count, note_bytes, data_bytes;

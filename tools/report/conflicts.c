@@ -57,7 +57,8 @@ static bool refuse_heap_conflicts(const struct report_options *options, struct e
     const struct view *view = options->view;
     bool is_table = writes_table(options), is_why = is_view(options, "why");
     if (view->compares_snapshots && !is_table && !is_format(options, "html"))
-        return FAIL(error, "%s is for the text, json and html formats; the live view exports stacks",
+        return FAIL(error,
+                    "%s is for the text, json and html formats; the live view exports stacks",
                     view->name);
     if (is_why && is_table && (selection->thread.text || selection->labels.count))
         return FAIL(error, "a heap snapshot knows no threads or labels of objects; drop --thread "

@@ -28,8 +28,7 @@ static bool load_file(struct profile *profile, const char *path, const struct pr
     struct stat status;
     selection.named = named;
     if (named && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return FAIL(error,
-                    "%s cannot be read twice, as %s; save it to a file first", path,
+        return FAIL(error, "%s cannot be read twice, as %s; save it to a file first", path,
                     named->has_type_matches ? "--type needs"
                                             : "--focus and --ignore need for a shortened name");
     output_file_await(path);
@@ -82,8 +81,8 @@ static bool explain_emptiness(struct profile *profile, const struct report_optio
         return profile_warn(profile, "--from matches no sample: the recording lasts %s.",
                             format_duration((double)profile->duration_ns).text);
     return profile_warn(profile, "The filters match no sample.%s",
-                        selection->type.text ? " `rt-report types` lists the types."
-: selection->thread.text    ? " --by thread lists the threads."
+                        selection->type.text      ? " `rt-report types` lists the types."
+                        : selection->thread.text  ? " --by thread lists the threads."
                         : selection->process.text ? " --by process lists the processes."
                         : selection->labels.count ? " --by KEY lists a label's values."
                                                   : "");
@@ -213,7 +212,8 @@ bool inputs_load(struct inputs *inputs, struct report *report)
 {
     const struct report_options *options = report->options;
     bool by_type = options->selection.type.text && !options->view->compares_snapshots;
-    if (!(by_type ? load_by_type : load_both)(inputs, options, report->error) || !judge(inputs, options, report->error) ||
+    if (!(by_type ? load_by_type : load_both)(inputs, options, report->error) ||
+        !judge(inputs, options, report->error) ||
         (options->base && !finish(&inputs->base, options, report->error)) ||
         !finish(&inputs->profile, options, report->error) ||
         !adopt_warnings_of_base(inputs, report->error))

@@ -278,7 +278,8 @@ static bool complete(struct command *command, struct error *error)
         return false;
     choose_base(options);
     return !options->since_first || !command->rules.count ||
-           FAIL(error, "--fail-if compares two profiles, not two snapshots; give --base another file");
+           FAIL(error,
+                "--fail-if compares two profiles, not two snapshots; give --base another file");
 }
 
 bool command_parse(struct command *command, char **arguments, struct error *error)

@@ -1,5 +1,5 @@
-/* A module's table maps each symbol to its variable. A fluid's values lie in the threads' dynamic states, and go by the variable that holds the
- * fluid or its parameter. */
+/* A module's table maps each symbol to its variable. A fluid's values lie in the threads' dynamic
+ * states, and go by the variable that holds the fluid or its parameter. */
 #include "languages/guile/handler/holders.h"
 
 #include "languages/guile/handler/objects.h"
@@ -31,7 +31,7 @@ static struct findings {
     scm_t_bits states[MAX_STATES];
     size_t state_count;
     scm_t_bits bindings[VALUE_SLOTS]; /* by the hash of their values */
-} *found;
+} * found;
 
 static const scm_t_bits *slot_of(struct value value, size_t index)
 {
@@ -94,7 +94,8 @@ static void name_captured_values(struct value binding)
 {
     struct value closure = value_at(value_of(binding), true);
     char name[HOST_NAME_BYTES];
-    for (size_t i = FIRST_FREE_VARIABLE; value_is(closure, scm_tc7_program) && i < closure.words; i++) {
+    for (size_t i = FIRST_FREE_VARIABLE; value_is(closure, scm_tc7_program) && i < closure.words;
+         i++) {
         const scm_t_bits *place = place_for(value_word(closure, i));
         if (place && *place)
             name_slot(slot_of(closure, i), value_at(*place, true), name);
@@ -104,7 +105,8 @@ static void name_captured_values(struct value binding)
 static void each_entry(struct value table, void (*visit_entry)(struct value pair))
 {
     struct value buckets = value_field(table, 1);
-    for (size_t bucket = 1; value_is(table, scm_tc7_hashtable) && bucket < buckets.words; bucket++) {
+    for (size_t bucket = 1; value_is(table, scm_tc7_hashtable) && bucket < buckets.words;
+         bucket++) {
         struct value rest = value_field(buckets, bucket);
         for (int i = 0; i < MAX_CHAIN && value_is_pair(rest); i++, rest = pair_rest(rest))
             visit_entry(pair_first(rest));

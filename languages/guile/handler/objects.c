@@ -1,5 +1,5 @@
-/* The heap also holds C structures and raw buffers, whose first word may look like any tag. So a tag
- * is believed only if the object's size and kind go with it. */
+/* The heap also holds C structures and raw buffers, whose first word may look like any tag. So a
+ * tag is believed only if the object's size and kind go with it. */
 #include "languages/guile/handler/objects.h"
 
 enum {
@@ -44,7 +44,7 @@ static const struct tagged_type {
 static struct remembered_name {
     scm_t_bits tag;
     const char *name;
-} *remembered;
+} * remembered;
 
 void objects_remember_names(void)
 {
@@ -72,8 +72,9 @@ static bool is_applicable(struct value vtable)
 struct value parameter_fluid(struct value value)
 {
     struct value fluid = struct_field(value, PARAMETER_FLUID);
-    return value_is(fluid, scm_tc7_fluid) && is_applicable(vtable_of(value.tag)) ? fluid
-                                                                                 : (struct value){0};
+    return value_is(fluid, scm_tc7_fluid) && is_applicable(vtable_of(value.tag))
+               ? fluid
+               : (struct value){0};
 }
 
 static __attribute__((noinline)) const char *read_struct_type(struct value value)
