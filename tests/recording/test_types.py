@@ -126,6 +126,15 @@ def test_what_no_root_reaches_has_a_row(toy):
     assert any(row["root"] is None for row in holders("--type", "type 7").values())
 
 
+def test_a_snapshot_from_before_types_gives_way_to_the_typed_samples(toy):
+    header, *entries = records(toy)
+    Path("profile.msgpack").write_bytes(b"".join(map(msgpack.packb, [header, *(
+        entry[:6] if entry[0] == HEAP_ROOT else entry for entry in entries
+        if entry[0] not in (HEAP_TYPES, HEAP_TYPE_NAME))])))
+    assert not report_json("types")["exact"] and types()["Note"]["live_bytes"] > 0
+    assert holders()["global notes"]["retained_objects"] == 5000
+
+
 def test_damaged_types_are_refused_or_read(toy):
     whole = records(toy)
 
