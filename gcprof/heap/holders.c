@@ -12,8 +12,6 @@
 
 enum {
     STACKS_PER_MAP = 1024,
-    /* A switch of context leaves the callee-saved registers just below where it returns to. */
-    SAVED_REGISTER_BYTES = 256,
 };
 
 struct named_stack {
@@ -117,18 +115,6 @@ bool holders_begin_stack(uintptr_t end)
     root.has_frames = write_frames(&stack->parked);
     output_begin_root(&root);
     return true;
-}
-
-void holders_each_other_stack(void (*write)(const struct root_range *range))
-{
-    for (size_t i = 0; i < holders.stacks.capacity; i++) {
-        const struct named_stack *stack = (const void *)holders.stacks.entries[i].value;
-        if (stack && !stack->is_written)
-            write(&(struct root_range){
-                .start = round_up(stack->parked.sp - SAVED_REGISTER_BYTES, sizeof(uintptr_t)),
-                .end = stack->parked.stack_end,
-                .kind = ROOT_STACK});
-    }
 }
 
 static void ask_for_name(const struct rtprof_object *object)

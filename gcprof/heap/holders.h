@@ -11,7 +11,5 @@ void holders_describe(const struct heap_index *index);
 void holders_begin_slots(const struct rtprof_holder *holder);
 /* If a plugin named the stack that ends at `end`, begins its root and returns true. */
 bool holders_begin_stack(uintptr_t end);
-/* For when the collector does not show its roots: the named stacks that were not begun yet. */
-void holders_each_other_stack(void (*write)(const struct root_range *range));
 
 #endif

@@ -109,8 +109,6 @@ void root_scan(const struct heap_index *index, const struct roots *roots)
 {
     for (size_t i = 0; i < roots->count; i++)
         write_range(&roots->ranges[i]);
-    if (roots->gaps)
-        holders_each_other_stack(write_range);
     write_uncollectable(index);
     write_collector_data(index, roots, child_map(index->objects / 8 + 1));
 }
