@@ -182,8 +182,8 @@ struct rtprof_object {
 /* The heap object that `address` points at or into, all of which may be read. It makes no system
  * call. A snapshot knows only live objects; elsewhere a free one may be found. */
 bool rtprof_object_find(const void *address, struct rtprof_object *object);
-/* A copy that lasts, as for `object_type` to return. Equal texts give the same one. It is cut at
- * 255 bytes. NULL when there is no more room. */
+/* A copy that never changes, as what `object_type` returns must not. Equal texts give the same one.
+ * It is cut at 255 bytes. NULL when there is no more room. */
 const char *rtprof_keep_text(const char *text);
 
 /* What keeps objects alive, in the language's words: {"special variable", "*LOG*"}. The texts are
@@ -197,7 +197,8 @@ struct rtprof_holder {
 /* Calls `visit` for each live object, by address. */
 void rtprof_heap_each(void (*visit)(const struct rtprof_object *object));
 /* For an object whose owner knows best what it is, such as the storage of an array. The first type
- * given counts, and `object_type` is not asked. */
+ * given counts, and `object_type` is not asked. Reports call an object whose type is NULL the data
+ * of the typed one that holds it. */
 void rtprof_heap_set_type(const void *object, const char *type);
 /* The pointer in the word at `slot` is the holder's, rather than that of the object or the root in
  * which it lies. The first holder given counts. */
