@@ -3,18 +3,20 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "symbols/languages/ecl_names.h"
 
-static uint64_t hash_more(uint64_t hash, const char *text, const char *ends)
+static uint64_t hash_more(uint64_t hash, const char *text, size_t length)
 {
-    for (size_t i = 0, length = text ? strcspn(text, ends) : 0; i < length; i++)
+    for (size_t i = 0; i < length; i++)
         hash = mix_bits(hash + (unsigned char)text[i]);
     return hash;
 }
 
-/* Without GCC's suffixes, as in ".part.0". Several files of a module may each have an L1main. */
+/* Several files of a module may each have an L1main. */
 static uint64_t key_of(const struct source_line *line)
 {
-    return hash_more(hash_more(1, line->function, "."), line->unit, "") | 1;
+    uint64_t hash = hash_more(1, line->function, ecl_stem_length(line->function));
+    return hash_more(hash, line->unit, line->unit ? strlen(line->unit) : 0) | 1;
 }
 
 static bool has_symbol(const struct source_line *line)
@@ -46,10 +48,12 @@ bool given_names_apply(const struct given_names *given, const struct catalog *ca
 {
     uint32_t place = 0;
     for (size_t i = 0; i < count && (given->by_symbol.count || given->unnamed.count); i++) {
+        uint32_t inner = place;
         place = place_of(given, &lines[i], address);
         if (!place)
             continue;
         lines[i] = catalog_function_at(catalog, place);
+        lines[i].roles |= place == inner ? ROLE_PLUMBING : 0; /* its wrapper, or its own part */
         lines[i].file = lines[i].function_file;
         lines[i].line = lines[i].function_line;
     }

@@ -34,14 +34,23 @@ static const char *compiled_name(const char *name)
     return number > name && rest > number && *rest ? rest : NULL;
 }
 
+size_t ecl_stem_length(const char *name)
+{
+    const size_t length = strcspn(name, "."), suffix = strlen("_va");
+    bool is_wrapper = compiled_name(name) && strncmp(name + length - suffix, "_va", suffix) == 0;
+    return is_wrapper ? length - suffix : length;
+}
+
 /* A "_" at either end stood for something other than a dash, and stays. So does a pair, which is
- * the "::" after a package. GCC's suffixes, as in ".part.0", go. */
-static const char *lisp_name(struct rule_text *room, const char *package, const char *mangled)
+ * the "::" after a package. */
+static const char *lisp_name(struct rule_text *room, const char *package, const char *symbol,
+ const char *mangled)
 {
     static const char letters[] = "AEGLMNPX"; /* in ECL's own names, as in cl_GE */
     static const char signs[] = "&=><-/+*";
     char *name = room->text;
-    snprintf(name, sizeof room->text, "%s%.*s", package, (int)strcspn(mangled, "."), mangled);
+    int length = (int)(symbol + ecl_stem_length(symbol) - mangled);
+    snprintf(name, sizeof room->text, "%s%.*s", package, length, mangled);
     for (size_t i = 0; name[i]; i++) {
         const char *letter = strchr(letters, name[i]);
         if (letter)
@@ -56,10 +65,11 @@ static void rename_line(const char *module_path, struct source_line *line, struc
 {
     const char *name = line->function;
     const char *compiled = compiled_name(name);
+    line->roles |= is_libecl(module_path) ? ROLE_LIBRARY : 0; /* wherever it is installed */
     if (compiled) {
         /* The debug information has lines of a C file that ECL has deleted. */
         *line = (struct source_line){
-            .function = lisp_name(room, "", compiled + (starts_with(compiled, "__") ? 2 : 0)),
+            .function = lisp_name(room, "", name, compiled + (starts_with(compiled, "__") ? 2 : 0)),
             .unit = starts_with(name, "LC") ? name : NULL, /* local ones may share a name */
             .function_file = module_path,
             .file = module_path,
@@ -69,7 +79,7 @@ static void rename_line(const char *module_path, struct source_line *line, struc
                                           (line->roles & ROLE_UNNAMED))) {
         line->roles |= ROLE_PLUMBING;
     } else if (is_libecl(module_path) && (starts_with(name, "cl_") || starts_with(name, "si_"))) {
-        line->function = lisp_name(room, name[0] == 's' ? "si:" : "", name + strlen("cl_"));
+        line->function = lisp_name(room, name[0] == 's' ? "si:" : "", name, name + strlen("cl_"));
         line->roles |= ROLE_LANGUAGE;
     }
 }

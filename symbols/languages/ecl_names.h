@@ -7,4 +7,8 @@
 
 extern const struct naming_rule ecl_naming;
 
+/* How much of a C name is the function's own: not GCC's suffixes, as in ".part.0", nor the "_va" of
+ * the wrapper through which ECL 26 enters it. */
+size_t ecl_stem_length(const char *name);
+
 #endif

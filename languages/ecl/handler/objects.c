@@ -73,7 +73,7 @@ static bool is_vector(cl_type type)
 static bool has_data_inside(const struct rtprof_object *object, cl_type type)
 {
     cl_object self = (cl_object)object->start;
-    const void *data = type == t_bignum  ? (const void *)self->big.big_num->_mp_d
+    const void *data = type == t_bignum  ? (const void *)ECL_BIGNUM_LIMBS(self)
                        : is_vector(type) ? (const void *)self->vector.self.t
                                          : NULL;
     return (uintptr_t)data - (uintptr_t)self <= object->size;
