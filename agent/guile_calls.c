@@ -1,10 +1,11 @@
-/* The agent's share in counting Guile's calls. It uses no Guile header and links no libguile. */
+/* The agent's share in the (rtprof) module. It uses no Guile header and links no libguile. */
 #include "agent/guile_calls.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <string.h>
 
+#include "runtime/context/texts.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/send.h"
 #include "runtime/hooks/dynamic.h"
@@ -48,6 +49,15 @@ void rtprof_scheme_unmute(struct before_mute before)
         thread_self->meters.allocated_bytes = before.allocated_bytes;
     for (int slot = 0; thread_self && slot < RECORDING_SLOTS; slot++)
         thread_self->in[slot].is_muted = before.muted_slots >> slot & 1;
+}
+
+uint64_t rtprof_scheme_annotation(const char *name)
+{
+    if (!*name || text_is_too_long(name))
+        return 0;
+    uint32_t id = context_define_name(name, ROOM_USUAL);
+    id = id ? id : context_define_name(OVERFLOW_TEXT, ROOM_RESERVE);
+    return id ? FRAME(FRAME_NAMED, id) : 0;
 }
 
 static void *open_extension(void)

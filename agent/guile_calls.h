@@ -22,6 +22,9 @@ struct before_mute {
 EXPORTED struct before_mute rtprof_scheme_mute(void);
 EXPORTED void rtprof_scheme_unmute(struct before_mute before);
 
+/* The frame of an annotation, or 0 when the name is refused. */
+EXPORTED uint64_t rtprof_scheme_annotation(const char *name);
+
 /* The extension's, for the agent to call under `rt-record --calls`. */
 EXPORTED void rtprof_scheme_count_script(void);
 

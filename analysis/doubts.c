@@ -192,12 +192,24 @@ static bool doubt_symbols(struct profile *profile, enum doubt_scope scope)
             doubt_symbols_of(profile, MEASURE_ALLOCATED));
 }
 
+static bool doubt_compiling(struct profile *profile)
+{
+    double time_ns = measure_compiling(profile, &profile->measures[MEASURE_CPU]);
+    double bytes = measure_compiling(profile, &profile->measures[MEASURE_ALLOCATED]);
+    return !(time_ns + bytes) ||
+           profile_warn(
+               profile,
+               "Guile first compiled changed files, which took %s and allocated %s. The "
+               "totals include that [auto-compilation]; the first screen's rankings do not.",
+               format_duration(time_ns).text, format_bytes(bytes).text);
+}
+
 bool profile_add_doubts(struct profile *profile, enum doubt_scope scope)
 {
     bool skips_time = scope == DOUBTS_OF_MEMORY, skips_memory = scope == DOUBTS_OF_TIME;
-    bool ok = doubt_ending(profile) && doubt_losses(profile) && doubt_collector(profile) &&
-              (skips_time || doubt_rate(profile)) && doubt_stacks(profile) &&
-              (skips_time || doubt_cpu_total(profile)) &&
+    bool ok = doubt_ending(profile) && doubt_losses(profile) && doubt_compiling(profile) &&
+              doubt_collector(profile) && (skips_time || doubt_rate(profile)) &&
+              doubt_stacks(profile) && (skips_time || doubt_cpu_total(profile)) &&
               (skips_memory || doubt_allocation(profile)) && doubt_symbols(profile, scope);
     CALL_PARTS(ok, part_loaders, add_doubts, profile);
     return ok;

@@ -15,6 +15,7 @@
 #include "runtime/handler/sample.h"
 #include "runtime/hooks/rescan.h"
 #include "runtime/plugins/handler/object_types.h"
+#include "runtime/plugins/handler/walk.h"
 #include "runtime/process/loader_hooks.h"
 #include "runtime/process/threads.h"
 
@@ -171,8 +172,12 @@ static void on_event(GC_EventType event)
         loader_hold_unloading();
     else if (event == GC_EVENT_PRE_START_WORLD || event == GC_EVENT_END)
         loader_allow_unloading();
-    if (event == GC_EVENT_MARK_END && agent_is_running())
+    if (event == GC_EVENT_MARK_START && agent_is_running())
+        plugins_before_marking();
+    if (event == GC_EVENT_MARK_END && agent_is_running()) {
         plugins_settle_types();
+        plugins_after_marking();
+    }
     roots_on_event(event);
     heap_on_event(event);
     follow(event);

@@ -213,6 +213,45 @@ int rtprof_stacks(const struct rtprof_profile *profile,
     return status;
 }
 
+static void add_row_at(const struct rtprof_profile *profile, const struct weight *row,
+                       const bool *is_its_line, struct rtprof_function *sum)
+{
+    struct frame_walk walk = frame_walk_start(&profile->profile, profile->table.style, row->stack);
+    const struct line *leaf = frame_walk_next(&walk), *line = leaf;
+    while (line && !is_its_line[line - profile->profile.lines.items])
+        line = frame_walk_next(&walk);
+    if (!line)
+        return;
+    const struct rtprof_function *shared = &profile->functions[line->function];
+    sum->name = shared->name;
+    sum->file = shared->file;
+    sum->line = shared->line;
+    sum->calls = shared->calls;
+    sum->cumulative_samples += row->samples;
+    sum->cumulative += row->value * profile->unit;
+    if (line == leaf) {
+        sum->self_samples += row->samples;
+        sum->self += row->value * profile->unit;
+        sum->percent += row->value ? 100 * row->value / profile->table.measure->total : 0;
+    }
+}
+
+int rtprof_binding_function_at(const struct rtprof_profile *profile, uint64_t address,
+                               struct rtprof_function *function)
+{
+    bool *is_its_line = calloc(profile->profile.lines.count + 1, sizeof *is_its_line);
+    if (!is_its_line)
+        return API_NO_MEMORY();
+    ARRAY_EACH(location, &profile->profile.locations)
+        if (!location->module && location->address == address)
+            is_its_line[location->first_line] = true;
+    *function = (struct rtprof_function){0};
+    ARRAY_EACH(row, &profile->table.measure->rows)
+        add_row_at(profile, row, is_its_line, function);
+    free(is_its_line);
+    return RTPROF_OK;
+}
+
 int rtprof_binding_stacks(const struct rtprof_profile *profile,
                           void (*visit)(const struct binding_frame *frames, size_t depth,
                                         uint64_t samples, void *state),

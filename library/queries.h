@@ -11,6 +11,11 @@
 EXPORTED int rtprof_binding_open_so_far(enum rtprof_measure measure,
                                         struct rtprof_profile **profile);
 
+/* The figures of the registered code that starts at `address`, without those of any other that has
+ * the same name, file and line. It has no samples if the profile has none. */
+EXPORTED int rtprof_binding_function_at(const struct rtprof_profile *profile, uint64_t address,
+                                        struct rtprof_function *function);
+
 struct binding_frame {
     const struct rtprof_function *function;
     int line; /* the one being run, or 0 */

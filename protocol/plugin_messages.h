@@ -12,6 +12,7 @@ enum {
     MESSAGE_IMAGE_PART,
     MESSAGE_IMAGE,
     MESSAGE_OBJECT_TYPE,
+    MESSAGE_CODE_NAMED,
 };
 
 enum {
@@ -46,6 +47,11 @@ struct image_message {
     uint64_t serial;
     uint64_t start;
     /* then the beginnings of the library's file names, one a line */
+};
+
+struct code_named_message {
+    uint64_t address; /* in an image */
+    /* then the name */
 };
 
 struct object_type_message {

@@ -17,6 +17,7 @@ struct position {
 struct image_function {
     Dwarf_Addr start, end;
     const char *name;  /* NULL for an anonymous one */
+    char *given_name;  /* by its runtime, to an anonymous one */
     Dwarf_Lines *rows; /* of its unit */
     size_t row_count;
     struct position position;
@@ -53,6 +54,8 @@ void code_image_free(struct code_image *image)
         return;
     dwarf_end(image->dwarf);
     elf_end(image->elf);
+    ARRAY_EACH(function, &image->functions)
+        free(function->given_name);
     ARRAY_FREE(&image->functions);
     free(image->library_files);
     free(image->bytes);
@@ -179,16 +182,32 @@ static const char *name_anonymous(const struct image_function *function,
     return name->text;
 }
 
-bool code_image_find(struct code_image *image, uint64_t offset, struct source_line *line,
-                     struct anonymous_name *anonymous)
+static struct image_function *function_at(struct code_image *image, uint64_t offset)
 {
     if (!image->was_read)
         read_functions(image);
     size_t index;
     PARTITION_POINT(index, image->functions.count, image->functions.items[index].start <= offset);
-    if (!index || offset >= image->functions.items[index - 1].end)
+    return index && offset < image->functions.items[index - 1].end
+               ? &image->functions.items[index - 1]
+               : NULL;
+}
+
+bool code_image_name(struct code_image *image, uint64_t offset, const char *name)
+{
+    struct image_function *function = function_at(image, offset);
+    if (!function || function->name)
+        return true;
+    function->name = function->given_name = strdup(name);
+    return function->name != NULL;
+}
+
+bool code_image_find(struct code_image *image, uint64_t offset, struct source_line *line,
+                     struct anonymous_name *anonymous)
+{
+    const struct image_function *function = function_at(image, offset);
+    if (!function)
         return false;
-    const struct image_function *function = &image->functions.items[index - 1];
     struct position start = function->position, here = position_at(function, offset);
     bool is_library =
         start.file ? is_library_file(start.file, image->library_files) : !function->name;
@@ -197,6 +216,7 @@ bool code_image_find(struct code_image *image, uint64_t offset, struct source_li
                                  .function_file = start.file,
                                  .function_line = start.line,
                                  .roles = ROLE_LANGUAGE | (is_library ? ROLE_LIBRARY : 0),
+                                 .function_address = function->start,
                                  .file = here.file,
                                  .line = here.line};
     return true;

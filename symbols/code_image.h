@@ -21,12 +21,16 @@ bool code_image_put(struct code_image *image, size_t offset, const void *bytes, 
 /* Returns the image's size, or 0 when memory ran out. */
 size_t code_image_finish(struct code_image *image, const char *library_files);
 
+/* Names the function at `offset`, if that is anonymous. False when memory ran out. */
+bool code_image_name(struct code_image *image, uint64_t offset, const char *name);
+
 /* Room for the name of an anonymous function. */
 struct anonymous_name {
     char text[300];
 };
 
-/* False when no function is at that offset. The text is the image's, or lies in `anonymous`. */
+/* False when no function is at that offset. The text is the image's, or lies in `anonymous`. The
+ * function's address is an offset too. */
 bool code_image_find(struct code_image *image, uint64_t offset, struct source_line *line,
                      struct anonymous_name *anonymous);
 

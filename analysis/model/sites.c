@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "symbols/languages/crystal_names.h"
+#include "symbols/languages/guile_compiling.h"
 
 static const struct function *function_of(const struct profile *profile, const struct line *line)
 {
@@ -131,6 +132,21 @@ bool stack_is_in_collector(const struct profile *profile, uint32_t stack)
             return false;
     }
     return false;
+}
+
+bool stack_is_compiling(const struct profile *profile, uint32_t stack)
+{
+    const struct function *leaf =
+        function_of(profile, location_outermost(profile, profile->stacks.items[stack].location));
+    return (leaf->roles & ROLE_MARKER) && strcmp(leaf->full_name, AUTO_COMPILATION) == 0;
+}
+
+double measure_compiling(const struct profile *profile, const struct measure *measure)
+{
+    double sum = 0;
+    ARRAY_EACH(row, &measure->rows)
+        sum += stack_is_compiling(profile, row->stack) ? row->value : 0;
+    return sum;
 }
 
 struct site allocation_site(const struct profile *profile, uint32_t stack)

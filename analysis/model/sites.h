@@ -31,6 +31,9 @@ bool function_is_startup(const struct function *function);
 bool is_own_code(const struct profile *profile, const struct line *line);
 /* Whether a sample of time was taken in the collector, or in the C library on its behalf. */
 bool stack_is_in_collector(const struct profile *profile, uint32_t stack);
+/* Guile compiles a changed file on its first run, which says nothing about the program. */
+bool stack_is_compiling(const struct profile *profile, uint32_t stack);
+double measure_compiling(const struct profile *profile, const struct measure *measure);
 
 struct site_bytes {
     struct site site;

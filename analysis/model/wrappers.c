@@ -56,7 +56,7 @@ static void note_callee(struct survey *survey, const struct stack_node *node)
     uint32_t location = profile->stacks.items[node->parent].location;
     uint32_t callee = location_outermost(profile, node->location)->function;
     uint32_t *known = &survey->callees[location];
-    if (profile->locations.items[location].address)
+    if (profile->locations.items[location].module)
         *known = !*known || *known == callee ? callee : SEVERAL_CALLEES;
 }
 
@@ -110,6 +110,11 @@ bool is_named_as_allocator(const struct function *function)
 static enum wrapping judge(const struct function *function, struct traffic traffic)
 {
     if (!traffic.ways)
+        return WRAPS_NOTHING;
+    /* Interpreted code without lines seems to have one way to each callee, however many it has. */
+    bool hides_ways =
+        (function->roles & (ROLE_LANGUAGE | ROLE_LIBRARY)) == ROLE_LANGUAGE && !function->line;
+    if (hides_ways && !is_named_as_allocator(function))
         return WRAPS_NOTHING;
     if (traffic.callers > traffic.ways || is_named_as_allocator(function))
         return WRAPS_ALLOCATOR;

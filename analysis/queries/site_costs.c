@@ -53,6 +53,8 @@ static bool sum_by_site(site_costs *sites, const struct profile *profile, enum m
     struct map places = {0};
     bool ok = true;
     ARRAY_EACH(row, &measure->rows) {
+        if (stack_is_compiling(profile, row->stack))
+            continue;
         bool is_growing = measure_is_live(kind) && live_stack_is_growing(profile, kind, row->stack);
         bool is_waiting = profile->contexts.items[row->context].flags & CONTEXT_BLOCKED;
         struct site_cost cost = {.site = site_charged(profile, kind, native, row->stack),
@@ -103,7 +105,8 @@ bool site_costs_build(site_costs *sites, const struct profile *profile, enum mea
         kind == MEASURE_WALL ? &threads.working : &profile->measures[kind];
     bool ok = (kind != MEASURE_WALL || wall_threads_build(&threads, profile)) &&
               sum_by_site(sites, profile, kind, measure, native) &&
-              (native || fold_lesser_callees(sites, profile, measure->total));
+              (native || fold_lesser_callees(sites, profile,
+                                             measure->total - measure_compiling(profile, measure)));
     wall_threads_free(&threads);
     ARRAY_SORT(sites, compare_sites);
     return ok;

@@ -67,6 +67,8 @@ bool rtprof_code_remove(const void *start);
  * Its debug sections are copied. Functions whose source file begins with one of `library_files`
  * (one a line; may be NULL) are RTPROF_ROLE_LIBRARY. */
 bool rtprof_code_add_image(const void *image, size_t size, const char *library_files);
+/* Names the anonymous function at `address` in such an image from now on. It keeps its lines. */
+bool rtprof_code_name(const void *address, const char *name);
 /* For a language that compiles to C: shows the function at `start`, in a loaded module, as the
  * frame `name` from now on, wherever it was inlined too. `size` serves if it has no symbol. */
 bool rtprof_name_native(const void *start, size_t size, rtprof_frame name);
@@ -155,6 +157,13 @@ struct rtprof_plugin {
     /* Runs once in the child that takes a heap snapshot, before `object_type` is asked. Only here
      * may the rtprof_heap_ functions below be called. */
     void (*describe_heap)(void);
+    /* The last recording has stopped. Not called at exit, or in a forked child. */
+    void (*stop)(void);
+    /* While a recording runs and the collector has stopped the world. The first comes for each
+     * thread, with what `walk` gets, before the runtime's mark procedures may clear dead words of
+     * its stack. At the second, whatever is not marked is about to be freed. */
+    void (*before_marking)(pthread_t thread, uintptr_t *thread_state);
+    void (*after_marking)(void);
 };
 
 /* Adds a plugin for good; the struct is copied. False when it has no name, or there are

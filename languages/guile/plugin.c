@@ -5,9 +5,12 @@
 
 #include "languages/guile/handler/holders.h"
 #include "languages/guile/handler/jit.h"
+#include "languages/guile/handler/naming.h"
 #include "languages/guile/handler/objects.h"
+#include "languages/guile/handler/search.h"
 #include "languages/guile/handler/stack.h"
 #include "languages/guile/handler/state.h"
+#include "languages/guile/handler/wiped.h"
 
 static struct range module_range(void *address)
 {
@@ -50,9 +53,13 @@ static bool find_guile(void)
     guile.library = module_range(call_n);
     guile.collector = module_range(rtprof_find_symbol("GC_call_with_alloc_lock"));
     guile.subr_name = rtprof_find_symbol("scm_subr_name");
+    guile.hash_address = rtprof_find_symbol("scm_ihashq");
+    guile.is_marked = rtprof_find_symbol("GC_is_marked");
+    guile.module_tag = rtprof_find_symbol("scm_module_tag");
     dl_iterate_phdr(read_segments, NULL);
     /* A handler may read the library at any time, so the program must not unload it. */
-    return (guile.subr_name || SCM_MAJOR_VERSION < 3) && guile.tls_words &&
+    return (guile.subr_name || SCM_MAJOR_VERSION < 3) && guile.hash_address && guile.is_marked &&
+           guile.module_tag && guile.tls_words &&
            dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
@@ -70,10 +77,13 @@ const char *rtprof_plugin_init(void)
     }
     void *tables = mmap(NULL, sizeof *guile.tables, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    guile.tables = tables == MAP_FAILED ? NULL : tables;
+    guile.tables = tables == MAP_FAILED || !owners_prepare() || !search_prepare() ? NULL : tables;
     const struct rtprof_plugin plugin = {.size = sizeof plugin,
                                          .name = "guile",
-                                         .start = guile_start,
+                                         .start = naming_start,
+                                         .stop = wiped_forget,
+                                         .before_marking = guile_before_marking,
+                                         .after_marking = owners_forget_unmarked,
                                          .walk = guile_walk,
                                          .walk_root_end = guile_walk_root_end,
                                          .step = guile_step,

@@ -105,6 +105,19 @@ static bool add_image(struct image *image, struct host_state *state, const struc
     return true;
 }
 
+static bool name_code(struct image *image, struct host_state *state, const struct message *message)
+{
+    const struct code_named_message *head = (const void *)message->body;
+    const struct code_range *range = code_table_find(&state->code, head->address);
+    if (!range || !range->image)
+        return true;
+    catalog_check(
+        &image->recorder->catalog,
+        code_image_name(range->image, head->address - range->start, (const char *)(head + 1)));
+    note_code_changed(image, state);
+    return true;
+}
+
 static bool on_message(struct image *image, const struct message *message)
 {
     static const struct {
@@ -117,6 +130,7 @@ static bool on_message(struct image *image, const struct message *message)
         {MESSAGE_CODE_MOVED, sizeof(struct code_moved_message), move_code},
         {MESSAGE_IMAGE_PART, sizeof(struct image_part_message), add_part},
         {MESSAGE_IMAGE, sizeof(struct image_message), add_image},
+        {MESSAGE_CODE_NAMED, sizeof(struct code_named_message), name_code},
     };
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (message->type == handlers[i].type && message->size >= handlers[i].least_size)
@@ -146,8 +160,12 @@ static uint32_t name_frame(struct image *image, uint64_t frame)
     struct source_line line;
     struct anonymous_name anonymous;
     if (range && range->image &&
-        code_image_find(range->image, address - range->start, &line, &anonymous))
-        return catalog_place(&image->recorder->catalog, 0, 0, &line, 1);
+        code_image_find(range->image, address - range->start, &line, &anonymous)) {
+        /* Where its code starts tells a function from its namesakes. */
+        uint64_t start = range->start + line.function_address;
+        line.function_address = 0;
+        return catalog_place(&image->recorder->catalog, 0, start, &line, 1);
+    }
     return range ? range->place : 0;
 }
 

@@ -18,6 +18,8 @@ struct mapping;
 struct stack_step {
     uint64_t frame;
     uint32_t stack;
+    uint32_t outer_stack; /* without the frame for Guile's compiler, if that is its leaf */
+    uint8_t compiling;    /* enum compiling */
 };
 
 struct image_thread {

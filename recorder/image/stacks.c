@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "recorder/image/frames.h"
+#include "symbols/languages/guile_compiling.h"
 
 static struct source_line function_of(struct image *image, uint64_t frame)
 {
@@ -40,13 +41,30 @@ static uint32_t stack_reached(const struct descent *descent)
     return descent->next > descent->first ? descent->next[-1].stack : 0;
 }
 
+static struct stack_step take_step(struct image *image, struct stack_step from, uint64_t frame)
+{
+    static const struct source_line compiler = {.function = AUTO_COMPILATION, .roles = ROLE_MARKER};
+    struct catalog *catalog = &image->recorder->catalog;
+    uint32_t place = image_place(image, frame);
+    struct stack_step step = {frame, from.stack, from.outer_stack, from.compiling};
+    if (image_frame_has_roles(image, frame, ROLE_LANGUAGE)) {
+        struct source_line function = catalog_function_at(catalog, place);
+        step.compiling = (uint8_t)compiling_after(from.compiling, &function);
+    }
+    if (step.compiling < COMPILING)
+        step.stack = step.outer_stack = catalog_write_stack(catalog, from.outer_stack, place);
+    else if (from.compiling < COMPILING)
+        step.stack =
+            catalog_write_stack(catalog, from.stack, catalog_place(catalog, 0, 0, &compiler, 1));
+    return step;
+}
+
 static inline void descend(struct descent *descent, uint64_t frame)
 {
     if (descent->next >= descent->shared_end || descent->next->frame != frame) {
-        struct image *image = descent->image;
-        uint32_t stack = catalog_write_stack(&image->recorder->catalog, stack_reached(descent),
-                                             image_place(image, frame));
-        *descent->next = (struct stack_step){frame, stack};
+        bool is_root = descent->next == descent->first;
+        *descent->next =
+            take_step(descent->image, is_root ? (struct stack_step){0} : descent->next[-1], frame);
         descent->shared_end = descent->first;
     }
     descent->next++;

@@ -139,7 +139,8 @@ static bool print_sites(const struct report *report, const char *title, enum mea
 {
     site_costs sites = {0};
     bool ok = site_costs_build(&sites, report->profile, kind, report->options->native);
-    double total = report->profile->measures[kind].total;
+    const struct measure *measure = &report->profile->measures[kind];
+    double total = measure->total - measure_compiling(report->profile, measure);
     if (kind == MEASURE_WALL && total > 0) {
         ok = ok && print_wall_heading(report, title, &total);
         title = "";

@@ -22,13 +22,15 @@ enum {
 };
 
 static struct {
-    const char *symbol; /* that gives the runtime away */
+    const char *symbol;    /* that gives the runtime away */
     const char *companion; /* if there must be a second one */
+    const char *unless;    /* one of the releases that another row serves */
     const char *file;
     bool is_shown; /* since `walk` needs the plugin's own frames */
     _Atomic bool was_tried;
 } runtimes[] = {
-    {.symbol = "scm_with_guile", .file = "guile.so"},
+    {.symbol = "scm_with_guile", .unless = "scm_vm_apply_hook", .file = "guile.so"},
+    {.symbol = "scm_vm_apply_hook", .file = "guile-2.2.so"},
     {.symbol = "cl_boot", .file = "ecl.so"},
     {.symbol = "_fiber_get_stack_top", .file = "crystal.so"},
     /* A stripped Nix exports nothing, so its plugin looks at any C++ with the collector. */
@@ -126,7 +128,7 @@ void plugins_load(void)
     if (!atomic_flag_test_and_set(&has_read_variable))
         load_named_by_user();
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (dynamic_find_anywhere(runtimes[i].symbol) &&
+        if (dynamic_find_anywhere(runtimes[i].symbol) && !rtprof_find_symbol(runtimes[i].unless) &&
             (!runtimes[i].companion || dynamic_find_anywhere(runtimes[i].companion)) &&
             !atomic_exchange(&runtimes[i].was_tried, true))
             load_own(runtimes[i].file, runtimes[i].is_shown);
@@ -148,6 +150,13 @@ static void start(struct recording *recording)
             plugins[i]->start();
 }
 
+static void detach(void)
+{
+    EACH_PLUGIN(i)
+        if (plugins[i]->stop)
+            plugins[i]->stop();
+}
+
 static void thread_stop(struct recording *recording, struct thread *thread)
 {
     (void)recording;
@@ -156,6 +165,7 @@ static void thread_stop(struct recording *recording, struct thread *thread)
 
 const struct probe plugin_probe = {.slot = &plugin_slot,
                                    .attach = plugins_forget_untyped,
+                                   .detach = detach,
                                    .start = start,
                                    .thread_stop = thread_stop,
                                    .forked = plugins_forget_untyped,

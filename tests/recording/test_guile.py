@@ -45,7 +45,6 @@ def has_run(stacks, *names):
 def test_procedures_have_their_name_file_and_line(shop):
     table = report("cpu", "--top", "500", shop)
     assert "shop.scm:13:make-records" in table and "shop.scm:22:médiane" in table
-    assert "eval.scm" not in " ".join(report_json(shop)["warnings"])
 
 
 def test_a_stack_runs_from_scheme_through_c_and_back(shop):
@@ -117,12 +116,6 @@ def test_the_default_ring_loses_nothing_of_deep_stacks_in_several_threads(compil
 def test_a_blocked_thread_has_its_scheme_frames(compiled):
     record("--wall", *program(compiled("waiting"), "(main)"))
     assert has_run(folded("wall"), "wait-a-while", "usleep")
-
-
-def test_interpreted_code_is_reported_with_the_remedy():
-    record(*GUILE, "-l", HOSTS / "languages" / "split.scm", "-c", "(main 500)")
-    assert any("interpreted" in text and "guild compile" in text
-               for text in report_json()["warnings"])
 
 
 def test_an_auto_compiled_script_has_its_procedures_on_the_first_run_and_the_next(tmp_path):

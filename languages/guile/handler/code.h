@@ -17,6 +17,7 @@ enum {
 rtprof_frame guile_frame_at(uintptr_t address);
 /* Whether it lies in a compiled file that has been seen before. */
 bool guile_is_known_bytecode(uintptr_t address);
+bool guile_is_library_code(uintptr_t address);
 bool guile_is_evaluator(uintptr_t address);
 
 #endif

@@ -6,8 +6,10 @@
 #include "languages/guile/handler/state.h"
 
 struct guile_stack {
-    const union scm_vm_stack_element *bottom, *end; /* the end is the root or the cut */
-    bool may_be_unmapped;                           /* by its own thread, just now */
+    const struct scm_vm *vm;
+    const union scm_vm_stack_element *bottom, *top;
+    const union scm_vm_stack_element *end; /* the top, or the cut */
+    bool may_be_unmapped;                  /* by its own thread, just now */
 };
 
 /* Both add frames to the walk, leave in its `runners` how many returns to C lie before each, and

@@ -9,7 +9,6 @@ enum {
     MAX_STATES = 16384,
     VALUE_SLOTS = 1 << 14,
     MAX_PROBES = 8,
-    FIRST_FREE_VARIABLE = 2, /* the word of a closure */
     MAX_CHAIN = 1024,
     MODULE_WORDS = 12, /* at least; the first field is its table */
     /* A dynamic state: two tables, a flag, and a cache of a cookie and then keys and values. */

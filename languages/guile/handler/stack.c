@@ -4,34 +4,13 @@
 #include "languages/guile/handler/code.h"
 #include "languages/guile/handler/frames.h"
 #include "languages/guile/handler/jit.h"
+#include "languages/guile/handler/naming.h"
 #include "languages/guile/handler/state.h"
+#include "languages/guile/handler/wiped.h"
 
 enum {
     MAX_TLS_WORDS = 16,
-    LEAST_INTERPRETED_SAMPLES = 25,
 };
-
-/* Since the latest recording started. */
-static _Atomic uint64_t samples, interpreted_samples;
-static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-
-void guile_start(void)
-{
-    samples = interpreted_samples = 0;
-    atomic_flag_clear(&has_warned);
-}
-
-/* Every program passes through the evaluator now and then. */
-static void count_sample(bool is_interpreted)
-{
-    uint64_t all = ++samples;
-    uint64_t interpreted = is_interpreted ? ++interpreted_samples : 0;
-    if (interpreted >= LEAST_INTERPRETED_SAMPLES && 4 * interpreted >= all &&
-        !atomic_flag_test_and_set(&has_warned))
-        rtprof_warn("Guile interpreted much of this code, which shows only as eval.scm. To see its "
-                    "procedures, compile it: put it in a file and drop --no-auto-compile, or use "
-                    "guild compile.");
-}
 
 /* libguile's thread-local block, by glibc's vector of them: __tls_get_addr may allocate. */
 static const uintptr_t *tls_block(struct page_check *check, pthread_t thread)
@@ -164,7 +143,9 @@ static bool may_be_unmapped(const struct rtprof_walk *walk, size_t innermost)
 static struct guile_stack stack_of(const struct rtprof_walk *walk, const struct scm_vm *vm,
                                    bool may_be_unmapped)
 {
-    return (struct guile_stack){.bottom = vm->stack_bottom,
+    return (struct guile_stack){.vm = vm,
+                                .bottom = vm->stack_bottom,
+                                .top = vm->stack_top,
                                 .end = vm->stack_top - (walk->cut_mark ? walk->cut_mark - 1 : 0),
                                 .may_be_unmapped = may_be_unmapped};
 }
@@ -201,15 +182,6 @@ static void assign_runners(struct rtprof_walk *walk, size_t entry, long idle_ent
     }
 }
 
-/* Whether the innermost procedure that is not a primitive belongs to the evaluator. */
-static bool is_interpreted(const struct rtprof_walk *walk)
-{
-    for (size_t i = 0; i < walk->count && i < 2; i++)
-        if (guile_is_evaluator(walk->frames[i] - rtprof_frame_at(0)))
-            return true;
-    return false;
-}
-
 void guile_walk(struct rtprof_walk *walk)
 {
     if (walk->root_address)
@@ -222,8 +194,14 @@ void guile_walk(struct rtprof_walk *walk)
     struct guile_stack stack = stack_of(walk, vm, may_be_unmapped(walk, innermost));
     uint32_t stretches = guile_read_frames(walk, &stack, locate(walk, vm, innermost));
     assign_runners(walk, innermost, count_idle_entries(walk, vm, innermost, stretches));
-    if (walk->is_own_thread && walk->count)
-        count_sample(is_interpreted(walk));
+    naming_end_sample(walk->is_own_thread);
+}
+
+void guile_before_marking(pthread_t thread, uintptr_t *thread_state)
+{
+    const struct scm_vm *vm = thread ? find_vm(thread, thread_state) : NULL;
+    if (vm && vm->fp)
+        wiped_note_stack(vm);
 }
 
 /* Stretches whose entries are not among the native frames. */

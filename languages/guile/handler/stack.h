@@ -6,9 +6,9 @@
 
 #include "include/rtprof/plugin.h"
 
-void guile_start(void);
 void guile_walk(struct rtprof_walk *walk);
 void guile_walk_root_end(struct rtprof_walk *walk);
 uintptr_t guile_mark_cut(void);
+void guile_before_marking(pthread_t thread, uintptr_t *thread_state);
 
 #endif

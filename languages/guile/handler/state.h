@@ -11,11 +11,14 @@
 enum {
     GUILE_MEMO_SLOTS = 1 << 13,
     GUILE_MAX_IMAGES = 1 << 14,
+    GUILE_INFERRED_SLOTS = 1 << 9,
+    GUILE_WIPED_SLOTS = 1 << 17,
 };
 
 /* The bytecode of a compiled file. `end` is 0 until the entry is complete. */
 struct guile_image {
     uintptr_t start;
+    bool is_library;
     _Atomic uintptr_t end;
 };
 
@@ -26,6 +29,12 @@ struct guile_tables {
     struct guile_image images[GUILE_MAX_IMAGES];
     _Atomic size_t image_count;
     const struct guile_image *_Atomic evaluator;
+    _Atomic bool has_new_code; /* of the user's, since the methods were last searched */
+    _Atomic uint64_t samples;
+    struct memo inferred[GUILE_INFERRED_SLOTS];
+    struct {
+        struct memo closure, owner;
+    } wiped[GUILE_WIPED_SLOTS];
 };
 
 struct guile {
@@ -33,6 +42,9 @@ struct guile {
     struct range call_n; /* scm_call_n, the one way from C into the VM */
     size_t tls_module, tls_words;
     SCM (*subr_name)(SCM subr); /* NULL in 2.2 */
+    unsigned long (*hash_address)(SCM object, unsigned long limit);
+    int (*is_marked)(const void *object);
+    const scm_t_bits *module_tag; /* 0 until Guile has modules */
     struct guile_tables *tables;
 };
 

@@ -51,6 +51,21 @@ static inline struct value struct_field(struct value value, size_t index)
                     value.is_own_thread);
 }
 
+enum {
+    FIRST_FREE_VARIABLE = 2 /* the word of a procedure, behind its code */
+};
+
+static inline size_t free_variable_count(struct value procedure)
+{
+    size_t count = procedure.tag >> 16;
+    return FIRST_FREE_VARIABLE + count <= procedure.words ? count : 0;
+}
+
+static inline struct value free_variable(struct value procedure, size_t index)
+{
+    return value_field(procedure, FIRST_FREE_VARIABLE + index);
+}
+
 static inline struct value pair_first(struct value pair)
 {
     return value_at(value_is_pair(pair) ? pair.tag : 0, pair.is_own_thread);

@@ -3,6 +3,7 @@
 #define LANGUAGES_GUILE_HANDLER_VERSION_H
 
 #include <libguile.h>
+#include <stdbool.h>
 
 #if SCM_MAJOR_VERSION == 3
 
@@ -14,8 +15,11 @@ enum {
     OP_INSTRUMENT_ENTRY = 1,
     OP_CALL = 3,
     OP_CALL_LABEL = 4,
+    OP_MOV = 20,
     OP_SUBR_CALL = 28,
     OP_ABORT = 33,
+    OP_HANDLE_INTERRUPTS = 39,
+    OP_SCM_REF_IMMEDIATE = 71,
 };
 
 enum {
@@ -37,6 +41,17 @@ static inline uintptr_t jump_buffer_of(const struct scm_vm *vm)
     return (uintptr_t)vm->registers;
 }
 
+static inline bool starts_function(uint32_t word)
+{
+    return word == OP_INSTRUMENT_ENTRY;
+}
+
+/* Which word of its closure the instruction that ends at `last` loads, or 0. */
+static inline size_t closure_word_loaded_by(const uint32_t *last)
+{
+    return (*last & 0xff) == OP_SCM_REF_IMMEDIATE ? *last >> 24 : 0;
+}
+
 #else
 
 #include <libguile/frames.h>
@@ -50,8 +65,12 @@ enum {
     OP_INSTRUMENT_ENTRY = -1, /* there is none */
     OP_CALL = 1,
     OP_CALL_LABEL = 2,
-    OP_SUBR_CALL = 10,
     OP_ABORT = 16,
+    OP_ASSERT_NARGS_GE = 22,
+    OP_ASSERT_NARGS_EE_LOCALS = 29,
+    OP_MOV = 48,
+    OP_FREE_REF = 55,
+    OP_HANDLE_INTERRUPTS = 183,
 };
 
 enum {
@@ -70,6 +89,17 @@ static inline const struct scm_vm *vm_of(const vm_thread *thread)
 static inline uintptr_t jump_buffer_of(const struct scm_vm *vm)
 {
     return (uintptr_t)vm->resumable_prompt_cookie;
+}
+
+/* With a check of a few arguments. */
+static inline bool starts_function(uint32_t word)
+{
+    return (word & 0xf00ff) == OP_ASSERT_NARGS_EE_LOCALS || (word & ~0xf00U) == OP_ASSERT_NARGS_GE;
+}
+
+static inline size_t closure_word_loaded_by(const uint32_t *last)
+{
+    return (last[-1] & 0xff) == OP_FREE_REF && !(*last & 0xff) ? 2 + (*last >> 8) : 0;
 }
 
 #endif

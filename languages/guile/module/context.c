@@ -1,6 +1,8 @@
 #include "languages/guile/module/context.h"
 
+#include "agent/guile_calls.h"
 #include "languages/guile/module/extension.h"
+#include "languages/guile/names.h"
 
 static SCM label_ref(SCM key)
 {
@@ -14,17 +16,9 @@ static SCM label_set(SCM key, SCM value)
     return scm_from_bool(status == RTPROF_OK);
 }
 
-static void *call_annotated(void *thunk)
+static SCM mark_for(SCM name)
 {
-    return SCM_UNPACK_POINTER(scm_call_0(SCM_PACK_POINTER(thunk)));
-}
-
-static SCM annotate(SCM name, SCM thunk)
-{
-    void *result = rtprof_annotate(to_text(name), call_annotated, SCM_UNPACK_POINTER(thunk));
-    /* No tail call: samples find the annotation by its caller. */
-    scm_remember_upto_here_1(name);
-    return SCM_PACK_POINTER(result);
+    return SCM_PACK(annotation_mark(rtprof_scheme_annotation(to_text(name))));
 }
 
 void define_context_primitives(void)
@@ -33,5 +27,5 @@ void define_context_primitives(void)
     scm_c_define("MAX-LABEL-BYTES", scm_from_int(RTPROF_MAX_LABEL_BYTES));
     DEFINE_PRIMITIVE("label-ref", 1, label_ref);
     DEFINE_PRIMITIVE("label-set!", 2, label_set);
-    DEFINE_PRIMITIVE("annotate", 2, annotate);
+    DEFINE_PRIMITIVE("annotation-mark", 1, mark_for);
 }

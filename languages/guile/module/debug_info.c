@@ -65,6 +65,23 @@ static struct code_description describe_primitive(uintptr_t address)
         .is_primitive = true};
 }
 
+enum guile_naming naming_of(SCM procedure, struct rtprof_procedure *name)
+{
+    __typeof__(&rtprof_guile_name_procedure) ask =
+        rtprof_find_symbol("rtprof_guile_name_procedure");
+    return ask ? ask(SCM_UNPACK(procedure), name) : NAMED_BY_CODE;
+}
+
+/* A method's calls must have the name that its samples have. */
+static const char *name_of(const struct source_line *line, uintptr_t start)
+{
+    static __typeof__(&rtprof_guile_name_method) _Atomic ask;
+    if (!ask)
+        ask = rtprof_find_symbol("rtprof_guile_name_method");
+    const char *method = ask && starts_with(line->function, ANONYMOUS_PREFIX) ? ask(start) : NULL;
+    return method ? method : scm_gc_strdup(line->function, "name");
+}
+
 struct code_description describe_code(uintptr_t address)
 {
     const struct image *image = image_at(address);
@@ -72,7 +89,7 @@ struct code_description describe_code(uintptr_t address)
     struct anonymous_name anonymous;
     if (!image || !code_image_find(image->code, address - image->start, &line, &anonymous))
         return describe_primitive(address);
-    return (struct code_description){.name = scm_gc_strdup(line.function, "name"),
+    return (struct code_description){.name = name_of(&line, image->start + line.function_address),
                                      .file = line.function_file ? line.function_file : "",
                                      .first_line = (int)line.function_line,
                                      .line_file = line.file ? line.file : "",

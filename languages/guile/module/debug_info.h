@@ -4,6 +4,7 @@
 #define LANGUAGES_GUILE_MODULE_DEBUG_INFO_H
 
 #include "languages/guile/module/extension.h"
+#include "languages/guile/names.h"
 
 /* The name is the collector's; the files last for good. */
 struct code_description {
@@ -17,5 +18,7 @@ struct code_description {
 
 void debug_info_prepare(void);
 struct code_description describe_code(uintptr_t address);
+/* Asks the plugin how samples name a procedure. It is loaded when the first recording starts. */
+enum guile_naming naming_of(SCM procedure, struct rtprof_procedure *name);
 
 #endif

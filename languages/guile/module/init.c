@@ -4,15 +4,24 @@
 #include "languages/guile/module/counting.h"
 #include "languages/guile/module/debug_info.h"
 #include "languages/guile/module/extension.h"
+#include "languages/guile/module/procedures.h"
 #include "languages/guile/module/queries.h"
 #include "languages/guile/module/runs.h"
 #include "symbols/code_image.h"
 
-/* The name, file and line under which a profile knows the procedure. */
+/* The name, file and line by which to find the procedure in a profile, or #f if that would find
+ * another's figures. Samples of compiled code are found by its address, which leaves its calls. */
 static SCM identify(SCM procedure)
 {
+    struct rtprof_procedure name;
+    enum guile_naming naming = naming_of(procedure, &name);
+    if (naming == NAMED_ITSELF)
+        return scm_list_3(from_text(name.name), from_text(name.file), scm_from_int(0));
     debug_info_prepare();
-    struct code_description code = describe_code((uintptr_t)SCM_PROGRAM_CODE(procedure));
+    const uint32_t *entry = SCM_PROGRAM_CODE(procedure);
+    struct code_description code = describe_code((uintptr_t)entry);
+    if (naming == NAMED_BY_HOLDER || !(code.is_primitive || was_counted(entry)))
+        return SCM_BOOL_F;
     return scm_list_3(from_text(code.name ? code.name : ""), from_text(code.file),
                       scm_from_int(code.first_line));
 }

@@ -151,9 +151,15 @@ static uint64_t recall(struct id_cache *cache, struct map_entry *recent, const u
     return id;
 }
 
+static struct id_cache callees = {.learn = learn_callee};
+
+bool was_counted(const uint32_t *entry)
+{
+    return look_up(&callees.known, (uintptr_t)entry) != 0;
+}
+
 const struct rtprof_callee *callee_at(const uint32_t *entry)
 {
-    static struct id_cache callees = {.learn = learn_callee};
     static _Thread_local struct map_entry recent[RECENT_COUNT];
     return (const struct rtprof_callee *)recall(&callees, recent, entry);
 }

@@ -15,6 +15,9 @@ const struct rtprof_callee *callee_at(const uint32_t *entry);
 /* 0 for those too, and for primitives. */
 uint32_t line_at(const uint32_t *instruction);
 
+/* Whether `callee_at` has ever been asked about it. */
+bool was_counted(const uint32_t *entry);
+
 /* What a hook puts aside while it runs Scheme code of its own. */
 struct interlude {
     struct before_mute before;

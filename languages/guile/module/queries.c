@@ -62,6 +62,20 @@ static SCM read_functions(const struct rtprof_profile *profile, SCM make)
     return scm_reverse_x(reader.list, SCM_EOL);
 }
 
+/* `wanted` is a procedure, and what makes its entry. */
+static SCM read_compiled_function(const struct rtprof_profile *profile, SCM wanted)
+{
+    struct function_reader reader = {SCM_CDR(wanted), SCM_EOL,
+                                     rtprof_profile_totals(profile)->has_calls};
+    struct rtprof_function function;
+    check(rtprof_binding_function_at(profile, (uintptr_t)SCM_PROGRAM_CODE(SCM_CAR(wanted)),
+                                     &function));
+    if (!function.cumulative_samples)
+        return SCM_BOOL_F;
+    add_function(&function, &reader);
+    return SCM_CAR(reader.list);
+}
+
 struct stack_reader {
     SCM describe, list;
     SCM known; /* descriptions by function and line, as deep stacks repeat few frames often */
@@ -122,6 +136,11 @@ static SCM functions(SCM measure, SCM make)
     return query(measure, read_functions, make);
 }
 
+static SCM compiled_function(SCM measure, SCM wanted)
+{
+    return query(measure, read_compiled_function, wanted);
+}
+
 static SCM stacks(SCM measure, SCM describe)
 {
     return query(measure, read_stacks, describe);
@@ -136,6 +155,7 @@ void define_query_primitives(void)
 {
     DEFINE_PRIMITIVE("totals", 1, totals);
     DEFINE_PRIMITIVE("functions", 2, functions);
+    DEFINE_PRIMITIVE("compiled-function", 2, compiled_function);
     DEFINE_PRIMITIVE("stacks", 2, stacks);
     DEFINE_PRIMITIVE("table", 2, table);
 }

@@ -75,3 +75,4 @@
 (include-from-path "rtprof/running.scm")
 (include-from-path "rtprof/results.scm")
 (include-from-path "rtprof/context.scm")
+(include-from-path "rtprof/repl.scm")

@@ -2,6 +2,7 @@
 
 #include "agent/guile_calls.h"
 #include "languages/guile/module/counting.h"
+#include "languages/guile/module/debug_info.h"
 #include "languages/guile/module/extension.h"
 
 static SCM setting(SCM settings, const char *name)
@@ -47,13 +48,31 @@ struct thunk_run {
     SCM thunk, settings, result;
     SCM is_profiled; /* a variable: whether the active profile is this run's */
     bool was_active, must_begin_to_count;
+    bool has_asked_for_root;
+    rtprof_frame interpreted_root;
 };
+
+/* All interpreted procedures have the evaluator's code, and only the plugin tells them apart. */
+static void cut_at_interpreted(struct thunk_run *run)
+{
+    struct rtprof_procedure name;
+    if (!run->has_asked_for_root) {
+        struct before_mute before = rtprof_scheme_mute();
+        if (naming_of(run->thunk, &name) != NAMED_BY_CODE)
+            run->interpreted_root = rtprof_frame_named(&name);
+        rtprof_scheme_unmute(before);
+    }
+    run->has_asked_for_root = true;
+    rtprof_cut_at(run->interpreted_root);
+}
 
 static void *call_thunk(void *argument)
 {
     struct thunk_run *run = argument;
     bool is_profiled = !run->was_active && rtprof_active();
     SCM_VARIABLE_SET(run->is_profiled, scm_from_bool(is_profiled));
+    if (is_profiled)
+        cut_at_interpreted(run);
     if (is_profiled && run->must_begin_to_count)
         begin_to_count(run->settings);
     run->must_begin_to_count = false;

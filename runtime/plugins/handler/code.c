@@ -156,3 +156,9 @@ bool rtprof_code_add_image(const void *image, size_t size, const char *library_f
            define(MESSAGE_IMAGE, &end, sizeof end, library_files,
                   strnlen(library_files, PART_BYTES));
 }
+
+bool rtprof_code_name(const void *address, const char *name)
+{
+    struct code_named_message head = {(uintptr_t)address};
+    return name && define(MESSAGE_CODE_NAMED, &head, sizeof head, name, strnlen(name, PART_BYTES));
+}

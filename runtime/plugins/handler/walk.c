@@ -63,6 +63,21 @@ static pthread_t handle_of(const struct thread *thread)
     return other_list - (own_list - own);
 }
 
+void plugins_before_marking(void)
+{
+    EACH_PLUGIN(i)
+        if (plugins[i]->before_marking)
+            EACH_THREAD(thread)
+                plugins[i]->before_marking(handle_of(thread), plugin_thread_of(thread)->states[i]);
+}
+
+void plugins_after_marking(void)
+{
+    EACH_PLUGIN(i)
+        if (plugins[i]->after_marking)
+            plugins[i]->after_marking();
+}
+
 /* Leaves out what the plugin got wrong, and frames whose place among the native ones is cut off. */
 static size_t count_usable(const struct rtprof_walk *walk, const struct stack *stack)
 {

@@ -10,5 +10,8 @@ void plugins_decorate(const struct sample *sample, uint32_t max_depth, struct cu
                       struct stack *stack);
 /* The calling thread is about to enter a thunk. */
 void plugins_mark_cut(struct thread *thread);
+/* While the world is stopped. */
+void plugins_before_marking(void);
+void plugins_after_marking(void);
 
 #endif

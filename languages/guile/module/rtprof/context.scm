@@ -31,9 +31,17 @@
     ((_ ((key value) more ...) body ...)
      (call-with-label key value (lambda () (with-rtprof-labels (more ...) body ...))))))
 
+;; Samples find MARK as the first argument of this frame, so it must stay in use during the call.
+;; The assignment keeps the compiler from inlining the frame away.
+(define call-marked #f)
+(set! call-marked
+      (lambda (mark thunk)
+        (call-with-values thunk
+          (lambda results (and mark (apply values results))))))
+
 (define (rtprof-annotate name thunk)
   "Call THUNK with a frame named NAME above it in every stack, and return its values."
-  (%rtprof-annotate (->text name) thunk))
+  (call-marked (%rtprof-annotation-mark (->text name)) thunk))
 
 (define-syntax-rule (with-rtprof-annotation name body ...)
   (rtprof-annotate name (lambda () body ...)))

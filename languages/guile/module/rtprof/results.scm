@@ -1,13 +1,14 @@
-;;; Part of (rtprof): the queries on the latest profile, and its tables.
+;;; Part of (rtprof): the queries on the latest profile, and its tables.  A process has one
+;;; profile, so the STATE that (statprof)'s procedures take is ignored.
 
 (define (total-at index)
   (and=> (%rtprof-totals latest-measure) (lambda (totals) (list-ref totals index))))
 
-(define (statprof-sample-count)
+(define* (statprof-sample-count #:optional state)
   "Return the number of samples in the latest profile."
   (or (total-at 0) 0))
 
-(define (statprof-accumulated-time)
+(define* (statprof-accumulated-time #:optional state)
   "Return the seconds that the latest profile's samples stand for."
   (or (total-at 1) 0.0))
 
@@ -43,14 +44,13 @@
   (refuse-while-active caller)
   (or (%rtprof-functions latest-measure make-call-data) '()))
 
-(define (statprof-fold-call-data proc init)
+(define* (statprof-fold-call-data proc init #:optional state)
   "Fold (PROC call-data result) over the procedures, in the flat table's order."
   (fold proc init (all-call-data 'statprof-fold-call-data)))
 
-(define (statprof-proc-call-data proc)
-  "Return the call data of the compiled procedure PROC, or #f if the profile has none."
-  (check-argument 'statprof-proc-call-data proc program? "a compiled procedure")
+(define (call-data-by-name proc)
   (match (%rtprof-identify proc)
+    (#f #f)
     ((title file line)
      (find (lambda (data)
              (and (string=? (call-data-title data) title)
@@ -58,10 +58,19 @@
                   (= (call-data-line data) line)))
            (all-call-data 'statprof-proc-call-data)))))
 
+(define* (statprof-proc-call-data proc #:optional state)
+  "Return the call data of PROC, or #f if the profile has none."
+  (check-argument 'statprof-proc-call-data proc procedure? "a procedure")
+  (refuse-while-active 'statprof-proc-call-data)
+  (and (program? proc)
+       (or (%rtprof-compiled-function latest-measure (cons proc make-call-data))
+           (call-data-by-name proc))))
+
 (define (statprof-call-data-name data)
   "Return the procedure's name as a symbol, or #f if it is anonymous."
   (let ((title (call-data-title data)))
-    (and (not (string-prefix? ANONYMOUS title))
+    (and (not (string=? title "lambda"))
+         (not (string-prefix? ANONYMOUS title))
          (string->symbol title))))
 
 (define (statprof-call-data->stats data)
@@ -101,7 +110,7 @@
       (position (string-append name " at " position))))
   (or (%rtprof-stacks latest-measure describe) '()))
 
-(define (statprof-fetch-stacks)
+(define* (statprof-fetch-stacks #:optional state)
   "Return a stack for each sample: a list of strings, innermost frame first."
   (append-map (match-lambda ((samples . frames) (make-list samples frames)))
               (counted-stacks #t)))
@@ -144,7 +153,7 @@
           (sort (hash-map->list (lambda (root rests) (cons root (merge-stacks rests))) by-root)
                 (lambda (a b) (> (cadr a) (cadr b)))))))
 
-(define* (statprof-fetch-call-tree #:key precise?)
+(define* (statprof-fetch-call-tree #:optional state #:key precise?)
   "Return (#t SAMPLES . NODES), where a node is (NAME SAMPLES . NODES).  With PRECISE?, each line of
 a procedure is a node of its own."
   (cons #t (merge-stacks (map (match-lambda
@@ -164,10 +173,10 @@ a procedure is a node of its own."
 (define (display-table measure style port)
   (display (or (%rtprof-table measure style) "No samples recorded.\n") port))
 
-(define* (statprof-display #:optional (port (current-output-port)) #:key (style 'flat))
+(define* (statprof-display #:optional (port (current-output-port)) state #:key (style 'flat))
   "Print the latest profile to PORT.  STYLE is flat, tree or anomalies."
   (display-table latest-measure (style-number 'statprof-display style) port))
 
-(define (statprof-display-anomalies)
+(define* (statprof-display-anomalies #:optional state)
   "Print the procedures that have samples but no counted calls, and the profile's doubts."
   (statprof-display #:style 'anomalies))

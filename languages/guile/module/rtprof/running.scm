@@ -42,7 +42,7 @@
 (define (measure-of settings)
   (if (assq-ref settings 'wall?) WALL CPU))
 
-(define (statprof-start)
+(define* (statprof-start #:optional state)
   "Start the profiler.  Starts and stops nest, and samples add up until statprof-reset."
   (unless start-settings
     (set! start-settings (make-settings 'statprof-start "samples.msgpack" #:hz default-hz)))
@@ -53,7 +53,7 @@
   (report-problem 'statprof-start (%rtprof-start start-settings))
   #t)
 
-(define (statprof-stop)
+(define* (statprof-stop #:optional state)
   "Undo one statprof-start."
   (report-problem 'statprof-stop (%rtprof-stop)))
 
