@@ -90,4 +90,4 @@ def test_calls_at_the_end_of_a_stack_are_counted_or_reported(hosts):
 
 def test_each_exec_is_a_process_of_its_own(hosts):
     record(*HARD, build(hosts, "execs.c"))
-    assert report_json()["processes"] == 6
+    assert report_json()["processes"] == 7

@@ -13,7 +13,8 @@ enum {
     COMPARED_BYTES = 16
 };
 
-static const struct rtprof_options options = {.size = sizeof options, .hz = 10000};
+static const struct rtprof_options options = {
+    .size = sizeof options, .hz = 10000, .alloc_interval = 4096};
 static atomic_bool is_done;
 static sem_t has_parked;
 static useconds_t parked_us;
@@ -81,6 +82,11 @@ int main(int argc, char **argv)
             pthread_create(&threads[count], NULL, call_patched_functions, count ? NULL : argv);
         for (int i = 0; i < 30; i++)
             cycle();
+    } else if (strcmp(argv[1], "sampled") == 0) {
+        CHECK(rtprof_start(&options) == RTPROF_OK);
+        while (thread_seconds() < 0.5)
+            for (int i = 0; i < 100000; i++)
+                GC_free(NULL);
     } else {
         parked_us = strcmp(argv[1], "parked") == 0 ? 200000 : UINT32_MAX / 2;
         sem_init(&has_parked, 0, 0);

@@ -17,10 +17,16 @@ def running(hosts):
 
 def test_entries_come_and_go_under_busy_threads(running):
     run(running, "busy")
+    assert report_json("samples.msgpack")["allocation_samples"]
+    assert "patched" not in warnings("samples.msgpack")
+
+
+def test_a_sample_in_a_detour_belongs_to_the_patched_function(running):
+    run(running, "sampled")
     stacks = folded("cpu", "--native", "samples.msgpack")
-    assert under(stacks, "GC_free") and "patched" not in warnings("samples.msgpack")
-    # A sample in a detour belongs to the function that it was moved from.
-    assert not [frames for frames in stacks if "[unknown code]" in frames]
+    assert under(stacks, "GC_free")
+    assert not under(stacks, "[unknown code]")
+    assert not report_json("samples.msgpack")["recovered_stacks"]
 
 
 @pytest.mark.parametrize("state, is_refused", [("parked", False), ("stuck", True)])
