@@ -7,8 +7,7 @@
 #include "base/common.h"
 
 enum {
-    LONGEST_NUMBER_BYTES = 10,
-    COMPRESSION_LEVEL = 4 /* higher ones take several times as long, and gain a hundredth */
+    COMPRESSION_LEVEL = 4 /* higher ones take longer, and gain little on numbers */
 };
 
 typedef ARRAY(unsigned char) byte_list;
@@ -43,22 +42,41 @@ int64_t columns_whole(double value)
     return isnan(value) ? 0 : llround(fmax(fmin(value, 0x1p60), -0x1p60));
 }
 
-/* The sign is the lowest bit, and each byte has seven bits, the lowest first. */
-static bool encode_column(const struct columns *table, size_t column, bool as_steps,
-                          byte_list *bytes)
+static int64_t stored_value(const struct columns *table, size_t width, size_t at, bool as_steps)
 {
-    int64_t previous = 0;
-    for (size_t row = 0; row < table->rows; row++) {
-        if (!ARRAY_RESERVE(bytes, bytes->count + LONGEST_NUMBER_BYTES))
-            return false;
-        int64_t value = columns_row(table, row)[column];
-        uint64_t step = (uint64_t)value - (uint64_t)previous;
-        uint64_t rest = value < previous ? 2 * -step - 1 : 2 * step;
-        for (; rest >= 0x80; rest >>= 7)
-            bytes->items[bytes->count++] = (unsigned char)(rest | 0x80);
-        bytes->items[bytes->count++] = (unsigned char)rest;
-        previous = as_steps ? value : 0;
+    const int64_t *values = table->values.items;
+    return as_steps && at >= width ? values[at] - values[at - width] : values[at];
+}
+
+/* The lowest byte of every value, then the next of every one, and so on: bytes of one rank are
+ * alike, which is what deflate gains by. Writes the least value, which is left out, and how many
+ * bytes the rest need. */
+static bool encode_column(const struct columns *table, size_t column, bool as_steps,
+                          byte_list *bytes, struct json *json)
+{
+    size_t count = table->values.count, width = table->rows ? count / table->rows : 0;
+    int64_t least = column < count ? table->values.items[column] : 0, most = least;
+    for (size_t at = column; at < count; at += width) {
+        int64_t value = stored_value(table, width, at, as_steps);
+        least = value < least ? value : least;
+        most = value > most ? value : most;
     }
+    size_t ranks = 0;
+    for (uint64_t span = (uint64_t)(most - least); span; span >>= 8)
+        ranks++;
+    if (!ARRAY_RESERVE(bytes, bytes->count + ranks * table->rows))
+        return false;
+    for (size_t row = 0; row < table->rows; row++) {
+        uint64_t rest =
+            (uint64_t)(stored_value(table, width, row * width + column, as_steps) - least);
+        for (size_t rank = 0; rank < ranks; rank++, rest >>= 8)
+            bytes->items[bytes->count + rank * table->rows + row] = (unsigned char)rest;
+    }
+    bytes->count += ranks * table->rows;
+    json_open_array(json, NULL);
+    json_int(json, NULL, least);
+    json_uint(json, NULL, ranks);
+    json_close_array(json);
     return true;
 }
 
@@ -96,12 +114,14 @@ bool columns_write(const struct columns *table, struct json *json, const char *k
     byte_list bytes = {0};
     bool ok = !table->failed;
     const char *name = table->names;
+    json_open_object(json, key);
+    json_open_array(json, "columns");
     for (size_t column = 0; ok && *name; column++) {
-        ok = encode_column(table, column, *name == '+', &bytes);
+        ok = encode_column(table, column, *name == '+', &bytes, json);
         name += strcspn(name, " ");
         name += *name == ' ';
     }
-    json_open_object(json, key);
+    json_close_array(json);
     json_text(json, "names", table->names);
     json_uint(json, "rows", table->rows);
     ok = ok && write_deflated(json, "data", &bytes);

@@ -1,5 +1,5 @@
-/* A table of whole numbers, as the page holds its bulk: column after column of variable-length
- * numbers, deflated, in base 64. web/columns.js reads it. */
+/* A table of whole numbers, as the page holds its bulk: column after column,
+ * deflated, in base 64. web/columns.js reads it. */
 #ifndef REPORTS_PAGE_COLUMNS_H
 #define REPORTS_PAGE_COLUMNS_H
 
@@ -26,7 +26,7 @@ uint32_t columns_add(struct columns *table, const int64_t *row, size_t size);
 uint32_t columns_intern(struct columns *table, const int64_t *row, size_t size);
 /* The values of a row that was added. */
 int64_t *columns_row(const struct columns *table, size_t index);
-/* The nearest whole number that a browser can hold. */
+/* The nearest whole number within 2^60, as all values must be. */
 int64_t columns_whole(double value);
 
 /* False when memory ran out, now or earlier. */

@@ -11,13 +11,15 @@ from rows.heap_types import types
 from rows.nix_frames import nix_frames
 from rows.outside import malloc
 from rows.overhead import minute, spin
+from rows.page import page
 from rows.patching import patched
 from rows.reports import report, snapshot
 from rows.sample import sample
 
 ROWS: dict[str, Callable[[float], None]] = {
     row.__name__: row for row in (minute, spin, calls, allocation, malloc, fairness, snapshot,
-                                  sample, footprint, startup, patched, report, types, nix_frames)}
+                                  sample, footprint, startup, patched, report, types, nix_frames,
+                                  page)}
 
 
 def main() -> None:

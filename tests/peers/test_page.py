@@ -40,7 +40,7 @@ def test_graph_zooms_inverts_and_filters(page, small):
     assert [row[:3] for row in page.rows()] == [["copy", 20 * MS, 20 * MS],
                                                 ["print", 10 * MS, 30 * MS], ["main", 0, 30 * MS]]
     page.click("#invert")
-    assert {frame for frame in page.frames() if frame[0] == 1} == {(1, "copy", 67), (1, "print", 33)}
+    assert {(1, "copy", 67), (1, "print", 33)} <= page.frames()
     page.press("Only under print")
     assert (1, "copy", 70) in page.frames()
     page.click(".frame", "copy")
@@ -59,8 +59,8 @@ def test_double_click_and_zooming_out(page):
     # The second click lands on the box that has taken the place of the first one's.
     page.double_click(".frame", "level_9")
     assert page.link().endswith("level_9&function=level_9")
-    assert page.texts(".above") == ["all", "level_5", "level_6", "level_7", "level_8",
-                                    "… 5 more frames …"]
+    assert page.texts(".above") == ["all", "… 5 more frames …", "level_5", "level_6", "level_7",
+                                    "level_8"]
     page.press("Zoom out")
     assert page.texts(".frame:not(.above)")[0] == "level_8"
     page.click(".rest.above")

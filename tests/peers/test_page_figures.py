@@ -122,7 +122,8 @@ def check_panels(page, arguments):
     blame = report_json("gc", *arguments)["blame"]
     assert {row[0]: row[1:4] for row in page.rows("#collector")} == {
         site_name(row["name"], row["caller"]).replace("<-", "←"):
-        near([row["pause_seconds"] * 1e9, row["allocated_bytes"], row["triggered"]]) for row in blame}
+        near([row["pause_seconds"] * 1e9, row["allocated_bytes"], row["triggered"]])
+        for row in blame}
     live = report_json("live", *arguments)["sites"]
     assert {row[0]: row[1] for row in page.rows("#growth")} == {
         site_name(row["name"], row["caller"]).replace("<-", "←"): near(row["live_bytes"])
@@ -131,7 +132,8 @@ def check_panels(page, arguments):
 
 def check_functions(page, link, arguments, view):
     page.go(f"{link}&view={view}&idle=1")
-    page.run("const more = document.querySelector('#more-functions'); while (!more.hidden) more.click()")
+    page.run("const more = document.querySelector('#more-functions');"
+             "while (!more.hidden) more.click()")
     functions = report_json(*VIEWS[view], *arguments)["functions"]
     assert {row[0]: row[1:3] for row in page.rows()} == {
         row["name"]: near([row["self"], row["cumulative"]]) for row in functions}, view

@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from harness import wait_until
 
@@ -121,8 +121,8 @@ class Firefox:
         """A window has a least width, so the page's frame is narrowed within it."""
         self.send("WebDriver:SetWindowRect", width=max(width, 1280), height=height + 200)
         self.run_in_browser("""const [width, height] = arguments;
-            Object.assign(gBrowser.selectedBrowser.style, {width: `${width}px`, height: `${height}px`});
-            """, width, height)
+            Object.assign(gBrowser.selectedBrowser.style, {width, height});
+            """, f"{width}px", f"{height}px")
 
     def prefer(self, scheme: str) -> None:
         self.run_in_browser("Services.prefs.setIntPref("
@@ -144,4 +144,5 @@ class Firefox:
         self.process.wait()
 
 
-BROWSERS = {"chromium": Chromium, "firefox": Firefox}
+BROWSERS: dict[str, Callable[[Path], Chromium | Firefox]] = \
+    {"chromium": Chromium, "firefox": Firefox}

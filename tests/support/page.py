@@ -102,7 +102,7 @@ class Page:
     def choose(self, selector, value):
         """A headless browser has no menus to click in."""
         self.run("""const select = document.querySelector(arguments[0]);
-            select.value = [...select.options].find(each => each.text.startsWith(arguments[1])).value;
+            [...select.options].find(each => each.text.startsWith(arguments[1])).selected = true;
             select.dispatchEvent(new Event("change"));""", selector, value)
 
     def type(self, *keys, held="", into=None):
@@ -124,13 +124,13 @@ class Page:
     def rows(self, table="#functions"):
         """A figure is its exact value, and anything else its text."""
         return self.each(f"{table} tbody tr", """[...e.cells].map(cell =>
-            cell.querySelector("data") ? Number(cell.querySelector("data").value) : cell.textContent)""")
+            cell.querySelector("data") ? +cell.querySelector("data").value : cell.textContent)""")
 
     def figures(self):
         """By title, the exact value and the remark."""
         return {title: (value, remark) for title, value, remark in self.each(
-            "#figures > div", "[e.firstChild.textContent, Number(e.querySelector('data')?.value ?? 0), "
-            "e.lastChild.textContent]")}
+            "#figures > div", "[e.firstChild.textContent, "
+            "Number(e.querySelector('data')?.value ?? 0), e.lastChild.textContent]")}
 
     def sites(self, measure):
         return [tuple(site) for site in self.each(

@@ -17,35 +17,35 @@ async function inflate(base64) {
 }
 
 /**
- * Fills the column, and returns where the next one starts.
- * @param {Float64Array} column
+ * @param {Uint8Array} bytes the lowest byte of each row, then the next, and so on
+ * @param {number} rows
+ * @param {number} least
  * @param {boolean} isSteps
- * @param {Uint8Array} bytes
- * @param {number} at
  */
-function decodeColumn(column, isSteps, bytes, at) {
-    for (let row = 0, previous = 0; row < column.length; row++) {
-        const isNegative = bytes[at] & 1;
-        let size = (bytes[at] & 127) >> 1;
-        for (let scale = 64; bytes[at++] & 128; scale *= 128)
-            size += (bytes[at] & 127) * scale;
-        column[row] = previous + (isNegative ? -size - 1 : size);
-        previous = isSteps ? column[row] : 0;
-    }
-    return at;
+function decodeColumn(bytes, rows, least, isSteps) {
+    // Most columns are indexes, for which whole numbers are faster.
+    const isSmall = !isSteps && bytes.length < 4 * rows && Math.abs(least) < 2 ** 30;
+    const column = (isSmall ? new Int32Array(rows) : new Float64Array(rows)).fill(least);
+    for (let at = 0, scale = 1; at < bytes.length; at += rows, scale *= 256)
+        for (let row = 0; row < rows; row++)
+            column[row] += bytes[at + row] * scale;
+    for (let row = 1; isSteps && row < rows; row++)
+        column[row] += column[row - 1];
+    return column;
 }
 
-/** @param {TableData} data */
-async function readTable({names, rows, data}) {
+/**
+ * @param {TableData} data
+ * @returns {Promise<Table>}
+ */
+async function readTable({names, columns, rows, data}) {
     const bytes = await inflate(data);
-    /** @type {Table} */
-    const table = {};
     let at = 0;
-    for (const name of names.split(" ")) {
-        const column = table[name.replace("+", "")] = new Float64Array(rows);
-        at = decodeColumn(column, name.startsWith("+"), bytes, at);
-    }
-    return table;
+    return Object.fromEntries(names.split(" ").map((name, column) => {
+        const [least, ranks] = columns[column];
+        const own = bytes.subarray(at, at += ranks * rows);
+        return [name.replace("+", ""), decodeColumn(own, rows, least, name.startsWith("+"))];
+    }));
 }
 
 /**

@@ -1,7 +1,7 @@
 // One function: its whole name, its callers and callees, and the cost of each of its lines.
 "use strict";
 
-const MOST_NEIGHBOURS = 200;
+const FIRST_NEIGHBOURS = 12;
 const CONTEXT_LINES = 3;
 // Lines this close to each other are joined by the text between them.
 const LONGEST_GAP = 12;
@@ -15,12 +15,10 @@ const LONGEST_GAP = 12;
  * @param {boolean} wantsCallers
  */
 function neighbours(stacks, id, wantsCallers) {
-    const {functions, parents} = stacks.tree;
-    const costs = stacks.costsBy(node => {
-        const callee = functions[node], caller = functions[parents[node]];
-        return callee === caller || (wantsCallers ? callee : caller) !== id ? -1
-            : wantsCallers ? caller : callee;
-    });
+    const {tree} = stacks, own = tree.nodesOf(id);
+    const costs = wantsCallers ? stacks.costsBy(own, node => tree.functions[tree.parents[node]])
+        : stacks.costsBy(tree.childrenOf(own), node => tree.functions[node]);
+    costs.delete(id);
     return [...costs].map(([other, {total}]) => ({other, total}))
         .sort((a, b) => Math.abs(changeOf(b.total)) - Math.abs(changeOf(a.total)));
 }
@@ -32,10 +30,11 @@ function neighbours(stacks, id, wantsCallers) {
  * @param {number} id
  */
 function lineCosts(stacks, id) {
-    const {functions, frames, firstBefore, recordings} = stacks.tree;
+    const {frames, firstBefore, recordings} = stacks.tree;
     /** @type {Map<string, LineCosts>} */
     const byFile = new Map();
-    const costs = stacks.costsBy(node => functions[node] === id && node < firstBefore ? frames[node] : -1);
+    const costs = stacks.costsBy(stacks.tree.nodesOf(id).filter(node => node < firstBefore),
+        node => frames[node]);
     for (const [frame, cost] of costs) {
         const {file, line} = recordings[0].position(frame);
         if (file && line)
@@ -63,7 +62,7 @@ function listedLines(costly, text) {
 class FunctionDetails {
     /**
      * @param {Query} query
-     * @param {FunctionTable} table whose first row is shown until a function is chosen
+     * @param {FunctionTable} table whose first row of the user's own is shown until one is chosen
      */
     constructor(query, table) {
         this.query = query;
@@ -73,7 +72,8 @@ class FunctionDetails {
 
     draw() {
         const {query} = this;
-        const first = this.table.rows[0];
+        const {rows} = this.table;
+        const first = rows.find(row => row.procedure.origin === "program") || rows[0];
         const id = query.chosen || (first && query.names.ids.get(first.procedure.name)) || 0;
         byId("details").hidden = !id;
         query.step("details", [query.shown, id], () => this.drawFunction(id));
@@ -97,18 +97,21 @@ class FunctionDetails {
     /**
      * @param {number} id
      * @param {"callers" | "callees"} kind
+     * @param {number} most
+     * @returns {HTMLElement}
      */
-    neighbourTable(id, kind) {
+    neighbourTable(id, kind, most = FIRST_NEIGHBOURS) {
         const stacks = this.query.shownByLine;
         const all = neighbours(stacks, id, kind === "callers");
-        const rows = all.slice(0, MOST_NEIGHBOURS).map(({other, total}) => element("tr", "",
+        const rows = all.slice(0, most).map(({other, total}) => element("tr", "",
             other ? nameCell(stacks.procedures[other], stacks, this.table.choose)
                 : element("td", "words muted", "the root of the stack"),
             costCell(total, stacks)));
-        const rest = all.length - rows.length;
+        const more = button("small", `Show more of ${all.length}`,
+            () => box.replaceWith(this.neighbourTable(id, kind, 8 * most)));
         const box = element("div", "", element("h3", "", kind === "callers" ? "Called by" : "Calls"),
             element("div", "list", element("table", "", element("tbody", "", ...rows)),
-                element("p", "hint", !all.length ? "Nothing." : rest ? `${rest} more.` : "")));
+                all.length > most ? more : element("p", "hint", all.length ? "" : "Nothing.")));
         box.id = kind;
         return box;
     }

@@ -1,11 +1,11 @@
 // Draws frames as boxes, root on top. pointer.js moves among them.
 "use strict";
 
-const ROW_PIXELS = 20;
+const TINTS = 5;
 const NARROWEST_PIXELS = 3;
 const NARROWEST_LABEL_PIXELS = 26;
-// What does not fit these limits is hatched, and appears on zooming in.
-const MOST_BOXES = 2500;
+// Past this many boxes, only those with room for a label are drawn. The rest are hatched.
+const MANY_BOXES = 800;
 const MOST_LEVELS = 200;
 const MOST_ANCESTORS = 4;
 // A run of start-up and library frames that passes on nearly all of its cost is one box, until it is zoomed.
@@ -22,7 +22,7 @@ function tintOf(name) {
     let hash = 0;
     for (let i = 0; i < Math.min(name.length, 64); i++)
         hash = (hash + name.charCodeAt(i)) * 389 % 1009;
-    return hash / 1009;
+    return hash % TINTS;
 }
 
 /** @param {Frame[]} frames */
@@ -42,7 +42,8 @@ class FlameGraph {
         this.targets = new Map();
         /** Of the zoomed frame's children, how many of the largest are passed over. */
         this.skipped = 0;
-        this.drawn = document.createDocumentFragment();
+        /** @type {HTMLElement[]} A browser need not lay out those that are scrolled out of sight. */
+        this.levels = [];
         new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(byId("stacks"));
     }
 
@@ -51,22 +52,22 @@ class FlameGraph {
         const skip = Math.floor(Number(state.skip));
         this.skipped = skip > 0 && skip < zoomed.children().length ? skip : 0;
         this.pixels = byId("stacks").clientWidth;
+        query.step("scroll", [zoomed.path(), this.skipped], () => byId("flame-window").scrollTop = 0);
         query.step("flame", [zoomed, this.skipped, this.pixels, query.search, query.chosen, state.change],
             () => this.drawBoxes());
-        query.step("scroll", [zoomed.path(), this.skipped], () => byId("flame-window").scrollTop = 0);
     }
 
     drawBoxes() {
         const {zoomed, search, state, isDifference} = this.query;
         this.boxes.clear();
         this.targets.clear();
+        this.levels = [];
         const level = this.addAncestors();
         this.addFrame(zoomed, level, 0, this.pixels);
-        const levels = this.addDescendants(level + 1);
-        this.area.style.height = `${levels * ROW_PIXELS}px`;
+        this.addDescendants(level + 1);
         this.area.className = isDifference ? `difference ${search.text ? "searched" : ""}` : "";
         this.area.dataset.change = state.change;
-        this.area.replaceChildren(this.drawn);
+        this.area.replaceChildren(...this.levels);
     }
 
     /** Returns the number of levels that they take. */
@@ -85,20 +86,13 @@ class FlameGraph {
         return ancestors.length + 1;
     }
 
-    /**
-     * Returns the number of levels in use.
-     * @param {number} level
-     */
+    /** @param {number} level */
     addDescendants(level) {
         const {zoomed} = this.query;
         const scale = this.pixels /
             (this.skipped ? widthOf(zoomed.children().slice(this.skipped)) : zoomed.size);
-        for (let row = [{frame: zoomed, left: 0}]; ; level++) {
-            const boxesBefore = this.targets.size;
+        for (let row = [{frame: zoomed, left: 0}]; row.length; level++)
             row = row.flatMap(({frame, left}) => this.addChildren(frame, level, left, scale));
-            if (this.targets.size === boxesBefore)
-                return level;
-        }
     }
 
     /**
@@ -112,11 +106,11 @@ class FlameGraph {
         const {zoomed, root} = this.query;
         const children = parent.children();
         const first = parent === zoomed ? this.skipped : 0;
-        const hasRoom = level < MOST_LEVELS && this.targets.size < MOST_BOXES;
+        const narrowest = this.targets.size < MANY_BOXES ? NARROWEST_PIXELS : NARROWEST_LABEL_PIXELS;
         const placed = [];
-        for (let at = first; hasRoom && at < children.length; at++) {
+        for (let at = first; level < MOST_LEVELS && at < children.length; at++) {
             // The zoomed frame's first child is always drawn, so that every frame can be reached.
-            if (children[at].size * scale < NARROWEST_PIXELS && (at > first || parent !== zoomed))
+            if (children[at].size * scale < narrowest && (at > first || parent !== zoomed))
                 break;
             const width = Math.max(children[at].size * scale, NARROWEST_PIXELS);
             const box = this.addFrame(children[at], level, left, width);
@@ -162,13 +156,13 @@ class FlameGraph {
     addBox(label, level, left, width, target) {
         const box = element("div", "frame", width >= NARROWEST_LABEL_PIXELS ? label : "");
         // In percentages, because a scroll bar may yet appear and take some of the width.
-        box.style.cssText = `top:${level * ROW_PIXELS}px;left:${100 * left / this.pixels}%;` +
-            `width:${100 * width / this.pixels}%`;
+        box.style.cssText = `left:${100 * left / this.pixels}%;width:${100 * width / this.pixels}%`;
         box.setAttribute("role", "treeitem");
         box.setAttribute("aria-level", String(level + 1));
         box.setAttribute("aria-label", label);
         this.targets.set(box, target);
-        return this.drawn.appendChild(box);
+        this.levels[level] = this.levels[level] || element("div", "level");
+        return this.levels[level].appendChild(box);
     }
 
     /**
@@ -185,8 +179,7 @@ class FlameGraph {
             box.classList.add(changeOf(cost) > 0 ? "more" : "less");
             box.style.setProperty("--strength", Math.min(2 * strength, 1).toFixed(2));
         } else {
-            box.classList.add(origin);
-            box.style.setProperty("--tint", tintOf(name).toFixed(2));
+            box.classList.add(origin, `tint-${tintOf(name)}`);
         }
         if (cost.waiting && !frame.stacks.isDifference) {
             box.classList.add("waits");

@@ -20,42 +20,42 @@ const SAMPLES_PER_BIN = 12;
  * @param {string} measure
  * @param {number[]} bounds in nanoseconds
  * @param {number} count of bins
- * @param {(row: number) => number} weightOf
+ * @param {Uint8Array | null} marks the rows that count, unless all do
  */
-function binRates({measures, tickNs}, measure, [startNs, endNs], count, weightOf = () => 1) {
+function binRates({measures, tickNs}, measure, [startNs, endNs], count, marks = null) {
     const {tick, row, value} = measures[measure];
     const bins = new Float64Array(count), binNs = (endNs - startNs) / count;
+    const scale = tickNs / binNs, offset = (tickNs / 2 - startNs) / binNs;
     for (let i = 0; i < tick.length; i++) {
-        const bin = Math.floor(((tick[i] + 0.5) * tickNs - startNs) / binNs);
-        if (bin >= 0 && bin < count)
-            bins[bin] += weightOf(row[i]) * value[i] / binNs;
+        const place = tick[i] * scale + offset;
+        if (place >= 0 && place < count && (!marks || marks[row[i]]))
+            bins[place | 0] += value[i];
     }
-    return bins;
+    return bins.map(total => total / binNs);
 }
 
 /**
  * @param {Query} query
  * @param {string} measure
  * @param {string} title
- * @param {Uint8Array | null} marks the nodes to show apart
+ * @param {Uint8Array | null} marks the rows to show apart
  * @returns {Lane}
  */
 function rateLane(query, measure, title, marks) {
     const {newer, recordings, axis} = query;
     const bounds = query.bounds(axis);
-    const ticks = Math.floor((bounds[1] - bounds[0]) / query.tickNs);
-    const samples = newer.weigh(measure, axis).samples;
-    const count = Math.max(1,
-        Math.min(MOST_BINS, ticks, Math.max(FEWEST_BINS, Math.round(samples / SAMPLES_PER_BIN))));
-    const layers = recordings.map((recording, side) =>
-        ({bins: binRates(recording, measure, bounds, count), className: side ? "older" : "fill"}));
-    if (marks) {
-        const nodes = query.tree(false).rowNodes[0];
-        layers.push({bins: binRates(newer, measure, bounds, count, row => marks[nodes[row]]),
-            className: "marked"});
-    }
-    return {title, name: measure, layers, format: rate => MEASURES[measure].unit === "bytes"
-        ? `${formatValue(rate * 1e9, "bytes")}/s` : `${Math.round(100 * rate)}%`};
+    const layers = query.step(`lane ${measure}`, [axis], () => {
+        const {samples} = newer.weigh(measure, axis);
+        const count = Math.min(MOST_BINS, Math.ceil((bounds[1] - bounds[0]) / query.tickNs) || 1,
+            Math.max(FEWEST_BINS, Math.round(samples / SAMPLES_PER_BIN)));
+        return recordings.map((recording, side) =>
+            ({bins: binRates(recording, measure, bounds, count), className: side ? "older" : "fill"}));
+    });
+    const marked = !marks ? []
+        : [{bins: binRates(newer, measure, bounds, layers[0].bins.length, marks), className: "marked"}];
+    return {title, name: measure, layers: [...layers, ...marked],
+        format: rate => MEASURES[measure].unit === "bytes" ? `${formatValue(rate * 1e9, "bytes")}/s`
+            : `${Math.round(100 * rate)}%`};
 }
 
 /**
@@ -115,14 +115,14 @@ function collectorLanes(query) {
  */
 function timelineLanes(query) {
     const {search, chosen} = query;
-    const marks = search.text ? query.tree(false).through(id => search.ids.has(id))
-        : chosen ? query.tree(false).through(id => id === chosen) : null;
+    const marks = search.text ? query.tree(false).rowsThrough(id => search.ids.has(id))
+        : chosen ? query.tree(false).rowsThrough(id => id === chosen) : null;
     const rates = Object.entries({cpu: "CPU", alloc: "Allocation", malloc: "Malloc"})
         .filter(([measure]) => query.measures.includes(measure));
     if (!query.measures.includes("cpu") && query.measures.includes("wall"))
         rates.unshift(["wall", "Threads"]);
     return [...rates.map(([measure, title]) => rateLane(query, measure, title, marks)),
-        ...collectorLanes(query)];
+        ...query.step("collector lanes", [query.axis, query.state.process], () => collectorLanes(query))];
 }
 
 /** @param {Lane} lane */

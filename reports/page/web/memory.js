@@ -197,7 +197,7 @@ class LivePanel {
             figures: [figure(site.live_bytes, "bytes"),
                 !site.growing ? ""
                     : element("span", "badge", `${formatChange(site.growth_bytes_per_second, "bytes")}/s`),
-                site.live_objects.toLocaleString("en"), formatShare(site.live_bytes, site.allocated_bytes)],
+                figure(site.live_objects, "objects"), formatShare(site.live_bytes, site.allocated_bytes)],
         }));
         const sentence = this.survival(total, objects).replace(/^n/, "N") +
             (growing ? ", and the amount grows steadily." : ".") +
@@ -212,7 +212,7 @@ class LivePanel {
         const counts = sumBySite(newer, objects);
         const rows = siteCosts(newer, sumBySite(newer, values), false).slice(0, options.panel_rows)
             .map(cost => ({...cost, figures: [figure(cost.value, "bytes"),
-                Math.round(sum(cost.members.map(site => counts[site]))).toLocaleString("en")]}));
+                figure(sum(cost.members.map(site => counts[site])), "objects")]}));
         return [`Of what the range allocated, ${this.survival(sum(values), sum(objects))} within it.`,
             siteTable(this.store, this.measure, ["Live", "Objects"], rows)];
     }

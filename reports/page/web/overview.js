@@ -53,7 +53,7 @@ function siteRow(amount, link, position, badge = "") {
  */
 function siteCard(measure, title, rows) {
     const card = element("div", "card", element("h3", "cut", title),
-        rows.length ? element("ol", "", ...rows) : element("p", "hint", "Nothing in this range."));
+        rows.length ? element("ol", "", ...rows) : element("p", "hint", "No samples."));
     card.dataset.measure = measure;
     return card;
 }
@@ -88,8 +88,8 @@ class Overview {
         return [
             measures.length ? "" : "No samples recorded.",
             options.selects_samples ? "Filters leave some samples out of this report." : "",
-            this.difference ? `Compared with ${this.difference.base_command}. The panels below the stacks ` +
-                "show the newer run." : "",
+            this.difference ? `The older run: ${this.difference.base_command}. Charts of memory show ` +
+                "the newer one." : "",
         ].filter(Boolean);
     }
 
@@ -150,7 +150,7 @@ class Overview {
         const remark = measure === "wall" && query.wall[0].count > 1
             ? `${formatCount(query.wall[0].count, "thread")}, summed`
             : measure === "live" && isWhole && summary.growing ? "and growing"
-                : isLiveMeasure(measure) && !isWhole ? "of what it allocated"
+                : isLiveMeasure(measure) && !isWhole ? "allocated in range"
                     : formatCount(samples, "sample");
         return figureCard(title, figure(sum(values), unit), remark);
     }

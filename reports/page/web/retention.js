@@ -53,8 +53,11 @@ function partList(title, parts) {
 function retainerRow(retainer, allBytes, store) {
     const {text, retained_bytes: bytes, retained_objects: objects, types, sites} = retainer;
     // The view's text for a site ends in its position, which the graph's name for it lacks.
-    const link = (/** @type {Retainer["sites"][0]} */ {site, line}) => siteLink(store, site,
-        {view: "live", from: "", to: "", site: line ? site.replace(/ \S+:\d+$/, "") : site});
+    const link = (/** @type {Retainer["sites"][0]} */ {site, file, line}) => {
+        const position = file && line ? ` ${formatPosition({name: "", file, line})}` : "";
+        const name = site.endsWith(position) ? site.slice(0, site.length - position.length) : site;
+        return siteLink(store, site, {view: "live", from: "", to: "", site: name});
+    };
     const contents = element("div", "columns",
         partList(`Retains ${formatCount(objects, "object")}, by type:`,
             types.map(type => [type.bytes, element("span", "name", type.name)])),

@@ -60,7 +60,7 @@ class Tree {
 
     /**
      * Links nodes that come after their parents, and returns their places in depth-first order.
-     * @param {Float64Array} parents
+     * @param {ArrayLike<number>} parents
      * @param {number} first
      */
     place(parents, first) {
@@ -78,9 +78,27 @@ class Tree {
         return places;
     }
 
+    /** @param {number} id of a function */
+    nodesOf(id) {
+        const nodes = [];
+        for (let node = 0; (node = this.functions.indexOf(id, node + 1)) > 0;)
+            nodes.push(node);
+        return new Uint32Array(nodes);
+    }
+
     /**
-     * @param {Float64Array} selves by node
+     * In depth-first order.
+     * @param {Uint32Array} nodes
      */
+    childrenOf(nodes) {
+        const children = [];
+        for (const node of nodes)
+            for (let at = node + 1; at < this.ends[node]; at = this.ends[at])
+                children.push(at);
+        return new Uint32Array(children).sort();
+    }
+
+    /** @param {Float64Array} selves by node */
     accumulate(selves) {
         const totals = selves.slice();
         for (let node = totals.length - 1; node > 0; node--)
@@ -89,15 +107,15 @@ class Tree {
     }
 
     /**
-     * Whether each node's stack has a chosen function.
+     * For each row of the newer profile, whether its stack has a chosen function.
      * @param {(id: number) => boolean} isChosen
      */
-    through(isChosen) {
+    rowsThrough(isChosen) {
         const marks = new Uint8Array(this.ends.length);
         for (let node = 1; node < marks.length; node++)
             if (!marks[node] && isChosen(this.functions[node]))
                 marks.fill(1, node, this.ends[node]);
-        return marks;
+        return new Uint8Array(this.rowNodes[0].map(node => marks[node]));
     }
 }
 
@@ -116,17 +134,20 @@ class Stacks {
         this.procedures = tree.recordings[0].procedures;
         this.isDifference = values.length > 1;
         this.selves = new Float64Array(tree.ends.length);
-        this.selfWaits = this.selves.slice();
+        /** @type {Float64Array | null} */
+        this.selfWaits = measure === "wall" ? this.selves.slice() : null;
         values.forEach((byRow, side) => {
             const nodes = tree.rowNodes[side], {isWaiting} = tree.recordings[side].rows;
             for (let row = 0; row < byRow.length; row++) {
                 this.selves[nodes[row]] += byRow[row];
-                this.selfWaits[nodes[row]] += isWaiting[row] * byRow[row];
+                if (this.selfWaits)
+                    this.selfWaits[nodes[row]] += isWaiting[row] * byRow[row];
             }
         });
         this.totals = tree.accumulate(this.selves);
-        this.totalWaits = measure === "wall" ? tree.accumulate(this.selfWaits) : this.selfWaits;
-        this.cost = {after: sum(values[0]), before: sum(values[1] || []), waiting: this.totalWaits[0]};
+        this.totalWaits = this.selfWaits && tree.accumulate(this.selfWaits);
+        this.cost = {after: sum(values[0]), before: sum(values[1] || []),
+            waiting: this.totalWaits ? this.totalWaits[0] : 0};
     }
 
     /**
@@ -140,7 +161,9 @@ class Stacks {
             cost.after += value;
         else
             cost.before += value;
-        cost.waiting += (isSelf ? this.selfWaits : this.totalWaits)[node];
+        const waits = isSelf ? this.selfWaits : this.totalWaits;
+        if (waits)
+            cost.waiting += waits[node];
     }
 
     /**
@@ -161,21 +184,26 @@ class Stacks {
     }
 
     /**
-     * Sums the nodes by a key, which counts once per stack. A key below 0 leaves its node out.
+     * Sums nodes by a key, which counts once per stack.
+     * @param {Uint32Array | null} nodes rising; null for all
      * @param {(node: number) => number} keyOf
      */
-    costsBy(keyOf) {
-        const {ends} = this.tree;
-        /** @type {Map<number, {self: Cost, total: Cost, countedUntil: number}>} */
+    costsBy(nodes, keyOf) {
+        const {tree: {ends}, selves, totals} = this;
+        /** @type {{self: Cost, total: Cost, countedUntil: number}[]} Faster to look in than the map. */
+        const byKey = new Array(this.procedures.length);
+        /** @type {Map<number, {self: Cost, total: Cost}>} */
         const costs = new Map();
-        for (let node = 1; node < ends.length; node = this.totals[node] ? node + 1 : ends[node]) {
-            const key = this.totals[node] ? keyOf(node) : -1;
-            if (key < 0)
+        for (let i = nodes ? 0 : 1; i < (nodes || ends).length; i++) {
+            const node = nodes ? nodes[i] : i;
+            if (!totals[node])
                 continue;
-            let cost = costs.get(key);
+            const key = keyOf(node);
+            let cost = byKey[key];
             if (!cost)
-                costs.set(key, cost = {self: noCost(), total: noCost(), countedUntil: 0});
-            this.charge(cost.self, node, true);
+                costs.set(key, cost = byKey[key] = {self: noCost(), total: noCost(), countedUntil: 0});
+            if (selves[node])
+                this.charge(cost.self, node, true);
             if (node >= cost.countedUntil) {
                 this.charge(cost.total, node, false);
                 cost.countedUntil = ends[node];
@@ -186,7 +214,8 @@ class Stacks {
 
     /** @returns {Map<number, FunctionCost>} by id */
     functionCosts() {
-        return new Map([...this.costsBy(node => this.tree.functions[node])].map(([id, {self, total}]) =>
+        const {functions} = this.tree;
+        return new Map([...this.costsBy(null, node => functions[node])].map(([id, {self, total}]) =>
             [id, {procedure: this.procedures[id], self, total}]));
     }
 }

@@ -12,6 +12,8 @@ const MEASURES = {
     malloc_live: {title: "Unfreed", unit: "bytes"},
 };
 
+const WHOLE_NUMBERS = new Intl.NumberFormat("en", {maximumFractionDigits: 0});
+
 /** @param {string} id */
 function byId(id) {
     const found = document.getElementById(id);
@@ -114,7 +116,7 @@ function legendEntry(className, text) {
  */
 function formatValue(value, unit) {
     if (unit === "collections" || unit === "objects" || value === 0)
-        return Math.round(value).toLocaleString("en");
+        return WHOLE_NUMBERS.format(value);
     const names = unit === "bytes" ? ["B", "kB", "MB", "GB", "TB"] : ["ns", "µs", "ms", "s"];
     let step = 0;
     for (; Math.abs(value) >= 999.5 && step + 1 < names.length; step++)
@@ -174,7 +176,7 @@ function formatShare(part, whole) {
  * @param {string} noun
  */
 function formatCount(count, noun) {
-    return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+    return `${WHOLE_NUMBERS.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {string} site */

@@ -59,9 +59,12 @@ class Timeline {
         byId("lanes").replaceChildren(...this.lanes.map(drawLane));
         byId("lane-titles").replaceChildren(...this.lanes.map(lane =>
             element("li", "", element("b", "", lane.title), element("span", "hint"))));
+        const {search, state, isDifference} = this.query, marked = search.text || state.function;
+        byId("lane-legend").replaceChildren(...isDifference ? [legendEntry("older", "the older run")] : [],
+            ...marked ? [legendEntry("marked", marked)] : []);
         const step = roundStep((end - start) / (innerWidth < 640 ? 4 : 10));
         const labels = [];
-        for (let time = Math.ceil(start / step) * step; time < end; time += step) {
+        for (let time = Math.ceil(start / step) * step; time < end - step / 3; time += step) {
             labels.push(element("span", "", `${formatMoment(time)} s`));
             labels[labels.length - 1].style.left = `${100 * this.share(time)}%`;
         }

@@ -36,12 +36,13 @@ interface ProfileData {
 
 interface TableData {
     names: string;
+    columns: [least: number, bytes: number][];
     rows: number;
     data: string;
 }
 
 /** Columns by name. rows.c, series.c and collections.c name them. */
-type Table = Record<string, Float64Array>;
+type Table = Record<string, Float64Array | Int32Array>;
 
 interface NamedFunction {
     name: string;
@@ -142,7 +143,7 @@ interface Retainer extends RetentionPath {
     retained_objects: number;
     shared: boolean;
     types: {name: string; bytes: number}[];
-    sites: {site: string; line: number | null; bytes: number}[];
+    sites: {site: string; file: string | null; line: number | null; bytes: number}[];
 }
 
 interface RootChange extends Partial<RetentionPath> {
