@@ -208,6 +208,10 @@ void events_attach(void)
         COLLECTOR_HOOK(set_on_collection_event, hooked_set_on_collection_event, CALLS_BY_HOST),
         COLLECTOR_HOOK(get_on_collection_event, hooked_get_on_collection_event, CALLS_BY_HOST),
     };
+    /* First, so that a host which runs meanwhile does not come upon our callback. */
+    collector_hook(hooks, COUNT_OF(hooks));
+    if (agent.is_attached)
+        got_patch_all();
     GC_on_collection_event_proc installed = collector.get_on_collection_event();
     if (installed != on_event)
         events.host_callback = installed;
@@ -215,7 +219,6 @@ void events_attach(void)
     events.announced_ns = events.pause_start_ns = 0;
     events.is_attached = true;
     collector.set_on_collection_event(on_event);
-    collector_hook(hooks, COUNT_OF(hooks));
 }
 
 void events_detach(void)

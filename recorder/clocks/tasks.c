@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 /* The last number of its "NSpid:" line is the one in its own namespace. */
-static pid_t own_number(pid_t pid, pid_t tid)
+pid_t task_own_number(pid_t pid, pid_t tid)
 {
     char text[512];
     snprintf(text, sizeof text, "/proc/%d/task/%d/status", pid, tid);
@@ -35,7 +35,7 @@ static pid_t search_tasks(pid_t pid, pid_t own_tid)
     pid_t found = 0;
     for (const struct dirent *entry; !found && (entry = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        found = tid > 0 && own_number(pid, tid) == own_tid ? tid : 0;
+        found = tid > 0 && task_own_number(pid, tid) == own_tid ? tid : 0;
     }
     closedir(tasks);
     return found;
@@ -43,9 +43,9 @@ static pid_t search_tasks(pid_t pid, pid_t own_tid)
 
 pid_t task_find(pid_t pid, pid_t own_tid)
 {
-    if (own_tid > 0 && own_number(pid, own_tid) == own_tid)
+    if (own_tid > 0 && task_own_number(pid, own_tid) == own_tid)
         return own_tid;
-    return own_tid > 0 && own_number(pid, pid) != pid ? search_tasks(pid, own_tid) : 0;
+    return own_tid > 0 && task_own_number(pid, pid) != pid ? search_tasks(pid, own_tid) : 0;
 }
 
 bool task_has_mapping(pid_t tid, uint64_t start, size_t size)

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* The thread's number in its own namespace, or 0 once it has gone. */
+pid_t task_own_number(pid_t pid, pid_t tid);
 /* Our number for the thread that the process calls `own_tid`, or 0 if it has none such. */
 pid_t task_find(pid_t pid, pid_t own_tid);
 /* Whether the thread has a file mapped at just this place. */

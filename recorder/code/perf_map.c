@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "recorder/clocks/tasks.h"
+
 enum {
     MAX_LINE_BYTES = 4096
 };
@@ -23,9 +25,13 @@ static bool is_trusted(const struct stat *file, pid_t pid)
 
 static FILE *open_unread_part(const struct perf_map *map, pid_t pid)
 {
-    char path[32];
+    char root[32], path[64];
     struct stat status;
-    snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
+    /* In a container it has another number and another /tmp, which go when it ends. */
+    snprintf(root, sizeof root, "/proc/%d/root", pid);
+    bool has_root = access(root, X_OK) == 0;
+    snprintf(path, sizeof path, "%s/tmp/perf-%d.map", has_root ? root : "",
+             has_root ? task_own_number(pid, pid) : pid);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return NULL;

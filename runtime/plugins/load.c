@@ -10,6 +10,7 @@
 
 #include "runtime/handler/modules.h"
 #include "runtime/handler/send.h"
+#include "runtime/hooks/carried.h"
 #include "runtime/hooks/dynamic.h"
 #include "runtime/lock.h"
 #include "runtime/plugins/handler/object_types.h"
@@ -110,6 +111,9 @@ static __attribute__((constructor(102))) void resolve_relative_path(void)
 
 bool plugins_own_path(const char *file, char path[PATH_MAX])
 {
+    EACH_CARRIED_FILE(carried)
+        if (carried->kind == CARRIED_OWN_PLUGIN && strcmp(carried->name, file) == 0)
+            return carried_path(carried, path);
     find_own_directory();
     return snprintf(path, PATH_MAX, "%s/rtprof/%s", directory, file) < PATH_MAX;
 }
@@ -121,9 +125,21 @@ static void load_own(const char *file, bool is_shown)
         load_file(path, !is_shown);
 }
 
+static void load_carried_for_user(void)
+{
+    char path[PATH_MAX];
+    EACH_CARRIED_FILE(file)
+        if (file->kind == CARRIED_USER_PLUGIN && carried_is_new(file))
+            load_file(carried_path(file, path), false);
+}
+
 void plugins_load(void)
 {
     static atomic_flag has_read_variable = ATOMIC_FLAG_INIT;
+    /* An agent that was carried in has no folder, and only the visitor has the files. */
+    if (!carried_order && path_is_carried(own_file()))
+        return;
+    load_carried_for_user();
     find_own_directory();
     if (!atomic_flag_test_and_set(&has_read_variable))
         load_named_by_user();

@@ -11,9 +11,10 @@ import time
 
 import pytest
 
-from attaching import has_left, holdings, running, status
+from attaching import has_left, holdings, may_trace, running, status
 from harness import HOSTS, RT_RECORD, finish, start, wait_until
 
+pytestmark = may_trace
 IS_SOAK = "RTPROF_SOAK_ROUNDS" in os.environ
 # One records itself, which rt-record refuses to join. The other writes to where the ring was.
 SOURCES = sorted(path.name for path in (HOSTS / "hostile").glob("*.c*")

@@ -220,7 +220,7 @@ static void wait_in_handler(int number)
 
 static void stay_in_handler(void)
 {
-    signal(SIGUSR1, wait_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = wait_in_handler}, NULL);
     raise(SIGUSR1);
 }
 

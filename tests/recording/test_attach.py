@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from attaching import attach, detach, has_left, holdings, maps, record_for, running, status
+from attaching import (attach, detach, has_left, holdings, maps, may_trace, record_for, running,
+                       status)
 from harness import (BUILD, RT_RECORD, SOURCE, finish, folded, record, report, report_json,
                      sampling_error, start, under, wait_until)
 from processes import state_of
 
+pytestmark = may_trace
 INTERVAL = 64 * 1024
 
 

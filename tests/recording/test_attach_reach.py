@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from attaching import (attach, children, detach, has_left, holdings, maps, record_for, running,
-                       snapshot, status)
+from attaching import (attach, children, detach, has_left, holdings, maps, may_trace, record_for,
+                       running, snapshot, status)
 from harness import (BUILD, HOSTS, RT_RECORD, finish, folded, needs, record, report_json, run,
                      start, under, wait_until)
 from processes import state_of
 
+pytestmark = may_trace
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it changes users and namespaces")
 
@@ -82,6 +83,14 @@ def test_its_owner_into_a_container_without_root(public, monkeypatch):
     with running(*NOBODY, "unshare", "--map-root-user", "--pid", "--fork", "--net", "--mount-proc",
                  public / "running", "busy") as outside:
         check_it_all(*children(outside.pid), prefix=NOBODY, command=public / "bin" / "rt-record")
+
+
+@as_root
+def test_a_perf_map_is_found_by_the_number_in_the_container(hosts):
+    host = hosts.build("languages/generates_code.c", api=True)
+    record("unshare", "--pid", "--fork", "--mount-proc", host, "map")
+    os.remove("/tmp/perf-1.map")
+    assert under(folded("cpu"), "listed first")
 
 
 @as_root

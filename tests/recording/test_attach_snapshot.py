@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from attaching import attach, detach, has_left, holdings, running, snapshot
+from attaching import attach, detach, has_left, holdings, may_trace, running, snapshot
 from harness import RT_RECORD, RT_REPORT, report_json, run, wait_until
 
+pytestmark = may_trace
 HOARD, ON_STACK = 8000 * 1024, 4000 * 1024
 
 

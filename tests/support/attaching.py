@@ -6,7 +6,14 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from harness import RT_RECORD, finish, run, start, wait_until
+
+SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
+may_trace = pytest.mark.skipif(
+    SCOPE.exists() and int(SCOPE.read_text()) > (2 if os.geteuid() == 0 else 0),
+    reason="kernel.yama.ptrace_scope forbids attaching")
 
 
 @contextlib.contextmanager

@@ -24,6 +24,8 @@ static const struct system_call own_calls[] = {
     {"mmap", SYS_mmap, NEED_VITAL, {[2] = {true, PROT_READ | PROT_EXEC}}},
     {"mmap", SYS_mmap, NEED_VITAL, {[2] = {true, PROT_READ}}},
     {"sendto", SYS_sendto, NEED_VITAL, {{0}}},
+    {"waitid", SYS_waitid, NEED_AGENT, {{0}}},
+    {"sched_getaffinity", SYS_sched_getaffinity, NEED_AGENT, {{0}}},
     {"kill", SYS_kill, NEED_AGENT, {{0}}},
     {0},
 };
