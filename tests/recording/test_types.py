@@ -203,7 +203,8 @@ def check_census(programs, own_types, expected_holders):
 
 
 @pytest.mark.parametrize("guile", [
-    pytest.param("guile-3.0", marks=needs_plugin("guile.so"))])
+    pytest.param("guile-3.0", marks=needs_plugin("guile.so")),
+    pytest.param("guile-2.2", marks=needs_plugin("guile-2.2.so"))])
 def test_guile_counts_are_exact_and_holders_named(guile):
     program = compile_scheme(guile, HOSTS / "languages" / "census.scm")
     check_census([[*program, count] for count in (1000, 3000)],
