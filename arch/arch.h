@@ -3,6 +3,7 @@
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
+#include "arch/detour.h"
 #include "arch/flow.h"
 #include "arch/stack_calls.h"
 
@@ -14,7 +15,6 @@
 #include "arch/aarch64/thunk.h"
 #else
 #include "arch/x86_64/call.h"
-#include "arch/x86_64/detour.h"
 #include "arch/x86_64/machine.h"
 #include "arch/x86_64/prologue.h"
 #include "arch/x86_64/registers.h"

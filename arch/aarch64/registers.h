@@ -72,6 +72,16 @@ static inline struct registers registers_of_context(const ucontext_t *context)
     return (struct registers){machine->pc, machine->sp, machine->regs[DWARF_BP], true, context};
 }
 
+enum {
+    WORDS_FROM_SAVED_PC = 1 /* that is_saved_pc reads */
+};
+
+/* Whether a word of a stack may be the pc in the context of a signal. */
+static inline bool is_saved_pc(const uintptr_t *word)
+{
+    return *word % INSTRUCTION_BYTES == 0;
+}
+
 /* What a system call that the signal ended is about to return. */
 static inline long context_call_result(const ucontext_t *context)
 {

@@ -29,6 +29,25 @@
         "ldp x0, x1, [sp, 16]; ldr x2, [sp, 32]\n"                                                 \
         CLOSE_FRAME(48)                                                                            \
         "b " #target "\n")
+
+/* Defines `name`, of the type of `like`, which calls function(first argument, return address) and
+ * changes no register that a call may keep. That suits the hook on a leaf function, since callers
+ * in its own file may keep values in whichever registers it does not use. */
+#define CALL_KEEPING_REGISTERS(name, function, like)                                               \
+    __typeof__(like) name;                                                                         \
+    ASSEMBLY_FUNCTION(name,                                                                        \
+        OPEN_FRAME(176)                                                                            \
+        ".irp n," EACH_SCRATCH "; str x\\n, [sp, 16 + 8 * \\n]; .endr\n"                           \
+        ".cfi_def_cfa_register x29; sub sp, sp, 512\n"                                             \
+        ".irp n," EACH_VECTOR "; str q\\n, [sp, 16 * \\n]; .endr\n"                                \
+        "mov x1, x30; bl " #function "\n"                                                          \
+        ".irp n," EACH_VECTOR "; ldr q\\n, [sp, 16 * \\n]; .endr\n"                                \
+        "mov sp, x29\n"                                                                            \
+        ".irp n," EACH_SCRATCH "; ldr x\\n, [sp, 16 + 8 * \\n]; .endr\n"                           \
+        CLOSE_FRAME(176)                                                                           \
+        "ret\n")
+#define EACH_SCRATCH "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,18"
+#define EACH_VECTOR EACH_SCRATCH ",16,17,19,20,21,22,23,24,25,26,27,28,29,30,31"
 // clang-format on
 
 #endif

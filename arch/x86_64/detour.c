@@ -1,4 +1,4 @@
-#include "arch/x86_64/detour.h"
+#include "arch/detour.h"
 
 #include <string.h>
 

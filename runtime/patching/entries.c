@@ -104,7 +104,7 @@ static struct patch *find_patch(const struct entry_hook *hook)
 /* It stays executable, for the other threads. */
 static bool set_writable(const struct patch *patch, bool is_writable)
 {
-    uintptr_t site = patch->detour->site, page = site - site % PAGE_BYTES;
+    uintptr_t site = patch->detour->site, page = site - site % (uintptr_t)getpagesize();
     return mprotect((void *)page, site + PATCH_BYTES - page,
                     PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
 }
@@ -144,7 +144,8 @@ static bool apply_waiting(void)
             patch_close(patch->detour->site);
         count += patch->waiting != NULL;
     }
-    bool is_clear = !count || stragglers_await(is_inside_patch, attempt_ns);
+    bool is_clear =
+        !count || PATCH_IS_ONE_INSTRUCTION || stragglers_await(is_inside_patch, attempt_ns);
     EACH_PATCH(patch)
     if (patch->waiting)
         patch_open(patch->detour->site,
