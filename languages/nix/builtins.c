@@ -4,7 +4,6 @@
 #include "languages/nix/handler/state.h"
 
 enum {
-    BASE_ENV_VALUES = 128,
     FEWEST_BUILTINS = 50,
     MOST_ARGUMENTS = 8,
     MOST_WRAPPED = 1 << 14,

@@ -7,6 +7,7 @@
 #include "base/common.h"
 #include "languages/nix/handler/names.h"
 #include "languages/nix/handler/objects.h"
+#include "languages/nix/layout.h"
 
 /* A holder's name is text, so the recorder cannot add the line. 0 when the file has changed. */
 static uint32_t line_of(const struct place *place)
@@ -33,8 +34,22 @@ static struct rtprof_holder describe(const void *node)
     return (struct rtprof_holder){"thunk", description.name, NULL};
 }
 
+/* The base environment has none around it. */
+static void learn_from_base_env(const struct rtprof_object *object)
+{
+    const uintptr_t *words = object->start;
+    struct rtprof_object builtins;
+    if (!nix.layout.value_bytes && object->kind == RTPROF_KIND_NORMAL &&
+        object->size > BASE_ENV_VALUES * sizeof *words && !words[0] &&
+        rtprof_object_find((void *)words[nix.layout.env_values / sizeof *words], &builtins))
+        layout_check_values((uintptr_t)words);
+}
+
+/* A Nix that has been idle since we came has shown us no evaluator, which indices need. */
 void nix_holders_describe(void)
 {
-    if (nix.state)
+    if (!nix.layout.value_bytes)
+        rtprof_heap_each(learn_from_base_env);
+    if (nix.layout.value_bytes && (nix.state || !nix.layout.has_indices))
         rtprof_heap_name_suspects(nix_object_is_thunk, describe);
 }

@@ -21,6 +21,7 @@ const char *rtprof_plugin_init(void)
     static const struct rtprof_plugin plugin = {.size = sizeof plugin,
                                                 .name = "nix",
                                                 .start = start,
+                                                .stop = nix_hooks_remove,
                                                 .walk = nix_stack_walk,
                                                 .walk_root_end = nix_stack_walk,
                                                 .object_type = nix_object_type,

@@ -55,6 +55,7 @@ enum {
     BINDING_NAME = 32,
     BINDING_VALUE = 48,
     BINDING_POSITION = 56,
+    BASE_ENV_VALUES = 128,
 
     CLASS_PLACES = 512,
     FIRST_BUILTIN = CLASS_COUNT, /* the trampolines before it are those of the classes */
