@@ -14,7 +14,7 @@ enum {
 static const struct shape {
     bool has_indices;
     size_t name, arity, entry;
-} shapes[] = {{false, 16, 8, 0}, {true, 0, 56, 104}, {true, 0, 56, 136}};
+} shapes[] = {{false, 16, 8, 0}, {true, 0, 56, 104}, {true, 0, 56, 136}, {true, 0, 56, 72}};
 
 struct builtin {
     char name[64];

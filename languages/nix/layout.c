@@ -45,8 +45,10 @@ static void look_for_symbols(struct reader *reader, uintptr_t state, size_t offs
     static const struct symbol_format formats[] = {
         {VECTOR_BYTES, 8192, 32, 0, 0}, /* std::string */
         {VECTOR_BYTES, 8192, 24, 8, 0}, /* from 2.30, a Value */
-        {VECTOR_BYTES, 8192, 24, 8, 8}, /* from 2.33, whose text follows its length */
-        {8, 65536, 24, 8, 8},           /* from 2.35 */
+        {VECTOR_BYTES, 8192, 32, 8, 0}, /* which is then aligned */
+        {VECTOR_BYTES, 8192, 24, 8, 8}, /* and whose text follows its length */
+        {VECTOR_BYTES, 8192, 32, 8, 8},
+        {8, 65536, 32, 8, 8}, /* 2.35 has a fixed table */
     };
     uintptr_t chunks = peek_word(reader, state + offset);
     for (size_t i = 0; chunks && !nix.layout.symbols && i < COUNT_OF(formats); i++) {
