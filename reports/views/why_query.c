@@ -1,5 +1,7 @@
 #include "reports/views/why_query.h"
 
+#include "analysis/model/live_advice.h"
+
 #include <string.h>
 
 bool why_require_snapshot(const struct report *report)
@@ -22,7 +24,8 @@ bool why_require_snapshot(const struct report *report)
     return FAIL(
         report->error,
         "the profile has no heap snapshot: --heap takes one at the first collection and when the "
-        "heap has grown; add --collect-at-exit, or after --rotate name the earlier files too");
+        "heap has grown; add %s, or after --rotate name the earlier files too",
+        live_remedy(profile));
 }
 
 bool why_require_base(const struct report *report)

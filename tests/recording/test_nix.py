@@ -123,6 +123,8 @@ def test_a_run_without_a_collection_is_told_what_would_show_live_data():
     for options in ([], ["--collect-at-exit"]):
         evaluate(NIX / "keeps.nix", options=options, GC_INITIAL_HEAP_SIZE="300M")
         assert "record with GC_INITIAL_HEAP_SIZE=1M" in " ".join(report().split())
+    evaluate(NIX / "keeps.nix", options=["--heap"], GC_INITIAL_HEAP_SIZE="300M")
+    assert "add GC_INITIAL_HEAP_SIZE=1M" in run(RT_REPORT, "why", status=2).stderr
 
 
 @pytest.mark.parametrize("text", [
