@@ -182,22 +182,25 @@ static bool regroup_all(struct grouping *grouping)
         if (!regroup(grouping, collection->context, &collection->stack))
             return false;
     return grouping->has_found_key || !grouping->roots_by_context.count ||
-           profile_warn(profile,
-                        "No sample has a label '%s'; --by takes thread, process, cpu, file or a key "
-                        "given to rtprof_label_set.",
-                        grouping->key);
+           profile_warn(
+               profile,
+               "No sample has a label '%s'; --by takes thread, process, cpu, file or a key "
+               "given to rtprof_label_set.",
+               grouping->key);
 }
 
 bool profile_group(struct profile *profile, const char *key, struct error *error)
 {
     if (!*key || strchr(key, '='))
-        return FAIL(error, "--by takes thread, process, cpu, file or a label's key, without a value");
+        return FAIL(error,
+                    "--by takes thread, process, cpu, file or a label's key, without a value");
     struct grouping grouping = {.profile = profile, .key = profile_text(profile, key, strlen(key))};
     /* A label of that name comes first. */
     bool is_by_file = strcmp(key, "file") == 0;
     for (size_t id = 1; id < profile->contexts.count; id++)
         is_by_file &= !label_value(&profile->contexts.items[id], key);
-    bool ok = grouping.key && (!is_by_file || find_file_stacks(&grouping)) && regroup_all(&grouping);
+    bool ok =
+        grouping.key && (!is_by_file || find_file_stacks(&grouping)) && regroup_all(&grouping);
     map_free(&grouping.roots_by_name);
     map_free(&grouping.roots_by_context);
     map_free(&grouping.file_stacks);

@@ -63,10 +63,9 @@ static bool fits(const struct shape *shape, uintptr_t base_env)
 static bool is_slight(const char *name)
 {
     static const char *const slight[] = {
-        "sub",     "mul",        "div",     "lessThan", "add",    "bitAnd",   "bitOr",
-        "bitXor",  "length",     "head",    "elemAt",   "getAttr", "hasAttr", "isAttrs",
-        "isBool",  "isFloat",    "isFunction", "isInt", "isList", "isNull",   "isPath",
-        "isString"};
+        "sub",        "mul",   "div",    "lessThan", "add",     "bitAnd",  "bitOr",  "bitXor",
+        "length",     "head",  "elemAt", "getAttr",  "hasAttr", "isAttrs", "isBool", "isFloat",
+        "isFunction", "isInt", "isList", "isNull",   "isPath",  "isString"};
     for (size_t i = 0; i < COUNT_OF(slight); i++)
         if (strcmp(name, slight[i]) == 0)
             return true;
@@ -95,7 +94,8 @@ static void wrap(const struct builtin *builtin)
         return;
     unsigned index = trampoline_for(builtin);
     if (index == TRAMPOLINE_COUNT || wrapped_count == MOST_WRAPPED) {
-        rtprof_warn("Nix has more builtins than rtprof can name; the rest count for their callers.");
+        rtprof_warn(
+            "Nix has more builtins than rtprof can name; the rest count for their callers.");
         return;
     }
     wrapped[wrapped_count++] = builtin->entry;

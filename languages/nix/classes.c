@@ -6,33 +6,32 @@
 
 #include "base/common.h"
 
-static const char *const class_names[CLASS_COUNT] = {
-    [CLASS_LAMBDA] = "ExprLambda",
-    [CLASS_CALL] = "ExprCall",
-    [CLASS_LET] = "ExprLet",
-    [CLASS_ATTRS] = "ExprAttrs",
-    [CLASS_LIST] = "ExprList",
-    [CLASS_WITH] = "ExprWith",
-    [CLASS_IF] = "ExprIf",
-    [CLASS_NOT] = "ExprOpNot",
-    [CLASS_HAS_ATTR] = "ExprOpHasAttr",
-    [CLASS_SELECT] = "ExprSelect",
-    [CLASS_ASSERT] = "ExprAssert",
-    [CLASS_EQUAL] = "ExprOpEq",
-    [CLASS_UNEQUAL] = "ExprOpNEq",
-    [CLASS_AND] = "ExprOpAnd",
-    [CLASS_OR] = "ExprOpOr",
-    [CLASS_IMPLIES] = "ExprOpImpl",
-    [CLASS_UPDATE] = "ExprOpUpdate",
-    [CLASS_JOIN_LISTS] = "ExprOpConcatLists",
-    [CLASS_JOIN_STRINGS] = "ExprConcatStrings",
-    [CLASS_VAR] = "ExprVar",
-    [CLASS_INHERIT_FROM] = "ExprInheritFrom",
-    [CLASS_INT] = "ExprInt",
-    [CLASS_FLOAT] = "ExprFloat",
-    [CLASS_STRING] = "ExprString",
-    [CLASS_PATH] = "ExprPath",
-    [CLASS_POS] = "ExprPos"};
+static const char *const class_names[CLASS_COUNT] = {[CLASS_LAMBDA] = "ExprLambda",
+                                                     [CLASS_CALL] = "ExprCall",
+                                                     [CLASS_LET] = "ExprLet",
+                                                     [CLASS_ATTRS] = "ExprAttrs",
+                                                     [CLASS_LIST] = "ExprList",
+                                                     [CLASS_WITH] = "ExprWith",
+                                                     [CLASS_IF] = "ExprIf",
+                                                     [CLASS_NOT] = "ExprOpNot",
+                                                     [CLASS_HAS_ATTR] = "ExprOpHasAttr",
+                                                     [CLASS_SELECT] = "ExprSelect",
+                                                     [CLASS_ASSERT] = "ExprAssert",
+                                                     [CLASS_EQUAL] = "ExprOpEq",
+                                                     [CLASS_UNEQUAL] = "ExprOpNEq",
+                                                     [CLASS_AND] = "ExprOpAnd",
+                                                     [CLASS_OR] = "ExprOpOr",
+                                                     [CLASS_IMPLIES] = "ExprOpImpl",
+                                                     [CLASS_UPDATE] = "ExprOpUpdate",
+                                                     [CLASS_JOIN_LISTS] = "ExprOpConcatLists",
+                                                     [CLASS_JOIN_STRINGS] = "ExprConcatStrings",
+                                                     [CLASS_VAR] = "ExprVar",
+                                                     [CLASS_INHERIT_FROM] = "ExprInheritFrom",
+                                                     [CLASS_INT] = "ExprInt",
+                                                     [CLASS_FLOAT] = "ExprFloat",
+                                                     [CLASS_STRING] = "ExprString",
+                                                     [CLASS_PATH] = "ExprPath",
+                                                     [CLASS_POS] = "ExprPos"};
 
 enum {
     LONGEST_TYPE_NAME = 32
@@ -68,7 +67,7 @@ static void note_vtable(const struct dl_phdr_info *module, uintptr_t *vtable)
     for (size_t id = 0; id < CLASS_COUNT; id++) {
         size_t length = strlen(class_names[id]);
         if (strncmp(bare, class_names[id], length) == 0 && strcmp(bare + length, "E") == 0)
-            nix.classes[id] = (struct node_class){.id = id, .vtable = vtable};
+            nix.classes[id].vtable = vtable;
     }
 }
 
@@ -97,9 +96,10 @@ bool classes_find(void)
 {
     if (!dl_iterate_phdr(search_module, NULL))
         return false;
-    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class++) {
+    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class ++) {
         if (!class->vtable)
             continue;
+        class->id = (enum class_id)(class - nix.classes);
         memcpy(&class->marked, class->vtable - 2, sizeof class->marked);
         class->bind = (__typeof__(class->bind))class->vtable[SLOT_BIND];
         class->eval = (__typeof__(class->eval))class->vtable[SLOT_EVAL];

@@ -31,13 +31,13 @@ static void remove_all(void)
 {
     is_installed = false;
     nix.state = 0;
-    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class++) {
+    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class ++) {
         if (!class->vtable)
             continue;
-        class_set_slot(class, SLOT_BIND, (uintptr_t)class->bind);
-        class_set_slot(class, SLOT_EVAL, (uintptr_t)class->eval);
-        class->marked.slots[SLOT_BIND] = (uintptr_t)class->bind;
-        class->marked.slots[SLOT_EVAL] = (uintptr_t)class->eval;
+        class_set_slot(class, SLOT_BIND, (uintptr_t) class->bind);
+        class_set_slot(class, SLOT_EVAL, (uintptr_t) class->eval);
+        class->marked.slots[SLOT_BIND] = (uintptr_t) class->bind;
+        class->marked.slots[SLOT_EVAL] = (uintptr_t) class->eval;
     }
     marking_undo();
     builtins_unwrap();
@@ -140,7 +140,7 @@ static void call_hook(uintptr_t node, uintptr_t state, uintptr_t env, uintptr_t 
 static bool install_all(void)
 {
     bool ok = true;
-    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class++) {
+    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class ++) {
         if (!class->vtable)
             continue;
         class->marked.slots[SLOT_BIND] = (uintptr_t)bind_hook;
@@ -150,7 +150,7 @@ static bool install_all(void)
     }
     is_installed = ok;
     return ok && (!has_earlier_code ||
-            class_set_slot(&nix.classes[CLASS_CALL], SLOT_EVAL, (uintptr_t)call_hook));
+                  class_set_slot(&nix.classes[CLASS_CALL], SLOT_EVAL, (uintptr_t)call_hook));
 }
 
 /* A forked child comes here too, and must not take the lock. */

@@ -47,8 +47,7 @@ static void look_for_symbols(struct reader *reader, uintptr_t state, size_t offs
         {VECTOR_BYTES, 8192, 24, 8, 0}, /* from 2.30, a Value */
         {VECTOR_BYTES, 8192, 32, 8, 0}, /* which is then aligned */
         {VECTOR_BYTES, 8192, 24, 8, 8}, /* and whose text follows its length */
-        {VECTOR_BYTES, 8192, 32, 8, 8},
-        {8, 65536, 32, 8, 8}, /* 2.35 has a fixed table */
+        {VECTOR_BYTES, 8192, 32, 8, 8}, {8, 65536, 32, 8, 8}, /* 2.35 has a fixed table */
     };
     uintptr_t chunks = peek_word(reader, state + offset);
     for (size_t i = 0; chunks && !nix.layout.symbols && i < COUNT_OF(formats); i++) {
@@ -96,7 +95,8 @@ static bool check_attrs(struct tables *tables, uintptr_t node, bool *is_checked)
             !peek(reader, &tree, header, sizeof tree))
             continue;
         bool is_empty = !tree.parent && tree.left == header && tree.right == header;
-        if (!is_empty && peek_word(reader, tree.parent + offsetof(struct cxx_tree, parent)) != header)
+        if (!is_empty &&
+            peek_word(reader, tree.parent + offsetof(struct cxx_tree, parent)) != header)
             continue;
         nix.layout.attrs_map = shapes[i].attrs_map;
         nix.layout.call_position = shapes[i].call_position;
@@ -141,7 +141,8 @@ const char *layout_check_values(uintptr_t base_env)
         LOW_TAG_OF_ONE_WORD = 1
     };
     struct reader reader = {0};
-    uint32_t tag = (uint32_t)peek_word(&reader, peek_word(&reader, base_env + nix.layout.env_values));
+    uint32_t tag =
+        (uint32_t)peek_word(&reader, peek_word(&reader, base_env + nix.layout.env_values));
     if (tag == SET_TAG)
         nix.layout.value_bytes = 24;
     else if ((tag & LOW_TAG_MASK) == LOW_TAG_OF_ONE_WORD)

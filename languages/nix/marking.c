@@ -103,8 +103,7 @@ static void name_bindings(uintptr_t binding)
 
 /* Binding a `with` again would make it forget those around it. The other classes write what they
  * wrote before. */
-static void bind_again(struct node_class *class, uintptr_t node, uintptr_t first,
-                       uintptr_t second)
+static void bind_again(struct node_class *class, uintptr_t node, uintptr_t first, uintptr_t second)
 {
     uintptr_t *fields = (uintptr_t *)(node + FIRST_FIELD), saved[5];
     if (class->id == CLASS_WITH)
@@ -170,7 +169,7 @@ void marking_undo(void)
         const struct scope *scope = scope_at(id);
         uintptr_t vtable = scope ? peek_word(&reader, scope->node) : 0;
         const struct node_class *class = class_of_vtable(vtable);
-        if (class && vtable == (uintptr_t)class->marked.slots)
+        if (class && vtable == (uintptr_t) class->marked.slots)
             __atomic_store_n((uintptr_t **)scope->node, class->vtable, __ATOMIC_RELEASE);
     }
 }

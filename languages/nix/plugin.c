@@ -25,7 +25,7 @@ const char *rtprof_plugin_init(void)
                                                 .walk = nix_stack_walk,
                                                 .walk_root_end = nix_stack_walk,
                                                 .object_type = nix_object_type,
- .describe_heap = nix_holders_describe};
+                                                .describe_heap = nix_holders_describe};
     /* Every C++ program that has the collector comes here. */
     if (!classes_find())
         return NULL;
@@ -36,8 +36,8 @@ const char *rtprof_plugin_init(void)
     struct dl_find_object module;
     has_collector_started = rtprof_find_symbol("GC_is_init_called");
     if (_dl_find_object(has_collector_started, &module) == 0)
-        nix.collector = (struct range){(uintptr_t)module.dlfo_map_start,
-                                       (uintptr_t)module.dlfo_map_end};
+        nix.collector =
+            (struct range){(uintptr_t)module.dlfo_map_start, (uintptr_t)module.dlfo_map_end};
     if (!scopes_prepare() || !rtprof_plugin_add(&plugin))
         return "There was no room for the plugin for Nix, so only native frames are shown.";
     start();

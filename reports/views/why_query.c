@@ -1,8 +1,8 @@
 #include "reports/views/why_query.h"
 
-#include "analysis/model/live_advice.h"
-
 #include <string.h>
+
+#include "analysis/model/live_advice.h"
 
 bool why_require_snapshot(const struct report *report)
 {

@@ -131,7 +131,7 @@ def test_a_run_without_a_collection_is_told_what_would_show_live_data():
     'let f = x: builtins.map (y: throw "no ${y}") x; in { a.b = f [ "luck" ]; }',
     "let a = { x = b.x + 1; }; b = { x = a.x; }; in a.x",
     "[ (builtins.trace { lazy = 1 + 1; } (x: x)) (import ./unbound.nix) ]",
-    "let f = { a, b ? a }: assert a == b; a; in builtins.sort builtins.lessThan [ 2 (f { a = 1; }) ]",
+    "let f = { a, b ? a }: assert a == b; a; in with builtins; sort lessThan [ 2 (f { a = 1; }) ]",
     "with { a = 1; }; with { b = 2; }; [ a b (builtins.unsafeGetAttrPos \"c\" { c = 3; }) ]"])
 def test_results_errors_traces_and_counts_stay_the_same(text):
     Path("unbound.nix").write_text("x: { y = [ (z: missing) ]; }")

@@ -73,7 +73,8 @@ bool nix_object_is_thunk(const struct rtprof_object *object, struct rtprof_suspe
         return false;
     if (has_low_tags()) {
         *thunk = (struct rtprof_suspect){&words[0], (void *)(words[1] & ~(uintptr_t)LOW_BITS)};
-        return (words[0] & LOW_BITS) == LOW_TAG_OF_PAIR && (words[1] & LOW_BITS) == LOW_TAG_OF_THUNK;
+        return (words[0] & LOW_BITS) == LOW_TAG_OF_PAIR &&
+               (words[1] & LOW_BITS) == LOW_TAG_OF_THUNK;
     }
     *thunk = (struct rtprof_suspect){&words[1], (void *)words[2]};
     return (uint32_t)words[0] == TAG_OF_THUNK;

@@ -47,7 +47,8 @@ enum {
 bool source_symbol_in(struct reader *reader, uintptr_t chunks, const struct symbol_format *format,
                       uint32_t index, char name[HOST_NAME_BYTES])
 {
-    uintptr_t chunk = peek_word(reader, chunks + index / format->chunk_entries * format->table_step);
+    uintptr_t chunk =
+        peek_word(reader, chunks + index / format->chunk_entries * format->table_step);
     uintptr_t entry = chunk + index % format->chunk_entries * format->entry_bytes;
     uintptr_t text = chunk ? peek_word(reader, entry + format->pointer_at) : 0;
     return peek_text(reader, text + format->text_at, name, HOST_NAME_BYTES);
@@ -134,8 +135,8 @@ static bool origin_place(struct reader *reader, const struct origin *origin, uin
     if (!is_origin(origin) || offset > origin->size)
         return false;
     if (origin->kind != ORIGIN_FILE) {
-        *place = (struct place){
-            .at = line_in_text(reader, peek_word(reader, origin->text[0]), offset)};
+        *place =
+            (struct place){.at = line_in_text(reader, peek_word(reader, origin->text[0]), offset)};
         set_file(place, origin->kind == ORIGIN_STDIN ? "«stdin»" : "«string»");
         return true;
     }
@@ -150,8 +151,8 @@ static bool indexed_place(struct tables *tables, uint32_t index, struct place *p
 {
     struct reader *reader = &tables->reader;
     struct origin origin, found = {0};
-    uintptr_t node =
-        peek_word(reader, tables->state + nix.layout.origins_at + offsetof(struct cxx_tree, parent));
+    uintptr_t node = peek_word(reader, tables->state + nix.layout.origins_at +
+                                           offsetof(struct cxx_tree, parent));
     for (int depth = 0; depth < DEEPEST_TREE && peek(reader, &origin, node, sizeof origin);
          depth++) {
         if (origin.key <= index)

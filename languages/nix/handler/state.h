@@ -96,9 +96,9 @@ struct nix {
     struct layout layout;
     struct range code; /* of the evaluator's module */
     struct range collector;
-    struct range parser;    /* EvalState::parse, once it has been seen */
+    struct range parser;     /* EvalState::parse, once it has been seen */
     _Atomic uintptr_t state; /* the EvalState that was seen last */
-    pthread_t thread;       /* and where */
+    pthread_t thread;        /* and where */
     const char *builtin_names[TRAMPOLINE_COUNT];
 };
 
@@ -117,7 +117,8 @@ static inline struct node_class *class_of_vtable(uintptr_t vtable)
 {
     for (size_t place = class_place(vtable);; place = (place + 1) % CLASS_PLACES) {
         struct node_class *class = nix.by_vtable[place];
-        if (!class || vtable == (uintptr_t)class->vtable || vtable == (uintptr_t)class->marked.slots)
+        if (!class || vtable == (uintptr_t) class->vtable ||
+            vtable == (uintptr_t) class->marked.slots)
             return class;
     }
 }

@@ -1,10 +1,12 @@
 // Has the classes of Nix's syntax tree, but none of the tables of a known release. With NO_BINDING
 // it also has other virtual functions, as Lix has.
+#include <dlfcn.h>
 #include <gc.h>
 
 #include <cstdio>
 
-namespace nix {
+namespace nix
+{
 struct Expr {
     virtual ~Expr() = default;
     virtual const char *show() = 0;
@@ -19,7 +21,7 @@ struct Expr {
     virtual void setName(const char *)
     {
     }
-    Expr *next = nullptr;
+    Expr *next = nullptr; // NOLINT(misc-non-private-member-variables-in-classes): as Nix's
 };
 
 #define MEMBERS(name)                                                                              \
@@ -92,7 +94,6 @@ CLASS(ExprLambda)
 // Prints its result, and whether every vtable's slots still point into the program.
 int main()
 {
-    extern char __executable_start[], etext[];
     static long state[8192];
     GC_INIT();
     BIND(nix::tree, state);
@@ -101,8 +102,10 @@ int main()
         sum += nix::tree->eval(state);
     for (nix::Expr *node = nix::tree; node; node = node->next)
         for (int slot = 0; slot < 6; slot++) {
-            char *function = (*reinterpret_cast<char ***>(node))[slot];
-            foreign += function < __executable_start || function > etext;
+            Dl_info own, found;
+            dladdr(state, &own);
+            dladdr((*reinterpret_cast<void ***>(node))[slot], &found);
+            foreign += found.dli_fbase != own.dli_fbase;
         }
     printf("sum %ld\nforeign %ld\n", sum, foreign);
 }
