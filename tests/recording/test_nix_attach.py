@@ -9,22 +9,24 @@ pytestmark = needs("nix-instantiate")
 
 
 def hooked_words(pid):
-    """How many of the words in Nix's data and in malloc's heap lead to the plugin's code or to a
-    vtable of its making."""
-    rows = [line.split(maxsplit=5) for line in maps(pid).splitlines()]
-    ranges = [(*(int(word, 16) for word in row[0].split("-")), row[1], row[5])
-              for row in rows if len(row) == 6]
-    code, = (range(low, high) for low, high, access, name in ranges
-             if "nix.so" in name and "x" in access)
+    """How many words in Nix's data and in malloc's heap point at the plugin's code, and how many
+    at its copies of vtables, which follow a zero and Nix's type information."""
+    rows = [line.split(maxsplit=5) + [""] for line in maps(pid).splitlines()]
+    ranges = [(range(*(int(word, 16) for word in row[0].split("-"))), row[1], row[5])
+              for row in rows]
+    ours = [i for i, (_, _, name) in enumerate(ranges) if "nix.so" in name]
+    code, = (ranges[i][0] for i in ours if "x" in ranges[i][1])
+    variables = range(ranges[ours[-1]][0].start, ranges[ours[-1] + 1][0].stop)
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        def words(low, high):
-            return memoryview(os.pread(memory.fileno(), high - low, low)).cast("Q")
-        theirs = [word for low, high, access, name in ranges
+        def words(start, size):
+            return memoryview(os.pread(memory.fileno(), size, start)).cast("Q")
+        theirs = [word for span, access, name in ranges
                   if "x" not in access and name.endswith(("[heap]", "/nix", "/libnixexpr.so"))
-                  for word in words(low, high) if code.start <= word < code.stop + 0x10000]
-        evals = {word: words(word + 32, word + 40)[0] for word in set(theirs)
-                 if word >= code.stop and word % 8 == 0}
-    return sum(word in code for word in theirs), sum(word in evals for word in theirs)
+                  for word in words(span.start, len(span))]
+        known = set(theirs) - {0}
+        vtables = [word for word in theirs if word in variables and word + 64 in variables
+                   and not words(word - 16, 8)[0] and words(word - 8, 8)[0] in known]
+    return sum(word in code for word in theirs), len(vtables)
 
 
 def work(process, seconds):
@@ -44,11 +46,10 @@ def test_earlier_code_has_frames_and_is_restored():
             detach(recorder)
             wait_until(lambda: has_left(process.pid))
             stacks = folded("cpu")
-            for name in ("step", "step{total}", "builtins.foldl'", "lambda@total", "leaves"):
+            for name in ("step", "step{total}", "builtins.foldl'", "lambda@leaves"):
                 assert under(stacks, name) > 0.7 * sum(stacks.values()), name
-            slots_left, nodes_left = hooked_words(process.pid)
-            print(slots, nodes, slots_left, nodes_left)
             assert slots > 80 and nodes > 20
+            assert hooked_words(process.pid) == (0, 0)
             work(process, 0.1)
     finally:
         process.kill()
