@@ -44,7 +44,7 @@ size_t ecl_stem_length(const char *name)
 /* A "_" at either end stood for something other than a dash, and stays. So does a pair, which is
  * the "::" after a package. */
 static const char *lisp_name(struct rule_text *room, const char *package, const char *symbol,
- const char *mangled)
+                             const char *mangled)
 {
     static const char letters[] = "AEGLMNPX"; /* in ECL's own names, as in cl_GE */
     static const char signs[] = "&=><-/+*";

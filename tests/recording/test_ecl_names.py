@@ -74,3 +74,10 @@ def test_functions_that_are_compiled_at_the_prompt(folder):
     assert sorted(sizes.values()) == [13, 14, 15, 16]
     assert all(name.startswith("(local :in lambdas)") for name in sizes)
     assert "deleted" not in str(report_json()["warnings"])
+
+
+def test_a_function_that_is_loaded_again_or_compiled_stays_one(folder):
+    loads = (f'(load "{folder}/names.{kind}") (funcall (intern "PARSE" "XML"))'
+             for kind in ("lisp", "fas", "fas"))
+    record("--alloc-interval", "64K", *ecl(*loads))
+    assert large_arrays() == {"parse": 6}

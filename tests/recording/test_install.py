@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from harness import BUILD, HOSTS, SOURCE, run
+from lisp import ecl
 
 
 def test_tarball_installs_to_an_awkward_prefix():
@@ -13,7 +14,7 @@ def test_tarball_installs_to_an_awkward_prefix():
     tarball.unlink()
     (tree,) = Path().glob("rtprof-*")
     prefix = Path("pré fix").resolve()
-    run("./configure", "-q", f"--prefix={prefix}", "CFLAGS=-O0", cwd=tree)
+    run("./configure", "-q", f"--prefix={prefix}", "CFLAGS=-O0 -fno-plt", cwd=tree)
     run("make", "-s", "-j2", "install", cwd=tree, timeout=900)
     shutil.rmtree(tree)
 
@@ -28,6 +29,10 @@ def test_tarball_installs_to_an_awkward_prefix():
     run("cc", "-g", HOSTS / "sites.c", "-o", "app", "-l:libgc.a")
     run(prefix / "bin/rt-record", "./app")
     assert ":huge" in run(prefix / "bin/rt-report", "alloc").stdout
+    run("cc", "-D_GNU_SOURCE", "-fno-pie", "-no-pie", HOSTS / "takes_addresses.c", "-o", "app")
+    assert run(prefix / "bin/rt-record", "./app").stdout == "done\n"
+    form = "(rtprof:with-profiling (:mode :alloc) (make-array 9000000))"
+    assert "make-array" in run(*ecl(f'(load "{prefix}/lib/rtprof/rtprof.lisp")', form)).stdout
 
 
 def test_the_libraries_export_only_their_interface():

@@ -1,5 +1,6 @@
 """The Lisp interface, against what the profiled code is known to do."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +100,11 @@ def test_mistakes_are_named():
     told = re.findall("^>.*", output, re.MULTILINE)
     assert len(told) == len(mistakes)
     assert all(words in line for words, line in zip(mistakes.values(), told))
+
+
+def test_require_finds_it_through_a_link_in_ecls_folder():
+    Path("rtprof.lisp").symlink_to(BUILD / "lib/rtprof/rtprof.lisp")
+    form = "(rtprof:with-profiling (:mode :alloc) (make-array 9000000))"
+    output = run(*ecl("(require :rtprof)", form), env={"ECLDIR": f"{Path.cwd()}/"}).stdout
+    assert rows(output)["make-array"] == pytest.approx(72, abs=1)
+    assert "call-repeatedly" not in output

@@ -3,19 +3,23 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static bool has_ending(const struct printed *path, const char *ending)
+/* `require` finds our own interface by a logical pathname. */
+static bool is_interface(const struct printed *path, bool is_logical)
 {
-    size_t length = strlen(ending);
-    return path->length >= length && strcmp(path->text + path->length - length, ending) == 0;
+    static const char ending[] = "/rtprof/rtprof.lisp";
+    if (is_logical)
+        return strcmp(path->text, "RTPROF") == 0 || strcmp(path->text, "rtprof") == 0;
+    return path->length >= strlen(ending) &&
+           strcmp(path->text + path->length - strlen(ending), ending) == 0;
 }
 
+/* ECL's own sources have logical pathnames. */
 static uint32_t roles_of(struct reader *reader, cl_object file, const struct printed *path)
 {
-    if (has_ending(path, "/rtprof/rtprof.lisp"))
+    bool is_logical = IS(reader, file, pathname) && file->pathname.logical;
+    if (is_interface(path, is_logical))
         return RTPROF_ROLE_PLUMBING;
-    /* ECL's own sources have logical pathnames. */
-    bool is_library = (IS(reader, file, pathname) && file->pathname.logical) ||
-                      strncmp(path->text, "/usr/share/", strlen("/usr/share/")) == 0;
+    bool is_library = is_logical || strncmp(path->text, "/usr/share/", strlen("/usr/share/")) == 0;
     return is_library ? RTPROF_ROLE_LIBRARY : 0;
 }
 
