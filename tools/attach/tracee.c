@@ -243,6 +243,16 @@ static bool follow(struct tracee *tracee, uint64_t steps)
     }
 }
 
+/* Not if the process has become another program since it was put there. */
+static bool has_our_code(const struct tracee *tracee, const struct layout *layout)
+{
+    const size_t size = (size_t)(injected_code_end - injected_code);
+    uint8_t found[size];
+    return process_vm_readv(tracee->tid, &(struct iovec){found, size}, 1,
+                            &(struct iovec){(void *)layout->code, size}, 1, 0) == (ssize_t)size &&
+           memcmp(found, injected_code, size) == 0;
+}
+
 /* The thread could go back by itself. But put back by us, it is in the very state in which it was
  * stopped, and the kernel decides as usual what a signal does to its system call. */
 static bool run_frame(struct tracee *tracee, const struct layout *layout, void *frame, size_t size,
@@ -253,7 +263,8 @@ static bool run_frame(struct tracee *tracee, const struct layout *layout, void *
     traced_registers diverted = tracee->registers;
     traced_divert(&diverted, layout->code, steps, steps);
     /* Unlike /proc, this does not write through a stack's guard. */
-    if (tracee->signal || process_vm_writev(tracee->tid, &here, 1, &there, 1, 0) != (ssize_t)size ||
+    if (tracee->signal || !has_our_code(tracee, layout) ||
+        process_vm_writev(tracee->tid, &here, 1, &there, 1, 0) != (ssize_t)size ||
         !move_registers(PTRACE_SETREGSET, tracee->tid, &diverted))
         return false;
     bool ok = follow(tracee, steps);
