@@ -41,16 +41,17 @@ class Rounds:
         recorder = start(RT_RECORD, "-p", process.pid, *HARD, *self.chance.choice(MODES),
                          "--duration", duration)
         if is_held:
-            select.select([recorder.stderr], [], [], self.chance.uniform(0, self.entry_seconds))
+            has_spoken(recorder, self.chance.uniform(0, self.entry_seconds))
             release(process)
         return recorder
 
     def whole(self, process, is_held=False):
         began = time.monotonic()
         recorder = self.begin(process, is_held)
+        assert has_spoken(recorder, 60)
         line = recorder.stderr.readline()
         self.entry_seconds = 1.5 * (time.monotonic() - began)
-        is_at_work = not has_finished(process)
+        is_at_work = not has_spoken(process)
         result = finish(recorder, status=None)
         assert not result.returncode or (self.excuse and self.excuse in line), line + result.stderr
         self.counted += is_at_work and not result.returncode
@@ -59,10 +60,10 @@ class Rounds:
         """Half are killed while they enter, and half while they record or leave."""
         recorder = self.begin(process, is_held)
         if self.chance.random() < 0.5:
-            recorder.stderr.readline()
+            assert has_spoken(recorder, 60)
         time.sleep(self.chance.uniform(0, 0.015))
         recorder.kill()
-        is_at_work = not has_finished(process)
+        is_at_work = not has_spoken(process)
         self.counted += finish(recorder, status=None).returncode < 0 and is_at_work
 
 
@@ -70,7 +71,8 @@ def release(process):
     print(file=process.stdin, flush=True)
 
 
-def has_finished(process, seconds=0):
+def has_spoken(process, seconds=0):
+    """On stderr. A host does when it has finished."""
     return bool(select.select([process.stderr], [], [], seconds)[0])
 
 
@@ -78,7 +80,7 @@ def outcome(host, disturb):
     process = start(host, stdin=subprocess.PIPE)
     try:
         disturb(process)
-        assert has_finished(process, 60) and process.stderr.readline() == "finished\n"
+        assert has_spoken(process, 60) and process.stderr.readline() == "finished\n"
         wait_until(lambda: has_left(process.pid) and status(process.pid, "TracerPid") == "0")
         held = holdings(process.pid)
     finally:
@@ -96,7 +98,7 @@ def test_output_and_holdings_are_unchanged(hosts, source, kind, wanted):
 
     def disturb(process):
         kind(rounds, process, is_held=True)
-        while rounds.counted < wanted and not has_finished(process, rounds.chance.uniform(0, 0.01)):
+        while rounds.counted < wanted and not has_spoken(process, rounds.chance.uniform(0, 0.01)):
             kind(rounds, process)
 
     for _ in range(50 + 20 * wanted):

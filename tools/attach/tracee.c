@@ -64,9 +64,10 @@ bool tracee_interrupt(struct tracee *tracee, pid_t tid)
            ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) == 0;
 }
 
-/* The status of its next stop, or 0. A first thread that ends before the others is not reported,
- * so its state is looked at now and then. `gives_up_in` has the letters of other hopeless ones. */
-static int next_stop(const struct tracee *tracee, const char *gives_up_in)
+/* The status of its next stop, or 0. A first thread that ends before the others is not reported, so
+ * its state is looked at now and then. `gives_up_in` has the letters of other hopeless ones. A
+ * request to stop is made again, since an exec may lose it. */
+static int next_stop(const struct tracee *tracee, const char *gives_up_in, bool was_asked)
 {
     const struct timespec look = timespec_of(look_ns);
     sigset_t news;
@@ -78,9 +79,12 @@ static int next_stop(const struct tracee *tracee, const char *gives_up_in)
         pid_t waited = waitpid(tracee->tid, &status, __WALL | WNOHANG);
         if (waited != 0)
             return waited > 0 && WIFSTOPPED(status) ? status : 0;
-        if (sigtimedwait(&news, NULL, &look) < 0 &&
-            (!task_read(tracee->tid, tracee->tid, &task) || strchr(gives_up_in, task.state)))
+        if (sigtimedwait(&news, NULL, &look) > 0)
+            continue;
+        if (!task_read(tracee->tid, tracee->tid, &task) || strchr(gives_up_in, task.state))
             return 0;
+        if (was_asked && task.state != 't')
+            ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L);
     }
 }
 
@@ -92,7 +96,7 @@ static int signal_of_stop(int status)
 bool tracee_await_stop(struct tracee *tracee)
 {
     traced_registers *registers = &tracee->registers;
-    int status = next_stop(tracee, "D");
+    int status = next_stop(tracee, "D", true);
     if (!status || !move_registers(PTRACE_GETREGSET, tracee->tid, registers))
         return false;
     tracee->is_stopped = true;
@@ -143,7 +147,7 @@ void tracee_drop_samples(struct tracee *tracee)
         if (!is_about_to_take_sample(tracee))
             return;
         ptrace(PTRACE_CONT, tracee->tid, 0L, 0L);
-        int status = next_stop(tracee, "SD");
+        int status = next_stop(tracee, "SD", false);
         tracee->is_stopped = status != 0;
         tracee->signal = signal_of_stop(status);
     }
@@ -222,7 +226,7 @@ static bool follow(struct tracee *tracee, uint64_t steps)
     for (int signal = 0;;) {
         struct __ptrace_syscall_info call = {0};
         ptrace(PTRACE_SYSCALL, tracee->tid, 0L, (long)signal);
-        int status = next_stop(tracee, "");
+        int status = next_stop(tracee, "", false);
         signal = signal_of_stop(status);
         if (!status || (signal && !has_begun)) {
             tracee->signal = signal;
@@ -272,7 +276,7 @@ static bool run_frame(struct tracee *tracee, const struct layout *layout, void *
     move_registers(PTRACE_SETREGSET, tracee->tid, &tracee->registers);
     if (ok && ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L) == 0 &&
         ptrace(PTRACE_CONT, tracee->tid, 0L, 0L) == 0)
-        tracee->signal = signal_of_stop(next_stop(tracee, ""));
+        tracee->signal = signal_of_stop(next_stop(tracee, "", true));
     return ok;
 }
 
