@@ -45,9 +45,10 @@ static pid_t start_child(char **arguments, char **environment)
         child = fork();
     else if (is("vfork"))
         child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): it is the subject
-    if (!child)
-        execve(arguments[0], arguments, environment);
-    return child;
+    if (child)
+        return child;
+    execve(arguments[0], arguments, environment);
+    _exit(127);
 }
 
 int main(int count, char **arguments, char **environment)
