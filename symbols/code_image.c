@@ -109,7 +109,10 @@ static int add_function(Dwarf_Die *entry, void *argument)
                     dwarf_diecu(entry, &unit, NULL, NULL);
     if (has_code && dwarf_getsrclines(&unit, &function.rows, &function.row_count) != 0)
         function.row_count = 0;
-    function.position = position_at(&function, function.start);
+    /* In Guile 2.2 a file's top level begins before the first row. */
+    Dwarf_Addr first = function.row_count ? row_address(function.rows, 0) : 0;
+    function.position = position_at(
+        &function, function.start < first && first < function.end ? first : function.start);
     return !has_code || ARRAY_PUSH(&image->functions, function) ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -193,13 +196,37 @@ static struct image_function *function_at(struct code_image *image, uint64_t off
                : NULL;
 }
 
+static bool shares_position(const struct image_function *function,
+                            const struct image_function *other)
+{
+    const struct position *a = &function->position, *b = &other->position;
+    return a->line && a->file == b->file && a->line == b->line && a->column == b->column &&
+           !function->is_top_level && (!function->name || function->given_name);
+}
+
+/* A method that calls the next one is known by the procedure that makes it, at the same position.
+ * More functions than those two at a position come from a macro that defines several. */
 bool code_image_name(struct code_image *image, uint64_t offset, const char *name)
 {
-    struct image_function *function = function_at(image, offset);
-    if (!function || function->name)
+    enum {
+        MOST_SHARERS = 2
+    };
+    struct image_function *named = function_at(image, offset);
+    if (!named || (named->name && !named->given_name))
         return true;
-    function->name = function->given_name = strdup(name);
-    return function->name != NULL;
+    size_t sharers = 0;
+    ARRAY_EACH(function, &image->functions)
+        sharers += shares_position(function, named);
+    ARRAY_EACH(function, &image->functions) {
+        if (function != named &&
+            (function->name || sharers > MOST_SHARERS || !shares_position(function, named)))
+            continue;
+        free(function->given_name);
+        function->name = function->given_name = strdup(name);
+        if (!function->name)
+            return false;
+    }
+    return true;
 }
 
 bool code_image_find(struct code_image *image, uint64_t offset, struct source_line *line,

@@ -23,7 +23,7 @@ const char *rtprof_guile_name_method(uintptr_t code);
 /* An annotation is a Scheme frame whose first argument is a mark: an immediate that no program
  * makes, with the name's frame in its upper half. So it goes wherever its continuation goes. */
 enum {
-    ANNOTATION_TAG = 0x7ea70004
+    ANNOTATION_TAG = 0x7ea70f04 /* compiled code tells #f and its like by twelve bits */
 };
 
 /* A named frame has a kind in its top byte, and a number that fits in three more. */

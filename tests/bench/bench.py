@@ -8,6 +8,7 @@ from rows.exact import allocation, calls
 from rows.fairness import fairness
 from rows.footprint import footprint, startup
 from rows.heap_types import types
+from rows.interpreted import interpreted
 from rows.nix_frames import nix_frames
 from rows.outside import malloc
 from rows.overhead import minute, spin
@@ -19,7 +20,7 @@ from rows.sample import sample
 ROWS: dict[str, Callable[[float], None]] = {
     row.__name__: row for row in (minute, spin, calls, allocation, malloc, fairness, snapshot,
                                   sample, footprint, startup, patched, report, types, nix_frames,
-                                  page)}
+                                  page, interpreted)}
 
 
 def main() -> None:

@@ -97,7 +97,7 @@ scm_t_bits infer_closure(scm_t_bits caller, uintptr_t return_ip, uintptr_t ip, b
 {
     uint64_t age = guile.tables->samples / SAMPLES_TO_REMEMBER;
     uint64_t key = scramble(scramble(scramble(caller) + return_ip) + ip);
-    struct memo *memo = &guile.tables->inferred[key % GUILE_INFERRED_SLOTS];
+    struct memo *memo = &guile.tables->inferred[key % GUILE_RECENT_SLOTS];
     uint64_t closure = 0;
     if (memo_read(memo, key + scramble(age), &closure))
         return closure;

@@ -72,13 +72,13 @@ bool method_name(struct value method, char name[HOST_NAME_BYTES])
     return true;
 }
 
-static void name_if_compiled(struct value method)
+static void name_if_compiled(struct value method, size_t field)
 {
     char name[HOST_NAME_BYTES];
-    struct value procedure = struct_field(method, METHOD_PROCEDURE);
+    struct value procedure = struct_field(method, field);
     /* A procedure without free variables is a constant of its file. One look at it is enough. */
     uintptr_t key = procedure.words ? value_word(procedure, 1) : procedure.bits;
-    if (!key || claim_find(key))
+    if (!key || key == SCM_UNPACK(SCM_BOOL_F) || claim_find(key))
         return;
     procedure = value_anywhere(procedure.bits, 2, method.is_own_thread);
     uintptr_t code = value_is(procedure, scm_tc7_program) ? value_word(procedure, 1) : 0;
@@ -95,7 +95,13 @@ static void name_if_compiled(struct value method)
     rtprof_code_name((const void *)code, name);
 }
 
+static void name_method(struct value method)
+{
+    name_if_compiled(method, METHOD_PROCEDURE);
+    name_if_compiled(method, METHOD_MAKE_PROCEDURE);
+}
+
 void name_compiled_methods(struct value module_tree)
 {
-    each_method(module_tree, name_if_compiled);
+    each_method(module_tree, name_method);
 }

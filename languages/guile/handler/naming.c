@@ -10,9 +10,10 @@
 #include "languages/guile/names.h"
 
 enum {
-    SAVED_NS = 60 * 1000 * 1000, /* the most that is saved up for a burst of new code */
+    SAVED_NS = 40 * 1000 * 1000, /* the most that is saved up for a burst of new code */
     LEAST_UNSEARCHED = 25,
     RECHECK_SAMPLES = 2,
+    HOT_MISSES = 12,
 };
 
 /* Time for searches, under the owners' lock. */
@@ -21,7 +22,10 @@ struct allowance {
     _Atomic int64_t spent_until_ns;
 };
 
-static struct allowance for_closures = {.share = 50}, for_methods = {.share = 200};
+/* Top-level forms pass quickly, and a search finds nothing for them. So that they do not use up all
+ * the time, some is kept for closures that are met again and again. */
+static struct allowance for_growth = {.share = 100}, for_new_closures = {.share = 200},
+                        for_hot_closures = {.share = 50}, for_methods = {.share = 200};
 
 /* A closure that seemed to have no owner may have been on its way into a tree. The count of samples
  * at which to look again, or 0. */
@@ -46,7 +50,10 @@ static bool has_time(const struct allowance *allowance)
 /* Returns what `end_search` needs, or 0 when there can be none now. */
 static int64_t begin_search(const struct allowance *allowance)
 {
-    return has_time(allowance) && owners_try_lock() ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+    if (!has_time(allowance) || !owners_try_lock())
+        return 0;
+    values_keep_copies(true);
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void end_search(struct allowance *allowance, int64_t start_ns)
@@ -58,6 +65,7 @@ static void end_search(struct allowance *allowance, int64_t start_ns)
             (from_ns > earliest_ns && from_ns ? from_ns : earliest_ns) +
             (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * allowance->share;
     }
+    values_keep_copies(false);
     owners_unlock();
 }
 
@@ -118,6 +126,41 @@ static void count_unsearched(void)
                     "can include procedures that have a name. Compiled code always has its names.");
 }
 
+static bool follow_growth(bool is_own_thread)
+{
+    int64_t start_ns = begin_search(&for_growth);
+    if (!start_ns)
+        return false;
+    search_growth(is_own_thread);
+    end_search(&for_growth, start_ns);
+    return true;
+}
+
+static uint64_t count_miss(scm_t_bits closure)
+{
+    struct memo *memo = &guile.tables->misses[scramble(closure) % GUILE_RECENT_SLOTS];
+    uint64_t misses;
+    misses = memo_read(memo, closure, &misses) ? misses + 1 : 1;
+    memo_write(memo, closure, misses);
+    return misses;
+}
+
+static struct owner *find_owner(struct value closure)
+{
+    uint64_t misses = count_miss(closure.bits);
+    if ((misses & (misses - 1)) == 0 && follow_growth(closure.is_own_thread) &&
+        known_owner(closure))
+        return known_owner(closure);
+    if (has_time(&for_new_closures))
+        return search_for(closure, &for_new_closures);
+    if (misses >= HOT_MISSES && has_time(&for_hot_closures))
+        return search_for(closure, &for_hot_closures);
+    /* What passes so quickly is nearly always a top-level form. */
+    if (misses >= HOT_MISSES)
+        count_unsearched();
+    return owner_anonymous();
+}
+
 struct owner *naming_owner_of(scm_t_bits slot, bool is_own_thread)
 {
     struct owner *owner = owner_at(slot);
@@ -130,20 +173,7 @@ struct owner *naming_owner_of(scm_t_bits slot, bool is_own_thread)
     if (!is_evaluator_closure(closure))
         return NULL;
     owner = known_owner(closure);
-    if (owner || has_time(&for_closures))
-        return owner ? owner : search_for(closure, &for_closures);
-    count_unsearched();
-    return owner_anonymous();
-}
-
-static void recheck_closures(bool is_own_thread)
-{
-    int64_t start_ns = begin_search(&for_closures);
-    if (!start_ns)
-        return;
-    recheck_at = 0;
-    search_owners(is_own_thread);
-    end_search(&for_closures, start_ns);
+    return owner ? owner : find_owner(closure);
 }
 
 static void search_methods(struct allowance *allowance, bool is_own_thread)
@@ -158,8 +188,8 @@ static void search_methods(struct allowance *allowance, bool is_own_thread)
 
 void naming_end_sample(bool is_own_thread)
 {
-    if (++guile.tables->samples >= recheck_at && recheck_at)
-        recheck_closures(is_own_thread);
+    if (++guile.tables->samples >= recheck_at && recheck_at && follow_growth(is_own_thread))
+        recheck_at = 0;
     if (guile.tables->has_new_code)
         search_methods(&for_methods, is_own_thread);
 }

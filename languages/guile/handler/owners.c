@@ -82,6 +82,12 @@ struct claim *claim_add(uintptr_t address)
     return claim;
 }
 
+struct claim *claim_after(struct claim *claim)
+{
+    claim = claim ? claim + 1 : &table->claims[1];
+    return claim < &table->claims[table->claim_count] ? claim : NULL;
+}
+
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
     for (; *text; text++)

@@ -14,10 +14,9 @@ struct owner {
 
 /* Each kind of claim gives way to those before it. */
 enum claim_kind {
-    CLAIM_NONE,     /* the address is a module's variable, where one procedure's code ends */
-    CLAIM_COMPILED, /* it is a method's bytecode, which is never freed */
-    CLAIM_BOUND,    /* the procedure is a variable's value, or a method's */
-    CLAIM_HELD,     /* it is among a variable's data, or has a name */
+    CLAIM_COMPILED = 1, /* the address is a method's bytecode, which is never freed */
+    CLAIM_BOUND,        /* the procedure is a variable's value, or a method's */
+    CLAIM_HELD,         /* it is among a variable's data, or has a name */
     CLAIM_ANONYMOUS,
 };
 
@@ -27,7 +26,8 @@ struct claim {
     _Atomic uint32_t next; /* in its bucket */
     uint32_t search;       /* the latest one that found it */
     uint32_t depth;        /* in the procedure's tree, whose root is at 1 */
-    enum claim_kind kind;
+    uint8_t kind;          /* enum claim_kind */
+    bool is_empty_box;     /* for a part that has yet to run */
 };
 
 /* Not signal-safe. False when there is no memory. */
@@ -43,6 +43,8 @@ bool owners_try_lock(void);
 void owners_unlock(void);
 /* These need the lock, and return NULL when there is no more room. */
 struct claim *claim_add(uintptr_t address);
+/* For a walk over all of them: the one after `claim`, or the first after NULL. */
+struct claim *claim_after(struct claim *claim);
 struct owner *owner_named(const char *name, const char *file);
 
 /* After marking: what is about to be freed must not lend its owner to a new closure. */

@@ -8,6 +8,7 @@
 /* Fields of a module. */
 enum {
     MODULE_OBARRAY = 0,
+    MODULE_USES = 1,
     MODULE_NAME = 5,
     MODULE_SUBMODULES = 12,
     MODULE_FILENAME = 15,

@@ -12,7 +12,7 @@ enum {
     MAX_PENDING = 1 << 14,
     MAX_MODULE_DEPTH = 16,
     MAX_ARGUMENTS = 1024,
-    HELD_OBJECTS = 128, /* that are looked at behind one variable */
+    HELD_OBJECTS = 64, /* that are looked at behind one variable */
 };
 
 struct binding {
@@ -63,14 +63,45 @@ static void push(struct value closure, uint32_t depth)
         search->pending[search->pending_count++] = (struct pending){closure.bits, depth};
 }
 
-/* A part is held directly, in a list of arguments, or in a box that is filled when it first runs. A
- * module's variable looks like such a box, but leads to another procedure. */
-static void push_parts(struct value closure, uint32_t depth)
+/* A procedure has its body's box and an environment, and no part of a body has both. */
+static bool is_procedure(struct value closure)
 {
+    bool has_box = false, has_environment = false;
     for (size_t i = 0; i < free_variable_count(closure); i++) {
         struct value part = free_variable(closure, i);
-        if (value_is(part, scm_tc7_variable) && !claim_find(part.bits))
+        has_box |= value_is(part, scm_tc7_variable);
+        has_environment |= value_is(part, scm_tc7_vector) || value_is_module(part) ||
+                           part.bits == SCM_UNPACK(SCM_BOOL_F);
+    }
+    return has_box && has_environment;
+}
+
+/* What is in a box until the part first runs: a closure that fills that very box. */
+static void note_empty_box(struct value box, const struct claim *filler)
+{
+    struct claim *claim = filler->kind == CLAIM_ANONYMOUS ? NULL : claim_add(box.bits);
+    if (!claim)
+        return;
+    claim->owner = filler->owner;
+    claim->kind = filler->kind;
+    claim->depth = filler->depth;
+    claim->is_empty_box = true;
+}
+
+/* A part is held directly, in a list of arguments, or in a box. A module's variable looks like such
+ * a box, but leads to another procedure. */
+static void push_parts(struct value closure, const struct claim *claim)
+{
+    uint32_t depth = claim ? claim->depth + 1 : 1;
+    for (size_t i = 0; i < free_variable_count(closure); i++) {
+        struct value part = free_variable(closure, i);
+        if (value_is(part, scm_tc7_variable)) {
+            if (claim && value_word(part, 1) == closure.bits)
+                note_empty_box(part, claim);
             part = value_field(part, 1);
+            if (!is_evaluator_closure(part) || is_procedure(part))
+                continue;
+        }
         push(part, depth);
         for (size_t n = 0; n < MAX_ARGUMENTS && is_evaluator_closure(pair_first(part)); n++) {
             push(pair_first(part), depth);
@@ -91,7 +122,7 @@ static void claim_pending(struct owner *owner, enum claim_kind kind, bool is_own
         claim->kind = kind;
         claim->depth = next.depth;
         claim->search = search->number;
-        push_parts(value_at(next.closure, is_own_thread), next.depth + 1);
+        push_parts(value_at(next.closure, is_own_thread), claim);
     }
 }
 
@@ -111,7 +142,7 @@ static void claim_procedure(struct value procedure, const struct source *source)
 {
     if (!is_evaluator_closure(procedure))
         return;
-    push_parts(procedure, 1);
+    push_parts(procedure, NULL);
     const struct claim *body =
         search->pending_count ? claim_find(search->pending[0].closure) : NULL;
     struct owner *owner = NULL;
@@ -156,7 +187,7 @@ static void claim_held(struct value start, const struct source *source)
             struct value part = value_field(object, i);
             /* Of an interpreted procedure only the environment is data. */
             if (is_evaluator_closure(object) ? value_is(part, scm_tc7_vector)
-                                             : may_hold_procedures(part) && !claim_find(part.bits))
+                                             : may_hold_procedures(part))
                 search->held[count++] = part.bits;
         }
     }
@@ -174,18 +205,16 @@ static void claim_held_by_data(struct value start, const struct source *source)
         claim_held(start, source);
 }
 
-/* The data of a compiled file hold no interpreted code of their own. */
+/* The data of a compiled file, or of the root module, hold no interpreted code of their own. */
 static void add_bindings(struct value module)
 {
     size_t first = search->binding_count;
-    bool is_interpreted = struct_field(module, MODULE_FILENAME).bits == SCM_UNPACK(SCM_BOOL_F);
+    bool is_interpreted = struct_field(module, MODULE_FILENAME).bits == SCM_UNPACK(SCM_BOOL_F) &&
+                          value_is_pair(struct_field(module, MODULE_USES));
     struct entries entries = table_entries(struct_field(module, MODULE_OBARRAY));
     for (struct value entry; table_next(&entries, &entry);) {
-        struct value variable = pair_rest(entry), value = value_field(variable, 1);
-        if (is_evaluator_closure(value)) {
-            is_interpreted = true;
-            claim_add(variable.bits);
-        }
+        struct value value = value_field(pair_rest(entry), 1);
+        is_interpreted |= is_evaluator_closure(value);
         if (may_hold_procedures(value) && search->binding_count < MAX_BINDINGS)
             search->bindings[search->binding_count++] =
                 (struct binding){entry.tag, value.bits, module.bits};
@@ -225,6 +254,23 @@ void search_owners(bool is_own_thread)
     claim_bindings(CLAIM_HELD, is_own_thread, claim_held_by_procedure);
     claim_bindings(CLAIM_HELD, is_own_thread, claim_held_by_data);
     each_procedure_with_properties(is_own_thread, claim_named);
+}
+
+void search_growth(bool is_own_thread)
+{
+    search->number++;
+    search->pending_count = 0;
+    for (struct claim *box = claim_after(NULL); box; box = claim_after(box)) {
+        if (!box->is_empty_box)
+            continue;
+        scm_t_bits part = value_word(value_at(box->address, is_own_thread), 1);
+        const struct claim *known = claim_find(part);
+        if (known && known->kind != CLAIM_ANONYMOUS)
+            continue;
+        box->is_empty_box = false;
+        push(value_at(part, is_own_thread), box->depth);
+        claim_pending(box->owner, box->kind, is_own_thread);
+    }
 }
 
 void search_give_up_on(struct value closure)

@@ -11,6 +11,8 @@ bool search_prepare(void);
 /* Whether the evaluator made it: a procedure, or a part of one. */
 bool is_evaluator_closure(struct value value);
 void search_owners(bool is_own_thread);
+/* Much quicker: finds only the new parts of procedures that are known. */
+void search_growth(bool is_own_thread);
 /* After a search that did not reach `closure`: gives it and its parts to the anonymous owner. */
 void search_give_up_on(struct value closure);
 

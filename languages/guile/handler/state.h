@@ -11,7 +11,9 @@
 enum {
     GUILE_MEMO_SLOTS = 1 << 13,
     GUILE_MAX_IMAGES = 1 << 14,
-    GUILE_INFERRED_SLOTS = 1 << 9,
+    GUILE_RECENT_SLOTS = 1 << 9,
+    GUILE_COPIES = 1 << 10,
+    GUILE_COPY_BYTES = 4096, /* no page is smaller */
     GUILE_WIPED_SLOTS = 1 << 17,
 };
 
@@ -31,10 +33,13 @@ struct guile_tables {
     const struct guile_image *_Atomic evaluator;
     _Atomic bool has_new_code; /* of the user's, since the methods were last searched */
     _Atomic uint64_t samples;
-    struct memo inferred[GUILE_INFERRED_SLOTS];
+    struct memo inferred[GUILE_RECENT_SLOTS], misses[GUILE_RECENT_SLOTS];
     struct {
         struct memo closure, owner;
     } wiped[GUILE_WIPED_SLOTS];
+    _Atomic pthread_t copying_thread;
+    uintptr_t copied_pages[GUILE_COPIES];
+    scm_t_bits copies[GUILE_COPIES][GUILE_COPY_BYTES / sizeof(scm_t_bits)];
 };
 
 struct guile {

@@ -1,5 +1,7 @@
 #include "languages/guile/handler/values.h"
 
+#include "languages/guile/handler/state.h"
+
 enum {
     BUFFER_HEADER_WORDS = 2, /* a string buffer's tag and length, before its characters */
     STRING_WORDS = 4,        /* a tag, the buffer, and the start and length within that */
@@ -13,9 +15,34 @@ static bool copy_from(struct value value, void *to, uintptr_t from, size_t size)
     return true;
 }
 
+void values_keep_copies(bool keeps)
+{
+    if (keeps)
+        memset(guile.tables->copied_pages, 0, sizeof guile.tables->copied_pages);
+    guile.tables->copying_thread = keeps ? pthread_self() : 0;
+}
+
+static scm_t_bits word_in_copy(uintptr_t address)
+{
+    uintptr_t page = address / GUILE_COPY_BYTES;
+    size_t slot = page % GUILE_COPIES;
+    scm_t_bits *copy = guile.tables->copies[slot];
+    if (guile.tables->copied_pages[slot] != page) {
+        bool ok =
+            rtprof_copy_memory(copy, (const void *)(page * GUILE_COPY_BYTES), GUILE_COPY_BYTES);
+        guile.tables->copied_pages[slot] = ok ? page : 0;
+        if (!ok)
+            return 0;
+    }
+    return copy[address % GUILE_COPY_BYTES / sizeof *copy];
+}
+
 scm_t_bits value_word(struct value value, size_t index)
 {
     scm_t_bits word = 0;
+    if (index < value.words && !value.is_own_thread &&
+        guile.tables->copying_thread == pthread_self())
+        return word_in_copy(value.bits + index * sizeof word);
     if (index < value.words)
         copy_from(value, &word, value.bits + index * sizeof word, sizeof word);
     return word;

@@ -20,6 +20,9 @@ struct value {
 struct value value_at(scm_t_bits bits, bool is_own_thread);
 /* That, or else the first `words` of a constant in compiled code, which costs a system call. */
 struct value value_anywhere(scm_t_bits bits, size_t words, bool is_own_thread);
+/* While this is on, the calling thread copies whole pages and keeps them, which saves a long read
+ * most of its system calls. For one thread at a time. */
+void values_keep_copies(bool keeps);
 /* 0 beyond its end. */
 scm_t_bits value_word(struct value value, size_t index);
 /* The text of a symbol or a string. False for anything else, and for an empty one. */

@@ -72,13 +72,27 @@ enum guile_naming naming_of(SCM procedure, struct rtprof_procedure *name)
     return ask ? ask(SCM_UNPACK(procedure), name) : NAMED_BY_CODE;
 }
 
-/* A method's calls must have the name that its samples have. */
-static const char *name_of(const struct source_line *line, uintptr_t start)
+static const char *method_at(uintptr_t start)
 {
     static __typeof__(&rtprof_guile_name_method) _Atomic ask;
     if (!ask)
         ask = rtprof_find_symbol("rtprof_guile_name_method");
-    const char *method = ask && starts_with(line->function, ANONYMOUS_PREFIX) ? ask(start) : NULL;
+    return ask ? ask(start) : NULL;
+}
+
+/* A method's calls must have the name that its samples have. One that calls the next method is
+ * known by the procedure that makes it, which comes just before. */
+static const char *name_of(const struct image *image, const struct source_line *line)
+{
+    const size_t longest_padding = 8;
+    bool is_anonymous = starts_with(line->function, ANONYMOUS_PREFIX);
+    const char *method = is_anonymous ? method_at(image->start + line->function_address) : NULL;
+    struct source_line maker;
+    if (is_anonymous && !method &&
+        code_image_find(image->code, line->function_address - longest_padding, &maker,
+                        &(struct anonymous_name){0}) &&
+        maker.function_line == line->function_line)
+        method = method_at(image->start + maker.function_address);
     return method ? method : scm_gc_strdup(line->function, "name");
 }
 
@@ -89,7 +103,7 @@ struct code_description describe_code(uintptr_t address)
     struct anonymous_name anonymous;
     if (!image || !code_image_find(image->code, address - image->start, &line, &anonymous))
         return describe_primitive(address);
-    return (struct code_description){.name = name_of(&line, image->start + line.function_address),
+    return (struct code_description){.name = name_of(image, &line),
                                      .file = line.function_file ? line.function_file : "",
                                      .first_line = (int)line.function_line,
                                      .line_file = line.file ? line.file : "",

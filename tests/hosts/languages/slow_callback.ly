@@ -19,5 +19,5 @@
 {
   \override Stem.length = #slow-stem-length
   \override NoteHead.color = #slow-color
-  \repeat unfold 8 { c'4 d' e' f' }
+  \repeat unfold 6 { c'4 d' e' f' }
 }
