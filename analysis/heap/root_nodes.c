@@ -2,9 +2,21 @@
 
 #include <string.h>
 
+#include "symbols/languages/crystal_names.h"
+
+/* Every fiber waits in the scheduler, so one without own code goes by what has called that. */
 static const struct line *where_it_waits(const struct profile *profile, uint32_t stack)
 {
-    return stack ? site_own_line(stack_site(profile, (struct frame_style){0}, stack)) : NULL;
+    if (!stack)
+        return NULL;
+    const struct line *own = site_own_line(stack_site(profile, (struct frame_style){0}, stack));
+    struct frame_walk walk = frame_walk_start(profile, (struct frame_style){0}, stack);
+    for (const struct line *line; !is_own_code(profile, own) && (line = frame_walk_next(&walk));) {
+        const struct function *function = &profile->functions.items[line->function];
+        if (!crystal_is_scheduling(function->short_name))
+            return line;
+    }
+    return own;
 }
 
 /* A root and where it was among those loaded. */

@@ -77,6 +77,14 @@ size_t crystal_constructed_length(const char *name, const char *file)
     return ends_with(name, "#initialize") ? strlen(name) - strlen("#initialize") : 0;
 }
 
+bool crystal_is_scheduling(const char *name)
+{
+    if (ends_with(name, "sleep"))
+        return false;
+    return starts_with(name, "Crystal::Scheduler") || starts_with(name, "Fiber#") ||
+           starts_with(name, "Fiber.") || starts_with(name, "Fiber::ExecutionContext");
+}
+
 /* The runtime is compiled into the program. */
 static bool any_module(const char *module_path)
 {

@@ -16,5 +16,7 @@ const char *crystal_plain(const char *symbol, struct rule_text *room);
 
 /* For a plain name, such as `Receipt.new`: the length of the class's, or 0 for no constructor. */
 size_t crystal_constructed_length(const char *name, const char *file);
+/* Whether the plain name is of a method by which fibers take turns. */
+bool crystal_is_scheduling(const char *name);
 
 #endif
