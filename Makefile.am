@@ -6,7 +6,7 @@ libdir_from_bindir = $(shell realpath -m --relative-to='$(bindir)' '$(libdir)')
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -DLIBDIR_FROM_BINDIR='"$(libdir_from_bindir)"' \
     $(GC_CFLAGS) $(UNWIND_CFLAGS) $(DW_CFLAGS) $(MSGPACK_CFLAGS) $(ZLIB_CFLAGS) \
-    $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) $(CMOCKA_CFLAGS)
+    $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) $(CMOCKA_CFLAGS) $(patsubst %/capstone,%,$(CAPSTONE_CFLAGS))
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
     -fPIC -fvisibility=hidden -fexceptions -pthread
 AM_LDFLAGS = -Wl,--as-needed
@@ -21,7 +21,7 @@ SHARED = -shared -Wl,-z,now,-z,nodelete,-z,defs -Wl,--version-script=$(srcdir)/b
 
 # Of these, --as-needed drops what a program does not use.
 offline_libs = libreport.a librecorder.a libprofile.a libbase.a \
-    $(MSGPACK_LIBS) $(DW_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) -liberty -lm
+    $(MSGPACK_LIBS) $(DW_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) $(CAPSTONE_LIBS) -liberty -lm
 
 bin_PROGRAMS =
 solib_PROGRAMS =

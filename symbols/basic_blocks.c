@@ -2,21 +2,16 @@
 
 #include <gelf.h>
 
-#include "arch/code.h"
+#include "arch/disassembly.h"
 #include "symbols/symbol_table.h"
 #include "symbols/units.h"
-
-/* The bytes of one segment. */
-struct code {
-    const uint8_t *bytes;
-    uint64_t start, end;
-};
 
 struct span {
     uint64_t start, end;
 };
 
-static bool find_code(const struct symbols *symbols, uint64_t address, struct code *code)
+/* The bytes of the segment that holds `address`. */
+static bool find_code(const struct symbols *symbols, uint64_t address, struct machine_code *code)
 {
     Dwarf_Addr bias;
     size_t file_size = 0;
@@ -27,29 +22,21 @@ static bool find_code(const struct symbols *symbols, uint64_t address, struct co
         if (segment.p_type != PT_LOAD || address - segment.p_vaddr >= segment.p_filesz ||
             segment.p_offset > file_size || segment.p_filesz > file_size - segment.p_offset)
             continue;
-        *code = (struct code){file + segment.p_offset, segment.p_vaddr,
-                              segment.p_vaddr + segment.p_filesz};
+        *code = (struct machine_code){elf_machine(elf), file + segment.p_offset, segment.p_vaddr,
+                                      segment.p_vaddr + segment.p_filesz};
         return true;
     }
     return false;
 }
 
-static struct fixed_call call_before(const struct code *code, uint64_t end)
-{
-    if (end < code->start + LONGEST_FIXED_CALL)
-        return (struct fixed_call){0};
-    return fixed_call_before(code->bytes + (end - code->start), end);
-}
-
 /* A block runs to its jump, or to the call that instruments the next one. */
-static struct span find_block(const struct code *code, uint64_t return_address)
+static struct span find_block(const struct machine_code *code, uint64_t return_address)
 {
-    struct fixed_call own = call_before(code, return_address);
+    struct decoded own = disassemble_call_before(code, return_address);
     uint64_t end = return_address;
-    while (own.target && end < code->end) {
-        struct instruction next =
-            instruction_decode(code->bytes + (end - code->start), code->end - end);
-        if (!next.length || call_before(code, end + next.length).target == own.target)
+    while (own.callee) {
+        struct decoded next = disassemble(code, end);
+        if (!next.length || next.callee == own.callee)
             break;
         end += next.length;
         if (next.ends_block)
@@ -101,7 +88,7 @@ static size_t find_rows(struct symbols *symbols, uint64_t address, Dwarf_Lines *
 static size_t find_statements(struct symbols *symbols, uint64_t return_address, uint64_t *addresses,
                               size_t most)
 {
-    struct code code;
+    struct machine_code code;
     Dwarf_Lines *rows = NULL;
     uint64_t inside = return_address - 1;
     size_t row_count = find_rows(symbols, inside, &rows);

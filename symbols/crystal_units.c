@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/code.h"
+#include "arch/disassembly.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "formats/schema.h"
@@ -89,19 +89,18 @@ static const char *receiver_in_range(struct symbols *symbols, const struct recei
 {
     GElf_Shdr header;
     Elf_Data *data = elf_getdata(code_section_at(symbols, start, &header), NULL);
-    if (!data || !data->d_buf || end - header.sh_addr > data->d_size ||
-        start - header.sh_addr < LONGEST_FIXED_CALL)
+    if (!data || !data->d_buf || end - header.sh_addr > data->d_size)
         return NULL;
+    struct machine_code code = {elf_machine(dwfl_module_getelf(symbols->module, &(Dwarf_Addr){0})),
+                                data->d_buf, header.sh_addr, end};
     size_t owner_length = strlen(search->owner);
     for (uint64_t at = start, length = 1; at < end && length; at += length) {
-        const uint8_t *code = (const uint8_t *)data->d_buf + (at - header.sh_addr);
-        length = instruction_decode(code, end - at).length;
-        struct fixed_call call = fixed_call_before(code + length, at + length);
-        const struct symbol *callee =
-            length && call.length == length ? function_symbol_at(symbols, call.target) : NULL;
+        struct decoded call = disassemble(&code, at);
+        const struct symbol *callee = call.callee ? function_symbol_at(symbols, call.callee) : NULL;
+        length = call.length;
         if (callee && callee->name[0] == '*' && starts_with(callee->name + 1, search->owner) &&
             callee->name[1 + owner_length] == '(' &&
-            stays_on_self(symbols, search->unit, *search->die, at, call.target))
+            stays_on_self(symbols, search->unit, *search->die, at, call.callee))
             return callee->name + 1;
     }
     return NULL;

@@ -55,6 +55,12 @@ struct symbols {
     struct intern_table text;
 };
 
+static inline unsigned elf_machine(Elf *elf)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) ? header.e_machine : EM_NONE;
+}
+
 /* Keeps the first problem, as a sentence for the user. */
 #define NOTE_PROBLEM(symbols, ...)                                                                 \
     (*(symbols)->problem.message ? (void)0 : error_format(&(symbols)->problem, __VA_ARGS__))

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "arch/code.h"
+#include "arch/disassembly.h"
 #include "base/common.h"
 #include "base/text.h"
 #include "formats/schema.h"
@@ -64,10 +64,12 @@ bool name_stub(struct symbols *symbols, uint64_t address, struct source_line *li
     Elf_Data *code = section && holds_stubs(elf, &header) ? elf_getdata(section, NULL) : NULL;
     if (!code || !code->d_buf || code->d_size != header.sh_size)
         return false;
-    uint64_t size = header.sh_entsize ? header.sh_entsize : USUAL_STUB_BYTES;
+    const uint64_t usual_size = 16;
+    uint64_t size = header.sh_entsize ? header.sh_entsize : usual_size;
     uint64_t offset = (address - header.sh_addr) / size * size;
-    uint64_t slot = stub_slot((const uint8_t *)code->d_buf + offset,
-                              min_u64(size, code->d_size - offset), header.sh_addr + offset);
+    uint64_t slot = disassemble_stub(&(struct machine_code){
+        elf_machine(elf), (const uint8_t *)code->d_buf + offset, header.sh_addr + offset,
+        header.sh_addr + min_u64(offset + size, code->d_size)});
     const char *target = slot ? name_in_slot(symbols, elf, slot) : NULL;
     /* The rest of the section leads to the loader, which binds a slot at its first use. */
     struct source_line callee = {.function = "[lazy binding]"};
