@@ -288,7 +288,7 @@ static bool print_wall_time(FILE *out, const struct table_request *request,
     }
     if (ok) {
         print_footer(out, request);
-        fprintf(out, "Of that, %s\n", wall_threads_phrase(&threads).text);
+        fprintf(out, "%s\n", wall_threads_phrase(&threads).text);
     }
     wall_threads_free(&threads);
     return ok;

@@ -16,7 +16,7 @@ struct wall_threads {
 /* False when memory ran out. Free the threads whatever the result. */
 bool wall_threads_build(struct wall_threads *threads, const struct profile *profile);
 void wall_threads_free(struct wall_threads *threads);
-/* "summed over 3 threads: 2.3 s running, 100 ms waiting, 3.5 s in 2 idle" */
+/* "3 threads summed: 2.3 s running, 100 ms waiting, 3.5 s in 2 idle" */
 struct phrase wall_threads_phrase(const struct wall_threads *threads);
 
 #endif

@@ -28,14 +28,14 @@ def test_idle_threads_are_set_apart():
     write(("helper", "listen", 2400), ("main", "join", 2400), ("worker", "fetch", 600),
           work_ms=1800)
     assert wall_lines() == [
-        "Wall summed over 3 threads: 1.8 s running, 600 ms waiting, 4.8 s in 2 idle",
+        "Wall 3 threads summed: 1.8 s running, 600 ms waiting, 4.8 s in 2 idle",
         "75% compute app.c:1", "25% fetch app.c:1 waiting"]
     assert report_json()["wall_threads"] == {"count": 3, "idle_count": 2, "running_seconds": 1.8,
                                              "waiting_seconds": 0.6, "idle_seconds": 4.8}
     for layout in ([], ["--tree"]):
         working, idle = report("wall", *layout).split("Idle threads")
         assert "compute" in working and "listen" not in working and "listen" in idle
-        assert "Total time: 7.20 seconds" in idle and "summed over 3 threads" in idle
+        assert "Total time: 7.20 seconds" in idle and "3 threads summed" in idle
     assert report_json("wall")["total"] == 7200 * MS
 
 

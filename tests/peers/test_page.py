@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from harness import RT_REPORT, run
-from page import BACKSPACE, DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT
+from page import BACKSPACE, DOWN, ENTER, ESCAPE, HOME, LEFT, RIGHT, SHIFT
 from synthetic import Frame, Profile, write_many
 
 LIBRARY = 2
@@ -118,8 +118,7 @@ def test_the_timeline_selects_a_range(page, small):
     page.drag("#plot", 0.5, 0.875)
     assert page.each("#timeline input", "Number(e.value).toFixed(2)") == ["0.40", "0.55"]
     page.press("Whole run")
-    page.type(ESCAPE, RIGHT * 20, into="#plot")
-    page.type(LEFT * 60, RIGHT * 4)
+    page.type(HOME, RIGHT * 4, into="#plot")
     page.type(RIGHT * 2, held=SHIFT)
     assert page.text("#range-name") == "0.08 s to 0.12 s" and names(page)[1:] == ["main", "parse"]
     page.type(RIGHT * 10)

@@ -124,10 +124,10 @@ def check_panels(page, arguments):
         site_name(row["name"], row["caller"]).replace("<-", "←"):
         near([row["pause_seconds"] * 1e9, row["allocated_bytes"], row["triggered"]])
         for row in blame}
-    live = report_json("live", *arguments)["sites"]
-    assert {row[0]: row[1] for row in page.rows("#growth")} == {
-        site_name(row["name"], row["caller"]).replace("<-", "←"): near(row["live_bytes"])
-        for row in live if row["samples"]}
+    for panel, view in (("#growth", "live"), ("#unfreed", "malloc_live")):
+        assert {row[0]: row[1] for row in page.rows(panel)} == {
+            site_name(row["name"], row["caller"]).replace("<-", "←"): near(row["live_bytes"])
+            for row in report_json(*VIEWS[view], *arguments)["sites"] if row["samples"]}
 
 
 def check_functions(page, link, arguments, view):

@@ -58,6 +58,16 @@ function nameCell({name, fullName, origin}, {isDifference}, choose) {
     return element("td", "words", ...isDifference ? [] : [element("span", `swatch ${origin}`)], link);
 }
 
+/**
+ * Start-up code has all of the cost and explains none, so the user's own comes first.
+ * @param {FunctionCost} one
+ * @param {FunctionCost} other
+ */
+function breakTie(one, other) {
+    return Number(other.procedure.origin === "program") - Number(one.procedure.origin === "program") ||
+        other.total.after - one.total.after;
+}
+
 class FunctionTable {
     /**
      * @param {Query} query
@@ -106,7 +116,7 @@ class FunctionTable {
                 if ((!query.search.text || query.search.ids.has(id)) && (!query.isDifference ||
                     Math.abs(direction) !== 1 || Math.sign(changeOf(cost[part])) === direction))
                     keyed.push({cost, key: column.key(cost)});
-            keyed.sort((a, b) => a.key === b.key ? b.cost.total.after - a.cost.total.after
+            keyed.sort((a, b) => a.key === b.key ? breakTie(a.cost, b.cost)
                 : (a.key < b.key) === isFalling ? 1 : -1);
             return keyed.map(({cost}) => cost);
         });
