@@ -75,7 +75,6 @@ struct phrase wall_threads_phrase(const struct wall_threads *threads)
     if (threads->idle_count)
         phrase = phrase_of("%s, %s in %zu idle", phrase.text,
                            format_duration(threads->idle.total).text, threads->idle_count);
-    return threads->count > 1
-               ? phrase_of("%zu threads summed: %s", threads->count, phrase.text)
-               : phrase;
+    return threads->count > 1 ? phrase_of("%zu threads summed: %s", threads->count, phrase.text)
+                              : phrase;
 }

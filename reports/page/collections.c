@@ -17,6 +17,13 @@ enum {
     ENTRY_HEAP
 };
 
+enum {
+    SHARE_TICK,
+    SHARE_SITE,
+    SHARE_BYTES,
+    SHARE_PAUSE
+};
+
 static void join_entries(int64_t *earlier, int64_t *later, size_t size)
 {
     later[ENTRY_COUNT] += earlier[ENTRY_COUNT];
@@ -75,12 +82,12 @@ static bool write_shares(struct page_rows *rows, uint64_t tick_ns, struct json *
         int64_t tick = (int64_t)(profile->collections.items[share->collection].time_ns / tick_ns);
         uint64_t known = map_get(&latest, share->stack);
         int64_t *entry = known && !table.failed ? columns_row(&table, known - 1) : NULL;
-        if (entry && entry[0] == tick) {
-            entry[2] = columns_whole((double)entry[2] + share->bytes);
-            entry[3] = columns_whole((double)entry[3] + share->pause_ns);
+        if (entry && entry[SHARE_TICK] == tick) {
+            entry[SHARE_BYTES] = columns_whole((double)entry[SHARE_BYTES] + share->bytes);
+            entry[SHARE_PAUSE] = columns_whole((double)entry[SHARE_PAUSE] + share->pause_ns);
             continue;
         }
-        int64_t site = entry ? entry[1] : page_site(rows, MEASURE_ALLOCATED, share->stack);
+        int64_t site = entry ? entry[SHARE_SITE] : page_site(rows, MEASURE_ALLOCATED, share->stack);
         uint32_t added = COLUMNS_ADD(&table, tick, site, columns_whole(share->bytes),
                                      columns_whole(share->pause_ns));
         table.failed |= !map_put(&latest, share->stack, added + 1);

@@ -62,17 +62,12 @@ static bool encode_column(const struct columns *table, size_t column, bool as_st
         most = value > most ? value : most;
     }
     size_t ranks = 0;
-    for (uint64_t span = (uint64_t)(most - least); span; span >>= 8)
-        ranks++;
-    if (!ARRAY_RESERVE(bytes, bytes->count + ranks * table->rows))
-        return false;
-    for (size_t row = 0; row < table->rows; row++) {
-        uint64_t rest =
-            (uint64_t)(stored_value(table, width, row * width + column, as_steps) - least);
-        for (size_t rank = 0; rank < ranks; rank++, rest >>= 8)
-            bytes->items[bytes->count + rank * table->rows + row] = (unsigned char)rest;
-    }
-    bytes->count += ranks * table->rows;
+    for (uint64_t span = (uint64_t)(most - least); span; span >>= 8, ranks++)
+        for (size_t at = column; at < count; at += width) {
+            uint64_t rest = (uint64_t)(stored_value(table, width, at, as_steps) - least);
+            if (!ARRAY_PUSH(bytes, (unsigned char)(rest >> 8 * ranks)))
+                return false;
+        }
     json_open_array(json, NULL);
     json_int(json, NULL, least);
     json_uint(json, NULL, ranks);
