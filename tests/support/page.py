@@ -57,7 +57,8 @@ class Page:
         return text
 
     def is_in_window(self, selector):
-        """Whether its middle can be seen."""
+        """Whether its middle can be seen. What has just scrolled in is laid out a frame later."""
+        self.run(f"return {PAINTED}.then(() => {PAINTED})")
         return self.run("""const e = document.querySelector(arguments[0]);
             const {x, y, width, height} = e.getBoundingClientRect();
             e.style.pointerEvents = "auto";

@@ -25,6 +25,14 @@ function heaviestFrame({shown: {tree, selves, totals, procedures}, root}, id) {
     return root.follow((root.isInverted ? path : path.reverse()).join("\n"));
 }
 
+/**
+ * By its level, since Firefox does not scroll to what it has not laid out.
+ * @param {HTMLElement} box
+ */
+function scrollToBox(box) {
+    (box.parentElement || box).scrollIntoView({block: "nearest"});
+}
+
 class FlamePointer {
     /**
      * @param {FlameGraph} flame
@@ -95,7 +103,7 @@ class FlamePointer {
         const box = flame.boxes.get(widest());
         if (box) {
             this.mark(widest());
-            box.scrollIntoView({block: "nearest"});
+            scrollToBox(box);
         }
     }
 
@@ -148,7 +156,7 @@ class FlamePointer {
         const box = this.mark(frame);
         if (!box)
             return;
-        box.scrollIntoView({block: "nearest"});
+        scrollToBox(box);
         const {left, bottom} = box.getBoundingClientRect();
         this.showTip({frame, skip: 0, note: ""}, left, bottom - TIP_OFFSET_PIXELS / 2);
     }
