@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from figures import repeat, show
+from figures import estimate, repeat, show
 from programs import BUILT, RECORD, build
 
 Process = subprocess.Popen[bytes]
@@ -41,17 +41,19 @@ def attach(scale: float) -> None:
     program = build("visited")
     gaps: list[float] = []
 
-    def visit() -> Iterator[list[float]]:
-        with running(program, 1000) as plain, running(program, 1000) as visited:
+    def cost_after_visit(objects: int) -> Iterator[list[float]]:
+        with running(program, objects) as plain, running(program, objects) as visited:
             gaps.append(1e3 * longest_gap(visited, "-p", "--duration", "20ms"))
             first, second, third, fourth = (ask(process, b"w")
                                             for process in (plain, visited, visited, plain))
-            yield [gaps[-1], 100 * ((second + third) / (first + fourth) - 1)]
+            yield [100 * ((second + third) / (first + fourth) - 1)]
 
-    gap, cost = repeat(visit, 30 * scale, fewest=20)
-    show("longest stop by a first attach", f"{gap.text(' ms')}, at worst {max(gaps):.1f} ms",
-         "under 50 ms")
-    show("CPU time added to allocation after leaving", cost.as_cost("%"), "none")
+    # Each collection scans the static data of the agent, which only a tiny heap notices.
+    for objects in (1000000, 1000):
+        cost, = repeat(lambda: cost_after_visit(objects), 25 * scale, fewest=20)
+        show(f"CPU time added after leaving, with {objects:,} objects", cost.as_cost("%"), "none")
+    show("longest stop by a first attach",
+         f"{estimate(gaps).text(' ms')}, at worst {max(gaps):.1f} ms", "under 50 ms")
     count = round(1e7 * scale)
     with running(program, count) as large:
         pause, = repeat(lambda: [[longest_gap(large, "--snapshot") / ask(large, b"c")]],
