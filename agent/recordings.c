@@ -55,7 +55,8 @@ static bool mask_clock_signal(int how)
 void forks_hold(void)
 {
     struct timespec deadline = timespec_of(monotonic_ns() + patience_ns);
-    holds_fork_gate = pthread_mutex_clocklock(&fork_gate, CLOCK_MONOTONIC, &deadline) == 0;
+    holds_fork_gate =
+        holds_fork_gate || pthread_mutex_clocklock(&fork_gate, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 void forks_allow(void)

@@ -3,13 +3,18 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -234,6 +239,41 @@ static void read_signals(void)
     await_end_of_input();
 }
 
+static void await_line(void)
+{
+    say_ready();
+    CHECK(read(STDIN_FILENO, &(char){0}, 1) == 1);
+}
+
+static void fork_when_told(void)
+{
+    int status;
+    await_line();
+    pid_t child = fork();
+    if (child == 0) {
+        be_busy();
+        _exit(0);
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+/* From then on, any thread that ends kills the process. */
+static void confine_when_told(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    await_line();
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                  &(struct sock_fprog){sizeof steps / sizeof *steps, steps}) == 0);
+    say_ready();
+    await_end_of_input();
+}
+
 static void *end_last(void *unused)
 {
     say_ready();
@@ -264,7 +304,9 @@ int main(int argc, char **argv)
                 {"signals", await_signals},
                 {"handler", stay_in_handler},
                 {"signalfd", read_signals},
-                {"first_ends", end_first_thread}};
+                {"first_ends", end_first_thread},
+                {"fork", fork_when_told},
+                {"confine", confine_when_told}};
     CHECK(argc == 2);
     GC_INIT();
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from attaching import (attach, detach, has_left, holdings, maps, may_trace, record_for, running,
-                       status)
+from attaching import (attach, children, detach, has_left, holdings, maps, may_trace, record_for,
+                       running, status)
 from harness import (BUILD, RT_RECORD, SOURCE, finish, folded, record, report, report_json,
                      sampling_error, start, under, wait_until)
 from processes import state_of
@@ -58,7 +58,7 @@ def slots(pid):
 def test_it_leaves_and_comes_again(host):
     with running(host, "busy") as process:
         before = holdings(process.pid)
-        for options in ([], ["--wall"], ["--heap"], ["--calls"]):
+        for options in ([], ["--wall"], ["--heap"], ["--calls"], ["--malloc"]):
             recorder = attach(process.pid, *options)
             assert slots(process.pid) and holdings(process.pid) != before
             wait_until(lambda: report_json()["cpu_samples"])
@@ -89,6 +89,28 @@ def test_so_does_an_exec(host):
         print(file=process.stdin, flush=True)
         assert "became another program" in finish(recorder).stderr
         assert process.stdout.readline() == "ready\n" and has_left(process.pid)
+
+
+def test_so_does_a_filter_that_would_kill_for_our_threads(host):
+    with running(host, "confine") as process:
+        recorder = attach(process.pid)
+        print(file=process.stdin, flush=True)
+        assert process.stdout.readline() == "ready\n"
+        finish(recorder)
+    assert "allow exit" in " ".join(report_json()["warnings"])
+
+
+def test_a_child_is_not_recorded_but_can_be_attached_to(host):
+    with running(host, "fork") as process:
+        recorder = attach(process.pid)
+        print(file=process.stdin, flush=True)
+        assert process.stdout.readline() == "ready\n"
+        detach(recorder)
+        child, = children(process.pid)
+        assert report_json()["processes"] == 1 and has_left(child)
+        record_for(child, 0.1)
+        assert under(folded("cpu"), "three_parts") and under(folded("alloc"), "three_parts")
+        assert not slots(child)
 
 
 def test_files_are_rotated(host):
