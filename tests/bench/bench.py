@@ -4,6 +4,7 @@ import time
 from typing import Callable
 
 from programs import BUILT
+from rows.attach import attach
 from rows.exact import allocation, calls
 from rows.fairness import fairness
 from rows.footprint import footprint, startup
@@ -20,7 +21,7 @@ from rows.sample import sample
 ROWS: dict[str, Callable[[float], None]] = {
     row.__name__: row for row in (minute, spin, calls, allocation, malloc, fairness, snapshot,
                                   sample, footprint, startup, patched, report, types, nix_frames,
-                                  page, interpreted)}
+                                  page, interpreted, attach)}
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """rt-record -p: what it records in a running process, and what it leaves there."""
 import os
+import select
 import signal
 from pathlib import Path
 
@@ -150,20 +151,21 @@ def test_a_sleep_goes_on_with_the_time_that_it_had_left(host):
         finish(process, -signal.SIGKILL)
 
 
-def test_no_signal_is_missed_by_a_wait_that_it_should_end(host):
+def test_a_signal_ends_the_wait_at_whichever_step_it_comes(hosts, host):
+    library = hosts.build("upsets_tracing.c", "-shared", "-fPIC", libs=())
     with running(host, "signals") as process:
-        for _ in range(5):
-            recorder = start(RT_RECORD, "-q", "-p", process.pid, "--duration", "1ms")
-            while recorder.poll() is None:
-                wait_until(lambda: state_of(process.pid) in "St")
-                process.send_signal(signal.SIGUSR1)
-                assert process.stdout.readline() == "ready\n"
-            finish(recorder)
+        for step in range(1, 17):
+            wait_until(lambda: state_of(process.pid) == "S")
+            record("-p", process.pid, "--duration", "1ms",
+                   env={"LD_PRELOAD": str(library), "SIGNALLED_RESUME": str(step)})
+            os.remove("signalled")
+            assert select.select([process.stdout], [], [], 30)[0], step
+            assert process.stdout.readline() == "ready\n"
 
 
 @pytest.mark.parametrize("way", ["calculate", "idle", "sleep"])
 def test_the_thread_goes_back_by_itself_when_its_tracer_dies(hosts, host, way):
-    library = hosts.build("dies_tracing.c", "-shared", "-fPIC", libs=())
+    library = hosts.build("upsets_tracing.c", "-shared", "-fPIC", libs=())
     with running(host, way) as process:
         before = holdings(process.pid), status(process.pid, "SigBlk")
         for step in range(1, 17):

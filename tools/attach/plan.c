@@ -57,7 +57,7 @@ enum step_name {
 enum {
     BARE_STACK_BYTES = 256 << 10,
     PAUSE_NS = 100000,
-    BRIEF_TURNS = 100,
+    BRIEF_TURNS = 1500,
     LONG_TURNS = 20000,
 };
 
@@ -119,7 +119,8 @@ static void put_wait(struct plan *plan, enum step_name first, size_t index, uint
 }
 
 /* The bare thread may need a lock whose holder the collector has suspended, and the collector goes
- * on only once this thread has taken its signal too. So signals are held back only briefly. */
+ * on only once this thread has taken its signal too. So signals are held back for a quarter
+ * of a second at most. */
 static void plan_launch(struct plan *plan, uint64_t mask)
 {
     const uint64_t lives = AT(bare_thread_lives), mask_bytes = 8;
