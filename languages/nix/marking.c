@@ -67,26 +67,25 @@ static scope_id keep(struct scope scope)
     return id;
 }
 
-/* An argument such as `a.b` only passes on another thunk, which is a frame itself. */
+/* Making a closure takes no time, and an argument such as `a.b` only passes on another thunk. */
 static bool is_slight(const struct visit *parent, enum class_id class)
 {
-    return class == CLASS_SELECT && parent &&
-           (parent->class == CLASS_CALL || parent->class == CLASS_LIST);
+    return class == CLASS_LAMBDA ||
+           (class == CLASS_SELECT && (parent->class == CLASS_CALL || parent->class == CLASS_LIST));
 }
 
-/* Returns the scope of the node's children. Making a closure takes no time, so only a lambda that
- * is a whole file is marked. */
+/* Returns the scope of the node's children. */
 static scope_id mark(const struct node_class *class, uintptr_t node, uintptr_t state)
 {
     const struct visit *parent = current.visit;
     struct scope scope = {.node = node, .kind = SCOPE_FILE, .source = state};
     if (parent) {
         scope = (struct scope){.node = node, .kind = SCOPE_THUNK, .outer = parent->scope};
-        if (class->id == CLASS_LAMBDA || !parent->scope || !begins_scope(parent, &scope))
+        if (!parent->scope || is_slight(parent, class->id) || !begins_scope(parent, &scope))
             return parent->scope;
     }
     scope_id id = keep(scope);
-    if (id && !is_slight(parent, class->id))
+    if (id)
         __atomic_store_n((const uintptr_t **)node, class->marked.slots, __ATOMIC_RELEASE);
     return id;
 }

@@ -8,7 +8,7 @@ enum {
     BLOCK_SCOPES = 1 << 15,
     MOST_BLOCKS = 1 << 10,
     /* Neighbours share a bucket, so only the pages for memory that holds nodes are ever touched. */
-    BUCKET_SPAN_BYTES = 256,
+    BUCKET_SPAN_BYTES = 512,
     BUCKETS = 1 << 20,
 };
 
