@@ -40,15 +40,15 @@ enum {
 /* The pages that the loader made read-only after it had filled in the vtables. */
 static struct range protected_pages;
 
-/* The segment with this type and these flags that holds `address`, or any if that is 0. */
-static struct range segment_of(const struct dl_phdr_info *module, unsigned type, unsigned flags,
+/* The segment with this kind and these flags that holds `address`, or any if that is 0. */
+static struct range segment_of(const struct dl_phdr_info *module, unsigned kind, unsigned flags,
                                uintptr_t address)
 {
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *header = &module->dlpi_phdr[i];
         uintptr_t start = module->dlpi_addr + header->p_vaddr;
         struct range range = {start, start + header->p_memsz};
-        if (header->p_type == type && (header->p_flags & flags) == flags &&
+        if (header->p_type == kind && (header->p_flags & flags) == flags &&
             (!address || range_holds(range, address)))
             return range;
     }
@@ -96,15 +96,15 @@ bool classes_find(void)
 {
     if (!dl_iterate_phdr(search_module, NULL))
         return false;
-    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class ++) {
-        if (!class->vtable)
+    for (struct node_class *type = nix.classes; type < nix.classes + CLASS_COUNT; type++) {
+        if (!type->vtable)
             continue;
-        class->id = (enum class_id)(class - nix.classes);
-        memcpy(&class->marked, class->vtable - 2, sizeof class->marked);
-        class->bind = (__typeof__(class->bind))class->vtable[SLOT_BIND];
-        class->eval = (__typeof__(class->eval))class->vtable[SLOT_EVAL];
-        trampoline_targets[class->id] = class->vtable[SLOT_EVAL];
-        class_enter(class);
+        type->id = (enum class_id)(type - nix.classes);
+        memcpy(&type->marked, type->vtable - 2, sizeof type->marked);
+        type->bind = (__typeof__(type->bind))type->vtable[SLOT_BIND];
+        type->eval = (__typeof__(type->eval))type->vtable[SLOT_EVAL];
+        trampoline_targets[type->id] = type->vtable[SLOT_EVAL];
+        class_enter(type);
     }
     return true;
 }
@@ -128,9 +128,9 @@ const char *classes_check(void)
     return ok ? NULL : "its expressions have other virtual functions";
 }
 
-bool class_set_slot(const struct node_class *class, enum slot slot, uintptr_t function)
+bool class_set_slot(const struct node_class *type, enum slot slot, uintptr_t function)
 {
-    uintptr_t *place = &class->vtable[slot];
+    uintptr_t *place = &type->vtable[slot];
     size_t page_bytes = (size_t)getpagesize();
     void *page = (void *)((uintptr_t)place / page_bytes * page_bytes);
     bool is_protected = range_holds(protected_pages, (uintptr_t)place);

@@ -10,6 +10,6 @@ bool classes_find(void);
 /* NULL, or what is not as expected. */
 const char *classes_check(void);
 /* False when the slot cannot be written. Other threads may be calling through it. */
-bool class_set_slot(const struct node_class *class, enum slot slot, uintptr_t function);
+bool class_set_slot(const struct node_class *type, enum slot slot, uintptr_t function);
 
 #endif

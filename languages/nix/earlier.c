@@ -25,8 +25,8 @@ static bool is_node_in_use(const uintptr_t *words)
     size_t size = words[0] & ~(size_t)(CHUNK_ALIGNMENT - 1);
     if (size - CHUNK_ALIGNMENT > LARGEST_NODE_CHUNK - CHUNK_ALIGNMENT)
         return false;
-    const struct node_class *class = class_of_vtable(words[1]);
-    return class && class->id < CLASS_VAR && (words[size / sizeof *words] & PREVIOUS_IS_IN_USE);
+    const struct node_class *type = class_of_vtable(words[1]);
+    return type && type->id < CLASS_VAR && (words[size / sizeof *words] & PREVIOUS_IS_IN_USE);
 }
 
 /* Through a copy, since another thread's free may shrink the heap. The copy is on the stack, where
@@ -79,9 +79,9 @@ static const char *check_nodes(uintptr_t state)
 {
     const char *problem = NULL;
     for (size_t i = 0; i < nodes.count && !problem; i++) {
-        struct node_class *class = class_of_vtable(word_at(node_at(i)));
-        if (!class->is_checked)
-            problem = layout_check_node(class, node_at(i), state);
+        struct node_class *type = class_of_vtable(word_at(node_at(i)));
+        if (!type->is_checked)
+            problem = layout_check_node(type, node_at(i), state);
     }
     return problem;
 }

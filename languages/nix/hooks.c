@@ -31,13 +31,13 @@ static void remove_all(void)
 {
     is_installed = false;
     nix.state = 0;
-    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class ++) {
-        if (!class->vtable)
+    for (struct node_class *type = nix.classes; type < nix.classes + CLASS_COUNT; type++) {
+        if (!type->vtable)
             continue;
-        class_set_slot(class, SLOT_BIND, (uintptr_t) class->bind);
-        class_set_slot(class, SLOT_EVAL, (uintptr_t) class->eval);
-        class->marked.slots[SLOT_BIND] = (uintptr_t) class->bind;
-        class->marked.slots[SLOT_EVAL] = (uintptr_t) class->eval;
+        class_set_slot(type, SLOT_BIND, (uintptr_t)type->bind);
+        class_set_slot(type, SLOT_EVAL, (uintptr_t)type->eval);
+        type->marked.slots[SLOT_BIND] = (uintptr_t)type->bind;
+        type->marked.slots[SLOT_EVAL] = (uintptr_t)type->eval;
     }
     marking_undo();
     builtins_unwrap();
@@ -69,28 +69,28 @@ static struct range function_around(uintptr_t address)
                           base + (uintptr_t)entries[next].function};
 }
 
-static void check_node(struct node_class *class, uintptr_t node, uintptr_t state)
+static void check_node(struct node_class *type, uintptr_t node, uintptr_t state)
 {
     pthread_mutex_lock(&lock);
     const char *problem = layout_check_state(state);
-    refuse_if(problem ? problem : layout_check_node(class, node, state));
+    refuse_if(problem ? problem : layout_check_node(type, node, state));
     pthread_mutex_unlock(&lock);
 }
 
 /* From 2.9 on, `first` is the EvalState. */
 static void bind_hook(uintptr_t node, uintptr_t first, uintptr_t second)
 {
-    struct node_class *class = class_of_vtable(word_at(node));
+    struct node_class *type = class_of_vtable(word_at(node));
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
     if (!marking_is_revisiting()) {
-        if (!class->is_checked && is_installed)
-            check_node(class, node, first);
+        if (!type->is_checked && is_installed)
+            check_node(type, node, first);
         if (!is_installed)
-            return class->bind(node, first, second);
+            return type->bind(node, first, second);
         if (marking_is_at_root() && !range_holds(nix.parser, caller))
             nix.parser = function_around(caller);
     }
-    marking_bind(class, node, first, second);
+    marking_bind(type, node, first, second);
 }
 
 static const char *prepare_evaluator(uintptr_t state, uintptr_t env)
@@ -140,13 +140,13 @@ static void call_hook(uintptr_t node, uintptr_t state, uintptr_t env, uintptr_t 
 static bool install_all(void)
 {
     bool ok = true;
-    for (struct node_class *class = nix.classes; class < nix.classes + CLASS_COUNT; class ++) {
-        if (!class->vtable)
+    for (struct node_class *type = nix.classes; type < nix.classes + CLASS_COUNT; type++) {
+        if (!type->vtable)
             continue;
-        class->marked.slots[SLOT_BIND] = (uintptr_t)bind_hook;
-        class->marked.slots[SLOT_EVAL] =
-            class->id == CLASS_LAMBDA ? (uintptr_t)lambda_hook : (uintptr_t)trampolines[class->id];
-        ok = ok && class_set_slot(class, SLOT_BIND, (uintptr_t)bind_hook);
+        type->marked.slots[SLOT_BIND] = (uintptr_t)bind_hook;
+        type->marked.slots[SLOT_EVAL] =
+            type->id == CLASS_LAMBDA ? (uintptr_t)lambda_hook : (uintptr_t)trampolines[type->id];
+        ok = ok && class_set_slot(type, SLOT_BIND, (uintptr_t)bind_hook);
     }
     is_installed = ok;
     return ok && (!has_earlier_code ||

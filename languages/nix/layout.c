@@ -109,26 +109,26 @@ static bool check_attrs(struct tables *tables, uintptr_t node, bool *is_checked)
     return false;
 }
 
-const char *layout_check_node(struct node_class *class, uintptr_t node, uintptr_t state)
+const char *layout_check_node(struct node_class *type, uintptr_t node, uintptr_t state)
 {
     struct tables tables = {.state = state};
     struct reader *reader = &tables.reader;
     struct place place;
     bool is_checked = true, ok = true;
     uintptr_t first = peek_word(reader, node + FIRST_FIELD);
-    if (class->id == CLASS_LAMBDA)
+    if (type->id == CLASS_LAMBDA)
         ok = points_at_node(reader, node + nix.layout.lambda_body) &&
              source_place(&tables, node + FIRST_FIELD, &place);
-    else if (class->id == CLASS_CALL)
+    else if (type->id == CLASS_CALL)
         ok = points_at_node(reader, node + FIRST_FIELD);
-    else if (class->id == CLASS_WITH)
+    else if (type->id == CLASS_WITH)
         ok = points_at_node(reader, node + nix.layout.with_attrs);
-    else if (class->id == CLASS_ATTRS)
+    else if (type->id == CLASS_ATTRS)
         ok = check_attrs(&tables, node, &is_checked);
-    else if (class->id == CLASS_LET)
+    else if (type->id == CLASS_LET)
         ok = points_at_node(reader, node + LET_BODY) && class_at(reader, first) == CLASS_ATTRS &&
              check_attrs(&tables, first, &is_checked);
-    class->is_checked = ok && is_checked;
+    type->is_checked = ok && is_checked;
     return ok ? NULL : "its expressions have other fields";
 }
 

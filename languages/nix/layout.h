@@ -10,7 +10,7 @@ void layout_choose(void);
 /* Finds the tables of symbols and positions, once something has been parsed. */
 const char *layout_check_state(uintptr_t state);
 /* Comes before any other use of a node, until it has set the `is_checked` of its class. */
-const char *layout_check_node(struct node_class *class, uintptr_t node, uintptr_t state);
+const char *layout_check_node(struct node_class *type, uintptr_t node, uintptr_t state);
 const char *layout_check_values(uintptr_t base_env);
 
 #endif

@@ -5,7 +5,7 @@
 /* The node whose children are being bound. */
 struct visit {
     struct visit *outer;
-    enum class_id class;
+    enum class_id type;
     uintptr_t node;
     scope_id scope; /* in which they are written */
 };
@@ -36,7 +36,7 @@ static void leave(struct visit *visit)
 static bool begins_scope(const struct visit *parent, struct scope *scope)
 {
     uintptr_t node = scope->node;
-    switch (parent->class) {
+    switch (parent->type) {
     case CLASS_LAMBDA:
         if (node == word_at(parent->node + nix.layout.lambda_body)) {
             scope->kind = SCOPE_BODY;
@@ -50,7 +50,7 @@ static bool begins_scope(const struct visit *parent, struct scope *scope)
     case CLASS_WITH:
         return node == word_at(parent->node + nix.layout.with_attrs);
     default:
-        return parent->class == CLASS_ATTRS || parent->class == CLASS_LIST;
+        return parent->type == CLASS_ATTRS || parent->type == CLASS_LIST;
     }
 }
 
@@ -68,25 +68,25 @@ static scope_id keep(struct scope scope)
 }
 
 /* Making a closure takes no time, and an argument such as `a.b` only passes on another thunk. */
-static bool is_slight(const struct visit *parent, enum class_id class)
+static bool is_slight(const struct visit *parent, enum class_id type)
 {
-    return class == CLASS_LAMBDA ||
-           (class == CLASS_SELECT && (parent->class == CLASS_CALL || parent->class == CLASS_LIST));
+    return type == CLASS_LAMBDA ||
+           (type == CLASS_SELECT && (parent->type == CLASS_CALL || parent->type == CLASS_LIST));
 }
 
 /* Returns the scope of the node's children. */
-static scope_id mark(const struct node_class *class, uintptr_t node, uintptr_t state)
+static scope_id mark(const struct node_class *type, uintptr_t node, uintptr_t state)
 {
     const struct visit *parent = current.visit;
     struct scope scope = {.node = node, .kind = SCOPE_FILE, .source = state};
     if (parent) {
         scope = (struct scope){.node = node, .kind = SCOPE_THUNK, .outer = parent->scope};
-        if (!parent->scope || is_slight(parent, class->id) || !begins_scope(parent, &scope))
+        if (!parent->scope || is_slight(parent, type->id) || !begins_scope(parent, &scope))
             return parent->scope;
     }
     scope_id id = keep(scope);
     if (id)
-        __atomic_store_n((const uintptr_t **)node, class->marked.slots, __ATOMIC_RELEASE);
+        __atomic_store_n((const uintptr_t **)node, type->marked.slots, __ATOMIC_RELEASE);
     return id;
 }
 
@@ -102,40 +102,40 @@ static void name_bindings(uintptr_t binding)
 
 /* Binding a `with` again would make it forget those around it. The other classes write what they
  * wrote before. */
-static void bind_again(struct node_class *class, uintptr_t node, uintptr_t first, uintptr_t second)
+static void bind_again(struct node_class *type, uintptr_t node, uintptr_t first, uintptr_t second)
 {
     uintptr_t *fields = (uintptr_t *)(node + FIRST_FIELD), saved[5];
-    if (class->id == CLASS_WITH)
+    if (type->id == CLASS_WITH)
         memcpy(saved, fields, sizeof saved);
-    class->bind(node, first, second);
-    if (class->id == CLASS_WITH)
+    type->bind(node, first, second);
+    if (type->id == CLASS_WITH)
         memcpy(fields, saved, sizeof saved);
 }
 
-static void visit_node(struct node_class *class, uintptr_t node, uintptr_t first, uintptr_t second)
+static void visit_node(struct node_class *type, uintptr_t node, uintptr_t first, uintptr_t second)
 {
-    struct visit visit __attribute__((cleanup(leave))) = {current.visit, class->id, node,
-                                                          mark(class, node, first)};
+    struct visit visit
+        __attribute__((cleanup(leave))) = {current.visit, type->id, node, mark(type, node, first)};
     current.visit = &visit;
     if (current.is_revisiting)
-        bind_again(class, node, first, second);
+        bind_again(type, node, first, second);
     else
-        class->bind(node, first, second);
+        type->bind(node, first, second);
     /* Only now, since binding may move the map. */
-    if (class->id == CLASS_LET || class->id == CLASS_ATTRS) {
-        uintptr_t attrs = class->id == CLASS_LET ? word_at(node + FIRST_FIELD) : node;
+    if (type->id == CLASS_LET || type->id == CLASS_ATTRS) {
+        uintptr_t attrs = type->id == CLASS_LET ? word_at(node + FIRST_FIELD) : node;
         name_bindings(word_at(attrs + nix.layout.attrs_map + offsetof(struct cxx_tree, parent)));
     }
 }
 
-void marking_bind(struct node_class *class, uintptr_t node, uintptr_t first, uintptr_t second)
+void marking_bind(struct node_class *type, uintptr_t node, uintptr_t first, uintptr_t second)
 {
     if (current.meet)
         current.meet(node);
-    else if (class->id < CLASS_VAR)
-        visit_node(class, node, first, second);
+    else if (type->id < CLASS_VAR)
+        visit_node(type, node, first, second);
     else if (!current.is_revisiting)
-        class->bind(node, first, second);
+        type->bind(node, first, second);
 }
 
 static void revisit_with(__typeof__(visit_node) visit, uintptr_t node, uintptr_t state)
@@ -167,8 +167,8 @@ void marking_undo(void)
     for (scope_id id = scope_count(); id; id--) {
         const struct scope *scope = scope_at(id);
         uintptr_t vtable = scope ? peek_word(&reader, scope->node) : 0;
-        const struct node_class *class = class_of_vtable(vtable);
-        if (class && vtable == (uintptr_t) class->marked.slots)
-            __atomic_store_n((uintptr_t **)scope->node, class->vtable, __ATOMIC_RELEASE);
+        const struct node_class *type = class_of_vtable(vtable);
+        if (type && vtable == (uintptr_t)type->marked.slots)
+            __atomic_store_n((uintptr_t **)scope->node, type->vtable, __ATOMIC_RELEASE);
     }
 }

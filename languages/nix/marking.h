@@ -6,7 +6,7 @@
 #include "languages/nix/handler/state.h"
 
 /* In place of the class's bindVars, with its arguments. */
-void marking_bind(struct node_class *class, uintptr_t node, uintptr_t first, uintptr_t second);
+void marking_bind(struct node_class *type, uintptr_t node, uintptr_t first, uintptr_t second);
 /* Whether that call would be for the root of a tree. */
 bool marking_is_at_root(void);
 

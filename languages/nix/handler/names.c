@@ -102,11 +102,11 @@ bool names_describe_thunk(uintptr_t node, struct description *description)
     scope_id id = scope_of(node);
     if (id)
         return names_describe(&tables.reader, id, description);
-    enum class_id class = class_at(&tables.reader, node);
+    enum class_id type = class_at(&tables.reader, node);
     size_t position_bytes = nix.layout.lambda_name - FIRST_FIELD;
     *description->name = '\0';
     /* The name of a function and that of a variable both follow the position. */
-    if (class == CLASS_LAMBDA || class == CLASS_VAR)
+    if (type == CLASS_LAMBDA || type == CLASS_VAR)
         source_symbol(&tables, node + FIRST_FIELD + position_bytes, description->name);
     return source_place_of_node(&tables, node, &description->place);
 }

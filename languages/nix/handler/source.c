@@ -177,8 +177,8 @@ bool source_place_of_node(struct tables *tables, uintptr_t node, struct place *p
 {
     struct reader *reader = &tables->reader;
     for (int depth = 0; depth < DEEPEST_TREE; depth++) {
-        enum class_id class = class_at(reader, node);
-        switch (class) {
+        enum class_id type = class_at(reader, node);
+        switch (type) {
         case CLASS_LET:
             node = peek_word(reader, node + LET_BODY);
             break;
@@ -198,7 +198,7 @@ bool source_place_of_node(struct tables *tables, uintptr_t node, struct place *p
         case CLASS_ATTRS:
             return source_place(tables, node + nix.layout.attrs_position, place);
         default:
-            return class <= CLASS_VAR && source_place(tables, node + FIRST_FIELD, place);
+            return type <= CLASS_VAR && source_place(tables, node + FIRST_FIELD, place);
         }
     }
     return false;

@@ -105,7 +105,7 @@ struct nix {
 extern struct nix nix;
 
 /* Lets class_of_vtable find it, by its own vtable and by the copy. */
-void class_enter(struct node_class *class);
+void class_enter(struct node_class *type);
 
 static inline size_t class_place(uintptr_t vtable)
 {
@@ -116,10 +116,9 @@ static inline size_t class_place(uintptr_t vtable)
 static inline struct node_class *class_of_vtable(uintptr_t vtable)
 {
     for (size_t place = class_place(vtable);; place = (place + 1) % CLASS_PLACES) {
-        struct node_class *class = nix.by_vtable[place];
-        if (!class || vtable == (uintptr_t) class->vtable ||
-            vtable == (uintptr_t) class->marked.slots)
-            return class;
+        struct node_class *type = nix.by_vtable[place];
+        if (!type || vtable == (uintptr_t)type->vtable || vtable == (uintptr_t)type->marked.slots)
+            return type;
     }
 }
 
