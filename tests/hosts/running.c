@@ -80,7 +80,6 @@ SITE void one_part(void)
 
 SITE void *early_thread(void *unused)
 {
-    pthread_setname_np(pthread_self(), "early");
     while (!is_over) {
         three_parts();
         one_part();
@@ -93,6 +92,7 @@ static void be_busy(void)
     pthread_t thread;
     hoard = make_list(8 * KILOBYTE);
     CHECK(pthread_create(&thread, NULL, early_thread, NULL) == 0);
+    pthread_setname_np(thread, "early");
     say_ready();
     await_end_of_input();
     is_over = true;

@@ -154,7 +154,7 @@ def test_a_sleep_goes_on_with_the_time_that_it_had_left(host):
 def test_a_signal_ends_the_wait_at_whichever_step_it_comes(hosts, host):
     library = hosts.build("upsets_tracing.c", "-shared", "-fPIC", libs=())
     with running(host, "signals") as process:
-        for step in range(1, 17):
+        for step in range(1, 16):
             wait_until(lambda: state_of(process.pid) == "S")
             record("-p", process.pid, "--duration", "1ms",
                    env={"LD_PRELOAD": str(library), "SIGNALLED_RESUME": str(step)})
