@@ -1,4 +1,4 @@
-"""Guile 3.0 and 2.2 as people run them: interpreted, on a first run, with GOOPS, and in LilyPond."""
+"""Guile 3.0 and 2.2 as people run them: interpreted, on a first run, with GOOPS, in LilyPond."""
 import re
 import shutil
 from pathlib import Path
@@ -74,6 +74,16 @@ def test_freed_code_does_not_lend_its_name_to_new_code(guile):
     for i in range(6):
         assert under(stacks, f"step-{i}") > 0.8 * 10000 * 808
         assert under(stacks, f"step-{i}") == pytest.approx(under(stacks, "step-0"), rel=0.25)
+
+
+def test_a_deep_interpreted_recursion_is_one_frame_and_keeps_its_callers(guile):
+    record("--alloc-interval", "64K", *guile, "-c", """
+        (define (descend n) (if (= n 0) 0 (+ 1 (descend (- n 1)))))
+        (define (inner) (+ 1 (descend 50000)))
+        (define (outer) (+ 1 (inner)))
+        (do ((i 0 (+ i 1))) ((= i 5)) (outer))""")
+    assert {frames[-3:] for frames in folded("alloc") if "descend" in frames} == {
+        ("outer", "inner", "descend")}
 
 
 def test_a_blocked_interpreted_procedure_is_named(guile):

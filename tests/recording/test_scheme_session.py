@@ -1,4 +1,4 @@
-"""The (rtprof) module at the REPL, under fibers, and with procedures that names do not tell apart."""
+"""The (rtprof) module at the REPL, under fibers, and with procedures of one name."""
 import re
 import subprocess
 from pathlib import Path

@@ -16,6 +16,8 @@ enum {
     MAX_ATTEMPTS = 8,
     DOUBTED_FRAMES = 4,
     MAX_INFERRED_CALLERS = 3,
+    KEPT_ROUNDS = 8,
+    FEW_STEPS = 64,
 };
 
 typedef union scm_vm_stack_element element;
@@ -95,6 +97,18 @@ static size_t pass_repeats(struct reader *reader, const element **fp, const stru
         *fp = at;
     }
     return passed;
+}
+
+/* The same for frames that showed nothing new. The last few rounds stay, since other procedures'
+ * frames of the evaluator may look just like those of the one that they called. */
+static size_t pass_most_repeats(struct reader *reader, const element **fp,
+                                const struct round *round, size_t limit)
+{
+    const element *start = *fp;
+    size_t rounds = pass_repeats(reader, fp, round, limit) / round->length;
+    size_t passed = rounds > KEPT_ROUNDS ? rounds - KEPT_ROUNDS : 0;
+    *fp = passed ? start + (size_t)(*fp - start) / rounds * passed : start;
+    return passed * round->length;
 }
 
 static void add_to_round(struct round *round, uintptr_t ip, struct link link)
@@ -182,13 +196,16 @@ static uint32_t read_frames(struct rtprof_walk *walk, struct reader *reader,
             walk->frames[walk->count] = frame;
             walk->runners[walk->count++] = returns_to_c;
         }
-        if (walk->count > walk->fold_from && is_return_address && frame != RETURN_TO_C)
+        bool will_fold = walk->count > walk->fold_from;
+        if ((will_fold || (!frame && steps > FEW_STEPS)) && is_return_address &&
+            frame != RETURN_TO_C)
             add_to_round(&round, at.ip, link);
         else
             round.length = 0;
         fp += link.distance;
         if (round.length && link.ip == round.first_ip) {
-            steps += pass_repeats(reader, &fp, &round, MAX_STEPS - steps);
+            steps += (will_fold ? pass_repeats : pass_most_repeats)(reader, &fp, &round,
+                                                                    MAX_STEPS - steps);
             round.length = 0;
         }
         is_return_address = frame != RETURN_TO_C;

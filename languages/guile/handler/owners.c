@@ -7,9 +7,9 @@
 
 enum {
     BUCKETS = 1 << 15,
-    MAX_CLAIMS = 1 << 20,
+    MAX_CLAIMS = 1 << 19,
     MAX_CHAIN = 256, /* a reader may meet a chain that is being rebuilt */
-    MAX_OWNERS = 1 << 16,
+    MAX_OWNERS = 1 << 15,
 };
 
 /* Mapped, so the collector does not see it. Index 0 stands for none. */
@@ -71,10 +71,19 @@ static void link_claim(uint32_t index)
     *bucket = index;
 }
 
+static bool is_full(uint32_t count, uint32_t most)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (count == most && !atomic_flag_test_and_set(&has_warned))
+        rtprof_warn("There is more interpreted Guile code than rtprof has room to name, so some of "
+                    "it is missing from stacks or shown as lambda@eval. Compile it to see it all.");
+    return count == most;
+}
+
 struct claim *claim_add(uintptr_t address)
 {
     struct claim *claim = claim_find(address);
-    if (claim || table->claim_count == MAX_CLAIMS)
+    if (claim || is_full(table->claim_count, MAX_CLAIMS))
         return claim;
     claim = &table->claims[table->claim_count];
     *claim = (struct claim){.address = address};
@@ -104,7 +113,7 @@ struct owner *owner_named(const char *name, const char *file)
         if (strcmp(owner->name, name) == 0 && strcmp(owner->file, file) == 0)
             return owner;
     }
-    if (table->owner_count == MAX_OWNERS)
+    if (is_full(table->owner_count, MAX_OWNERS))
         return NULL;
     struct owner *owner = &table->owners[ *slot = table->owner_count++];
     memcpy(owner->name, name, strnlen(name, sizeof owner->name - 1));

@@ -18,9 +18,9 @@ def sample_us(work: Words) -> float:
 
 def interpreted(scale: float) -> None:
     """the cost of a sample in Guile's evaluator"""
-    compiled = guile()(max(round(60 * scale), 1))
+    compiled = guile()(max(round(20 * scale), 1))
     evaluated: Words = ["guile", "--no-auto-compile", "-c",
-                        f"(primitive-load (cadr (command-line))) (main {max(round(8 * scale), 1)})",
+                        f"(primitive-load (cadr (command-line))) (main {max(round(3 * scale), 1)})",
                         HERE / "workloads/formulas.scm"]
 
     def measure() -> Iterator[list[float]]:
