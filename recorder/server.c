@@ -82,6 +82,9 @@ static ssize_t receive(int connection, struct request *request, int fds[CHANNEL_
 
 static void greet(struct server *server, pid_t pid, const struct request *hello, int *fds)
 {
+    /* The wait for a safe moment is no part of the recording. */
+    if (server->recorder->is_attaching && !server->recorder->images_seen)
+        server->recorder->start_ns = min_u64(hello->time_ns, monotonic_ns());
     struct image *before_exec = image_find(server->recorder, pid);
     if (before_exec)
         image_close(before_exec);

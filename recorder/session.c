@@ -115,7 +115,7 @@ double recorder_drain(struct recorder *recorder)
         double filled = (double)image_drain(*image, false) / (double)(*image)->reader.ring.capacity;
         fullest = filled > fullest ? filled : fullest;
     }
-    uint64_t duration_ns = recorder->settings.duration_ns;
+    uint64_t duration_ns = recorder->is_attaching ? 0 : recorder->settings.duration_ns;
     if (duration_ns && monotonic_ns() - recorder->start_ns >= duration_ns)
         recorder->has_reached_limit = true;
     ARRAY_EACH(image, &recorder->images)

@@ -73,7 +73,8 @@ static bool on_record(struct loader *loader, struct record *record)
                                        .bytes = (double)record_uint(record, 2),
                                        .shared_bytes = (double)record_uint(record, 3)};
     const struct heap_state *heap = heap_of(loader, account.process);
-    if (heap && !record->is_malformed)
+    /* A process that was attached to has a heap of which nothing is known until it collects. */
+    if (heap && !record->is_malformed && (heap->bytes > 0 || !loader->profile->settings.attached))
         consider(loader, heap, account);
     return heap != NULL;
 }
@@ -85,7 +86,8 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     if (!heap)
         return false;
     heap->bytes = (double)excess(collection->heap_bytes, collection->unmapped_bytes);
-    heap->live_bytes = loader->profile->settings.alloc_interval
+    const struct settings *settings = &loader->profile->settings;
+    heap->live_bytes = settings->alloc_interval && !settings->attached
                            ? collection->live_bytes
                            : fmax(heap->bytes - (double)collection->free_bytes, 0);
     return true;

@@ -44,6 +44,7 @@ struct recorder {
     uint64_t images_seen;
     uint64_t time_samples; /* since the start, for --max-samples */
     bool has_reached_limit;
+    bool is_attaching; /* the limit on time waits until the agent has started */
     bool has_seen_collector;
     bool has_seen_calls;
     /* A process reports its CPU time only when it ends, and a rotated file cannot wait for that. */

@@ -220,13 +220,14 @@ static void wait_in_handler(int number)
 {
     (void)number;
     say_ready();
-    await_end_of_input();
+    CHECK(read(STDIN_FILENO, &(char){0}, 1) >= 0);
 }
 
 static void stay_in_handler(void)
 {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = wait_in_handler}, NULL);
     raise(SIGUSR1);
+    await_end_of_input();
 }
 
 static void read_signals(void)

@@ -2,6 +2,7 @@
 import os
 import select
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,7 @@ def test_a_thread_that_was_there_gets_its_true_shares(host):
     assert totals["complete"] and totals["collections"]
     assert "early" in report("cpu", "--by", "thread")
     assert "no allocating site" in " ".join(totals["warnings"])
+    assert totals["resident"]["live_bytes"] > 8e6
 
 
 def slots(pid):
@@ -112,6 +114,15 @@ def test_a_child_is_not_recorded_but_can_be_attached_to(host):
         record_for(child, 0.1)
         assert under(folded("cpu"), "three_parts") and under(folded("alloc"), "three_parts")
         assert not slots(child)
+
+
+def test_the_time_begins_with_a_safe_moment(host):
+    with running(host, "handler") as process:
+        recorder = start(RT_RECORD, "-p", process.pid, "--wall", "--duration", "0.2s")
+        time.sleep(0.5)
+        print(file=process.stdin, flush=True)
+        finish(recorder)
+    assert under(folded("wall"), "main")
 
 
 def test_files_are_rotated(host):

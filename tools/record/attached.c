@@ -1,5 +1,6 @@
 #include "tools/record/attached.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,7 +15,9 @@
 #include "tools/record/environment.h"
 #include "tools/record/messages.h"
 
-/* The kernel ends the agent's thread before it has done with the rest of the process. */
+/* At an exit or an exec the kernel ends the agent's thread first, then the others, and then frees
+ * the memory. */
+static const uint64_t threads_patience_ns = NS_PER_SECOND;
 static const uint64_t ending_patience_ns = 60 * NS_PER_SECOND;
 
 bool attached_load_cargo(struct cargo *cargo, const struct record_options *options,
@@ -76,6 +79,7 @@ static void move_to_output(struct attached *attached)
 static bool enter(struct attached *attached, struct error *error)
 {
     struct cargo cargo = {0};
+    attached->recorder.is_attaching = true;
     int beginning = attached->server.first_output = memfd_create("profile", MFD_CLOEXEC);
     bool ok = (beginning >= 0 || FAIL_NO_MEMORY(error)) &&
               attached_load_cargo(&cargo, &attached->options, error) &&
@@ -83,6 +87,7 @@ static bool enter(struct attached *attached, struct error *error)
               visit_begin(&attached->visit, &cargo, error) &&
               signal_stacks_install(&attached->visit, error);
     cargo_free(&cargo);
+    attached->recorder.is_attaching = false;
     if (ok) {
         move_to_output(attached);
         close(beginning);
@@ -114,13 +119,13 @@ bool attached_begin(struct attached *attached, struct error *error)
     return false;
 }
 
-/* Returns whether the program ended or became another, and then says which. */
-static bool note_ending(struct attached *attached, struct outcome *outcome)
+static void note_ending(struct attached *attached, bool has_left_unasked, struct outcome *outcome)
 {
     struct target *target = &attached->visit.target;
     struct error error;
-    if (target_is_same_program(target))
-        return false;
+    for (uint64_t start_ns = monotonic_ns(); target_is_same_program(target); usleep(1000))
+        if (!has_left_unasked || monotonic_ns() - start_ns > threads_patience_ns)
+            return;
     for (uint64_t start_ns = monotonic_ns();
          !program_has_ended(&attached->program) && monotonic_ns() - start_ns < ending_patience_ns;
          usleep(1000))
@@ -130,16 +135,16 @@ static bool note_ending(struct attached *attached, struct outcome *outcome)
         program_read_status(&attached->program, outcome);
     else
         messages_tell("the process became another program, so the recording ends; attach again");
-    return true;
 }
 
 bool attached_end(struct attached *attached, struct error *error)
 {
     struct outcome outcome = {.is_complete = true};
+    bool has_left_unasked = poll(&(struct pollfd){attached->visit.link, POLLIN, 0}, 1, 0) > 0;
     if (!visit_end(&attached->visit))
         messages_tell("the process does not answer; the agent leaves by itself when it runs again");
     server_catch_up(&attached->server);
-    note_ending(attached, &outcome);
+    note_ending(attached, has_left_unasked, &outcome);
     while (attached->recorder.images.count)
         image_close(attached->recorder.images.items[0]);
     close(attached->server.listener);
