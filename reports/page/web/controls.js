@@ -18,7 +18,7 @@ function fillSelect(id, choices, value) {
 /**
  * The measure's groups of rows in the range, with their shares, the heaviest first.
  * @param {Query} query
- * @param {string} column of the rows
+ * @param {"thread" | "type"} column of the rows
  * @param {(recording: Recording, id: number) => [string, string]} describe a group's value and text
  * @returns {[string, string][]}
  */
@@ -26,12 +26,11 @@ function groupChoices(query, column, describe) {
     /** @type {Map<string, {text: string, value: number}>} */
     const groups = new Map();
     for (const recording of query.recordings) {
-        /** @type {number[]} */
-        const sums = [];
-        const ids = recording.rows[column];
-        recording.values(query.measure, query.range).values.forEach((value, row) =>
-            value && (sums[ids[row]] = (sums[ids[row]] || 0) + value));
-        sums.forEach((value, id) => {
+        const {values} = recording.values(query.measure, query.range);
+        const {length} = column === "type" ? recording.types : recording.data.threads;
+        sumBy(recording.rows[column], length, values).forEach((value, id) => {
+            if (!value)
+                return;
             const [key, text] = describe(recording, id);
             groups.set(key, {text, value: value + (groups.get(key) || {value: 0}).value});
         });
@@ -112,7 +111,8 @@ class Controls {
             [recording.types[id] || "[none]", recording.types[id] || "[none]"]);
         const hasTypes = types.some(([name]) => name !== "[none]");
         const everyThread = query.hidesIdle && query.wall[0].idleCount ? "Working threads" : "All threads";
-        const hasThreads = query.newer.rows.thread.some((thread, _, all) => thread !== all[0]);
+        const hasThreads = query.step("has threads", [],
+            () => query.newer.rows.thread.some((thread, _, all) => thread !== all[0]));
         fillSelect("thread", [["", everyThread], ...hasThreads || threads.length > 1 ? threads : []],
             state.thread);
         fillSelect("type", [["", "All types"], ...hasTypes ? types : []], state.type);

@@ -185,8 +185,10 @@ class FlameGraph {
             box.classList.add("waits");
             box.style.setProperty("--waiting", formatShare(cost.waiting, frame.size));
         }
-        box.classList.toggle("match", this.query.search.ids.has(frame.id));
-        box.classList.toggle("chosen", frame.id > 0 && frame.id === this.query.chosen);
+        if (this.query.search.ids.has(frame.id))
+            box.classList.add("match");
+        if (frame.parent && name === this.query.state.function)
+            box.classList.add("chosen");
         this.boxes.set(frame, box);
         return box;
     }

@@ -185,14 +185,17 @@ class Query {
     /** @param {number} side */
     filteredValues(side) {
         const recording = this.recordings[side];
-        const {rows} = recording, {thread, state, type} = this.state;
+        const {rows} = recording, {thread, state, type, site, blame} = this.state;
+        const {values} = recording.values(this.measure, this.range);
+        if (!(thread || state || type || site || blame || this.hidesIdle))
+            return values;
         const threads = recording.data.threads.map(({name, tid}, id) => thread
             ? thread === (name || "unnamed") || thread === String(tid)
             : !this.hidesIdle || !this.wall[side].isIdle[id]);
         const states = [state !== "waiting", state !== "running"];
         const types = recording.types.map(name => !type || (name || "[none]") === type);
         const sites = this.chosenSites(side);
-        return recording.values(this.measure, this.range).values.map((value, row) =>
+        return values.map((value, row) =>
             threads[rows.thread[row]] && states[rows.isWaiting[row]] && types[rows.type[row]] &&
             sites[rows.site[row]] ? value : 0);
     }
@@ -237,8 +240,8 @@ class Query {
     }
 
     get search() {
-        return this.step("search", [this.state.search.trim()],
-            () => searchFor(this.names.procedures, this.state.search.trim()));
+        const text = this.state.search.trim();
+        return this.step("search", [text], () => searchFor(this.names.procedures, text));
     }
 
     /** The id of the function that was chosen, or 0. */

@@ -41,11 +41,7 @@ function nameOfSite(recording, site, isCharged) {
  * @param {Float64Array} values by row
  */
 function sumBySite(recording, values) {
-    const sums = new Float64Array(recording.tables.sites.leaf.length);
-    const {site} = recording.rows;
-    for (let row = 0; row < values.length; row++)
-        sums[site[row]] += values[row];
-    return sums;
+    return sumBy(recording.rows.site, recording.tables.sites.leaf.length, values);
 }
 
 /**
@@ -64,7 +60,7 @@ function joinSites(costs) {
         known.value += cost.value;
         cost.members.forEach(member => known.members.push(member));
         if (cost.heaviest > known.heaviest)
-            Object.assign(known, {own: cost.own, heaviest: cost.heaviest});
+            [known.own, known.heaviest] = [cost.own, cost.heaviest];
     }
     return [...byName.values()].sort((a, b) => b.value - a.value);
 }

@@ -98,11 +98,23 @@ class Tree {
         return new Uint32Array(children).sort();
     }
 
+    /**
+     * Each node's own value.
+     * @param {Float64Array[]} values for each profile, by row
+     */
+    spread(values) {
+        const selves = new Float64Array(this.ends.length);
+        for (const [side, nodes] of this.rowNodes.entries())
+            for (let row = 0, byRow = values[side]; row < nodes.length; row++)
+                selves[nodes[row]] += byRow[row];
+        return selves;
+    }
+
     /** @param {Float64Array} selves by node */
     accumulate(selves) {
-        const totals = selves.slice();
+        const {parents} = this, totals = selves.slice();
         for (let node = totals.length - 1; node > 0; node--)
-            totals[this.parents[node]] += totals[node];
+            totals[parents[node]] += totals[node];
         return totals;
     }
 
@@ -133,17 +145,9 @@ class Stacks {
         this.unit = MEASURES[measure].unit;
         this.procedures = tree.recordings[0].procedures;
         this.isDifference = values.length > 1;
-        this.selves = new Float64Array(tree.ends.length);
-        /** @type {Float64Array | null} */
-        this.selfWaits = measure === "wall" ? this.selves.slice() : null;
-        values.forEach((byRow, side) => {
-            const nodes = tree.rowNodes[side], {isWaiting} = tree.recordings[side].rows;
-            for (let row = 0; row < byRow.length; row++) {
-                this.selves[nodes[row]] += byRow[row];
-                if (this.selfWaits)
-                    this.selfWaits[nodes[row]] += isWaiting[row] * byRow[row];
-            }
-        });
+        this.selves = tree.spread(values);
+        this.selfWaits = measure !== "wall" ? null : tree.spread(values.map((byRow, side) =>
+            byRow.map((value, row) => tree.recordings[side].rows.isWaiting[row] * value)));
         this.totals = tree.accumulate(this.selves);
         this.totalWaits = this.selfWaits && tree.accumulate(this.selfWaits);
         this.cost = {after: sum(values[0]), before: sum(values[1] || []),

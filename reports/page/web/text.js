@@ -102,6 +102,18 @@ function sum(values) {
 }
 
 /**
+ * @param {ArrayLike<number>} keys one for each value
+ * @param {number} count of different keys
+ * @param {ArrayLike<number>} values
+ */
+function sumBy(keys, count, values) {
+    const sums = new Float64Array(count);
+    for (let i = 0; i < values.length; i++)
+        sums[keys[i]] += values[i];
+    return sums;
+}
+
+/**
  * @param {string} className of the swatch
  * @param {string} text
  */
