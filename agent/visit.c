@@ -20,6 +20,7 @@
 #include "runtime/process/handler/dispatch.h"
 #include "runtime/process/handler/signal_stack.h"
 #include "runtime/process/tasks.h"
+#include "statprof/cpu/handler/perf_wishes.h"
 #include "statprof/cpu/probe.h"
 
 enum {
@@ -48,8 +49,8 @@ static bool load_decoder(struct error *error)
     if (decoder_load(error))
         return true;
     EACH_CARRIED_FILE(file)
-    if (file->kind == CARRIED_UNWINDER && !dlopen(file->name, RTLD_NOW))
-        dlopen(carried_path(file, path), RTLD_NOW);
+        if (file->kind == CARRIED_UNWINDER && !dlopen(file->name, RTLD_NOW))
+            dlopen(carried_path(file, path), RTLD_NOW);
     return decoder_load(error);
 }
 
@@ -172,11 +173,14 @@ static bool serve(int link, bool records)
     return false;
 }
 
-static void stop_recording(bool recorder_is_gone)
+/* The handler can go only when the recorder's perf events have, and it may be killed right now. */
+static void stop_recording(int link, bool is_abandoned)
 {
-    if (recorder_is_gone)
+    run_clocks(false);
+    outer->recorder_is_gone = is_abandoned || (outer->serial && !perf_wishes_await(outer) &&
+                                               poll(&(struct pollfd){link, POLLIN, 0}, 1, 0) > 0);
+    if (outer->recorder_is_gone)
         pause_briefly(settling_ns);
-    outer->recorder_is_gone = recorder_is_gone;
     forks_hold();
     recording_close(outer);
     forks_allow();
@@ -204,7 +208,7 @@ void rtprof_agent_visit(const struct visit_order *order)
     if (ok && !records)
         run_clocks(true);
     if (records && outer->settings.attached)
-        stop_recording(is_abandoned);
+        stop_recording(link, is_abandoned);
     /* Nobody else would clear them away. */
     if (!agent_is_retired() && (records || order->takes_snapshot))
         snapshot_processes_await(records && is_abandoned);
