@@ -18,16 +18,16 @@ def sample_us(work: Words) -> float:
 
 def interpreted(scale: float) -> None:
     """the cost of a sample in Guile's evaluator"""
-    compiled = guile()(max(round(20 * scale), 1))
+    compiled = guile()(max(round(30 * scale), 1))
     evaluated: Words = ["guile", "--no-auto-compile", "-c",
-                        f"(primitive-load (cadr (command-line))) (main {max(round(3 * scale), 1)})",
+                        f"(primitive-load (cadr (command-line))) (main {max(round(scale), 1)})",
                         HERE / "workloads/formulas.scm"]
 
     def measure() -> Iterator[list[float]]:
         costs = [sample_us(compiled), sample_us(evaluated)]
         yield [*costs, costs[1] / costs[0]]
 
-    in_compiled, in_evaluator, ratio = repeat(measure, 50 * scale, fewest=4)
+    in_compiled, in_evaluator, ratio = repeat(measure, 60 * scale, fewest=4)
     show("compiled", in_compiled.text(" µs"))
     show("interpreted", in_evaluator.text(" µs"))
     show("interpreted / compiled", ratio.text(), "1.5")
