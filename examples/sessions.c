@@ -1,7 +1,7 @@
 /* A chat server with a leak: docs/finding-leaks.md tracks it down. Build with -DFIXED to mend it.
  *
- *     cc -g -O1 examples/sessions.c -o
- * sessions -lgc */
+ *     cc -g -O1 examples/sessions.c -o sessions -lgc
+ */
 #include <gc.h>
 #include <stdio.h>
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from harness import (BUILD, HOSTS, RT_RECORD, RT_REPORT, SOURCE, facts, finish, folded, needs,
-                     record, records, report, report_json, run, sampling_error, start)
+from harness import (BUILD, HOSTS, RT_RECORD, RT_REPORT, facts, finish, folded, needs, record,
+                     records, report, report_json, run, sampling_error, start)
 from no_memory import check_report_is_right_or_refused
 
 AT_EXIT = ("--hz", 0, "--heap", "--collect-at-exit")
@@ -230,7 +230,7 @@ def test_ecl_counts_are_exact_and_holders_named():
 
 @needs_plugin("guile.so")
 def test_a_leak_in_a_guile_web_server_is_found_in_two_commands():
-    example = SOURCE / "examples" / "receipts.scm"
+    example = HOSTS / "languages" / "receipts.scm"
     server = start(RT_RECORD, "-q", "--heap", *compile_scheme("guile-3.0", example))
     address = f"http://127.0.0.1:{int(server.stdout.readline())}"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
