@@ -2,15 +2,22 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "runtime/handler/thread.h"
+#include "runtime/handler/wait.h"
+#include "runtime/hooks/carried.h"
 #include "runtime/hooks/got.h"
 #include "runtime/lock.h"
 #include "runtime/process/handler/signal_stack.h"
+#include "runtime/process/tasks.h"
+
+static const uint64_t delivery_patience_ns = 200 * NS_PER_MS;
 
 static _Atomic bool is_installed;
 static bool must_stay;
@@ -245,6 +252,32 @@ static void modules_changed(void)
         leave_stacks_to_host();
 }
 
+static bool is_pending_anywhere(void)
+{
+    static const char field[] = "\nSigPnd:";
+    char status[4096];
+    EACH_THREAD(thread) {
+        const char *mask = task_read_file(thread->tid, "status", status, sizeof status)
+                               ? strstr(status, field)
+                               : NULL;
+        if (mask && strtoull(mask + strlen(field), NULL, 16) >> (CLOCK_SIGNAL - 1) & 1)
+            return true;
+    }
+    return false;
+}
+
+/* Discarding would also take a signal of the host's own that comes just then. A visitor leaves at a
+ * moment that the host did not choose, and has the descriptors to see whether there is any need. */
+static bool must_discard(void)
+{
+    if (!carried_order || !host_has_handler())
+        return true;
+    bool is_pending;
+    WAIT_WHILE((is_pending = is_pending_anywhere()), delivery_patience_ns)
+        continue;
+    return is_pending;
+}
+
 static void detach(void)
 {
     remove_own_signal_stack();
@@ -253,7 +286,8 @@ static void detach(void)
         return;
     signal_stack_is_offered = false;
     /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
-    sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    if (must_discard())
+        sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(CLOCK_SIGNAL, &host_action, NULL);
     is_installed = false;
 }
