@@ -1,5 +1,6 @@
 /* Passes entries and exits to a profiler of the program's own. It works without a recording, so it
- * keeps its own stack for each thread. */
+ * keeps its own stack for each thread. Having no unwind tables, it hears of a skipped exit late
+ * when the next function has a larger frame than the skipped one. */
 #ifndef STATPROF_CALLS_OWN_PROFILER_H
 #define STATPROF_CALLS_OWN_PROFILER_H
 
