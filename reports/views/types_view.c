@@ -79,11 +79,13 @@ static double change_of(const void *row)
     return type->now.live_bytes - type->before.live_bytes;
 }
 
-/* A type matters by what it keeps alive or by what it allocates, however small its live objects. */
+/* A type matters by what it keeps alive or by what it allocates, however small its live objects.
+ * Every type on the way to a leak retains it, so that counts for half. */
 static double weight_of(const struct listing *listing, const struct type_row *row)
 {
     double allocated_bytes = listing->now.profile->measures[MEASURE_ALLOCATED].total;
-    return fmax(fmax(row->now.live_bytes, row->now.retained_bytes) / fmax(listing->live_bytes, 1),
+    return fmax(fmax(row->now.live_bytes, row->now.retained_bytes / 2) /
+                    fmax(listing->live_bytes, 1),
                 row->now.allocated_bytes / fmax(allocated_bytes, 1));
 }
 
