@@ -26,9 +26,10 @@ static bool is_needed(const struct system_call *call)
     return call->need <= NEED_AGENT;
 }
 
-static const char *find_forbidden_call(const struct sock_fprog *filter)
+static const char *find_forbidden_call(const struct sock_fprog *filter,
+                                       const struct system_call *calls)
 {
-    for (const struct system_call *call = system_calls; call->name; call++) {
+    for (const struct system_call *call = calls; call->name; call++) {
         enum verdict bearable = call->need == NEED_VITAL ? VERDICT_ALLOWS : VERDICT_FAILS;
         if (is_needed(call) && filter_judge(filter, call) > bearable)
             return call->name;
@@ -52,6 +53,14 @@ static void give_up(const char *what, const char *call)
     on_harm(reason);
 }
 
+/* The filter may be set for a thread that is in the middle of it, and so has the lock. */
+static void give_up_patching(void)
+{
+    filters_forbid_patching();
+    if (agent_lock())
+        agent_unlock();
+}
+
 /* Returns whether it is a harmless filter. Libraries probe the kernel with ones that it refuses. */
 static bool judge(unsigned long mode, const struct sock_fprog *filter)
 {
@@ -60,12 +69,14 @@ static bool judge(unsigned long mode, const struct sock_fprog *filter)
     int saved = errno;
     bool is_filter = mode == SECCOMP_MODE_FILTER && is_readable(filter, sizeof *filter) &&
                      is_readable(filter->filter, filter->len * sizeof *filter->filter);
-    const char *forbidden = is_filter ? find_forbidden_call(filter) : NULL;
+    const char *forbidden = is_filter ? find_forbidden_call(filter, system_calls) : NULL;
     if (forbidden)
         give_up("a seccomp filter that forbids a call of rtprof's; to record on, allow ",
                 forbidden);
     else if (mode == SECCOMP_MODE_STRICT)
         give_up("seccomp's strict mode", "");
+    else if (is_filter && find_forbidden_call(filter, patching_calls))
+        give_up_patching();
     errno = saved;
     return is_filter && !forbidden;
 }

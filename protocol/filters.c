@@ -6,13 +6,18 @@
 #include <string.h>
 #include <unistd.h>
 
-#define HARMFUL "stop"
-#define COUNT_FORMAT "%04u"
+#define HARMFUL "leave"
+#define COUNT_FORMAT "%04u%c" /* and whether code may be patched */
 #define COUNT_FIELD "\nSeccomp_filters:"
 
 enum {
-    MAX_COUNT = 9999
+    MAX_COUNT = 9999,
+    PATCHING_AT = 4,
+    MAY_PATCH = '+',
+    MAY_NOT_PATCH = '-',
 };
+
+static _Atomic bool forbids_patching;
 
 int filters_count(void)
 {
@@ -42,12 +47,15 @@ enum filter_state filters_state(void)
     const char *value = find_value();
     if (value && strcmp(value, HARMFUL) == 0)
         return FILTERS_HARMFUL;
+    if (value && value[PATCHING_AT] == MAY_NOT_PATCH)
+        forbids_patching = true;
     return value && filters_count() > strtol(value, NULL, 10) ? FILTERS_UNJUDGED : FILTERS_HARMLESS;
 }
 
 static void write_count(char value[sizeof HARMFUL], unsigned count)
 {
-    snprintf(value, sizeof HARMFUL, COUNT_FORMAT, count < MAX_COUNT ? count : MAX_COUNT);
+    snprintf(value, sizeof HARMFUL, COUNT_FORMAT, count < MAX_COUNT ? count : MAX_COUNT,
+             filters_allow_patching() ? MAY_PATCH : MAY_NOT_PATCH);
 }
 
 bool filters_declare_harmless(void)
@@ -69,4 +77,17 @@ void filters_add_harmful(void)
     char *value = find_value();
     if (value)
         memcpy(value, HARMFUL, sizeof HARMFUL);
+}
+
+void filters_forbid_patching(void)
+{
+    char *value = find_value();
+    forbids_patching = true;
+    if (value && value[PATCHING_AT] == MAY_PATCH)
+        value[PATCHING_AT] = MAY_NOT_PATCH;
+}
+
+bool filters_allow_patching(void)
+{
+    return !forbids_patching;
 }

@@ -24,4 +24,9 @@ bool filters_declare_harmless(void);
 void filters_add_harmless(void);
 void filters_add_harmful(void);
 
+/* A filter that is otherwise harmless may kill for changing code. Of an inherited one, this knows
+ * once filters_state has been called. */
+void filters_forbid_patching(void);
+bool filters_allow_patching(void);
+
 #endif

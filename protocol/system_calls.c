@@ -36,8 +36,6 @@ const struct system_call system_calls[] = {
     AGENT_WITH(mmap, [2] = IS(PROT_READ | PROT_WRITE)), AGENT_WITH(mmap, [2] = IS(PROT_NONE)),
     AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_WRITE)),
     AGENT_WITH(mprotect, [2] = IS(PROT_READ)), AGENT_WITH(mprotect, [2] = IS(PROT_NONE)),
-    AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_EXEC)),
-    AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_WRITE | PROT_EXEC)),
     AGENT_WITH(madvise, [2] = IS(MADV_NOHUGEPAGE)), AGENT_WITH(madvise, [2] = IS(MADV_WIPEONFORK)),
     AGENT_WITH(madvise, [2] = IS(MADV_DONTNEED)),
     AGENT(munmap), AGENT(mremap), AGENT(brk), AGENT(getrandom),
@@ -87,6 +85,12 @@ const struct system_call system_calls[] = {
     OUTSIDE(fcntl), OUTSIDE(ioctl), OUTSIDE(flock), OUTSIDE(faccessat2), OUTSIDE(fstatfs),
     OUTSIDE(link), OUTSIDE(unlink), OUTSIDE(rename), OUTSIDE(mkdir), OUTSIDE(symlink),
     OUTSIDE(fchown), OUTSIDE(fchmod), OUTSIDE(fgetxattr), OUTSIDE(fsetxattr), OUTSIDE(fremovexattr),
+    {0},
+};
+
+const struct system_call patching_calls[] = {
+    AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_EXEC)),
+    AGENT_WITH(mprotect, [2] = IS(PROT_READ | PROT_WRITE | PROT_EXEC)),
     {0},
 };
 // clang-format on

@@ -30,7 +30,9 @@ struct system_call {
     struct call_argument arguments[SYSTEM_CALL_ARGUMENTS];
 };
 
-/* It ends with a row that has no name. */
+/* Each ends with a row that has no name. */
 extern const struct system_call system_calls[];
+/* Without these, only the patching of entries is given up. */
+extern const struct system_call patching_calls[];
 
 #endif

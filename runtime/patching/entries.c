@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/signal_mask.h"
+#include "protocol/filters.h"
 #include "runtime/handler/modules.h"
 #include "runtime/handler/unwind/detours.h"
 #include "runtime/handler/wait.h"
@@ -66,6 +67,8 @@ static enum entry_outcome add_patch(const struct entry_hook *hook)
     struct code_module module;
     if (!module_map_find(hook->entry, &module) || hook->entry < module.code_start)
         return ENTRY_IS_UNMOVABLE;
+    if (!filters_allow_patching())
+        return ENTRY_IS_PROTECTED;
     struct detour *detour = patch_count < MAX_DETOURS ? map_near(hook->entry, &module) : NULL;
     if (!detour)
         return ENTRY_HAS_NO_ROOM;
@@ -105,7 +108,8 @@ static struct patch *find_patch(const struct entry_hook *hook)
 static bool set_writable(const struct patch *patch, bool is_writable)
 {
     uintptr_t site = patch->detour->site, page = site - site % (uintptr_t)getpagesize();
-    return mprotect((void *)page, site + PATCH_BYTES - page,
+    return (!is_writable || filters_allow_patching()) &&
+           mprotect((void *)page, site + PATCH_BYTES - page,
                     PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
 }
 

@@ -119,6 +119,9 @@ static void build_filter(const char *name)
         RULE(KILL_PROCESS, close, WITH(0, 0));
     else if (strcmp(name, "fails_pidfd") == 0)
         RULE(ERRNO | EPERM, pidfd_open, );
+    else if (strcmp(name, "no_new_code") == 0)
+        for (int prot = PROT_EXEC; prot <= (PROT_EXEC | PROT_READ | PROT_WRITE); prot++)
+            RULE(KILL_PROCESS, mprotect, WITH(2, prot));
     else
         CHECK(lists_allowed);
     ADD(BPF_STMT(BPF_RET | BPF_K, lists_allowed ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ALLOW));

@@ -71,10 +71,18 @@ def test_nor_does_it_under_a_filter_that_a_static_program_set(hosts):
 
 
 @pytest.mark.parametrize("then", [[], ["env", "HOST", "none"]])
-@pytest.mark.parametrize("name", ["no_internet", "fails_pidfd"])
+@pytest.mark.parametrize("name", ["no_internet", "fails_pidfd", "no_new_code"])
 def test_a_harmless_filter_costs_nothing(host, name, then):
     assert_whole_on_return(RT_RECORD, host, name, "seccomp",
                            *[host if word == "HOST" else word for word in then])
+
+
+@pytest.mark.parametrize("is_inherited", [True, False])
+def test_a_filter_against_new_code_costs_only_the_patches(host, is_inherited):
+    sandbox, recorder = (host, "no_new_code", "prctl"), (RT_RECORD, "--malloc")
+    assert_whole_on_return(*(sandbox + recorder if is_inherited else recorder + sandbox),
+                           "env", "-i", host, "none")
+    assert "forbids changing code" in " ".join(report_json()["warnings"])
 
 
 @pytest.mark.parametrize("name, call", HARMFUL[:3])

@@ -60,6 +60,7 @@ bool seccomp_allows_visit(const struct tracee *tracee, struct error *error)
         return FAIL(error, "seccomp's strict mode would kill it; run it without");
     if (has_only_our_filters(tracee->tid))
         return filters_allow_calls(system_calls, true, error) &&
+               filters_allow_calls(patching_calls, true, error) &&
                filters_allow_calls(own_calls, true, error);
     for (long index = 0;; index++) {
         long count = ptrace(PTRACE_SECCOMP_GET_FILTER, tracee->tid, index, steps);
@@ -70,6 +71,7 @@ bool seccomp_allows_visit(const struct tracee *tracee, struct error *error)
         const struct sock_fprog filter = {(unsigned short)count, steps};
         const char *call = forbidden_among(&filter, own_calls);
         call = call ? call : forbidden_among(&filter, system_calls);
+        call = call ? call : forbidden_among(&filter, patching_calls);
         if (call)
             return FAIL(error, "its seccomp filter forbids a call of rtprof's; allow %s", call);
     }

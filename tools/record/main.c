@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "protocol/filters.h"
 #include "protocol/obstacle.h"
 #include "tools/filter_trial.h"
 #include "tools/record/attached.h"
@@ -74,6 +75,8 @@ static int record(struct session *session)
             pusher_hide_credentials();
         return run_unprofiled(arguments, error.message);
     }
+    if (!filters_allow_calls(patching_calls, false, &error))
+        filters_forbid_patching();
     if (!prepare_unnoticed(session, &error))
         return complain(&error, EXIT_RECORDER_FAILED);
     if (!detach(session_run, session, &error)) {
