@@ -9,6 +9,7 @@
 #include "gcprof/hooks.h"
 #include "gcprof/live_set.h"
 #include "gcprof/sampler.h"
+#include "runtime/patching/entries.h"
 
 static bool is_attached;
 /* By the time of the next look, it may be back at the same address. */
@@ -24,7 +25,7 @@ static void forget_if_unloaded(void)
 {
     if (atomic_exchange(&was_unloaded, false) || collector_is_gone()) {
         collector.is_found = is_attached = false;
-        collector_unhook();
+        collector_forget_hooks();
         live_set_clear();
     }
 }
@@ -55,7 +56,8 @@ static void detach(void)
         events_detach();
         own_data_show();
     }
-    collector_unhook();
+    entries_restore_all();
+    collector_forget_hooks();
     is_attached = false;
 }
 

@@ -2,7 +2,7 @@
 #ifndef MALLOCPROF_HOOKS_H
 #define MALLOCPROF_HOOKS_H
 
-/* Needs the agent's lock. Calling it again changes nothing. */
+/* Needs the agent's lock. */
 void malloc_hooks_attach(void);
 
 #endif

@@ -5,17 +5,25 @@
 #include "runtime/handler/send.h"
 #include "runtime/patching/entries.h"
 
-/* Each time, since all patches go when a collector is unloaded. */
+static bool is_attached;
+
 static void modules_changed(void)
 {
     const struct recording *outer = &agent.recordings[RECORDING_OUTER];
-    if (!outer->is_running || !outer->settings.malloc)
+    if (is_attached || !outer->is_running || !outer->settings.malloc)
         return;
+    is_attached = true;
     if (marks_prepare())
         malloc_hooks_attach();
     else
         agent_warn("There is no address space for following malloc; raise `ulimit -v`.");
 }
 
+static void detach(void)
+{
+    entries_restore_all();
+    is_attached = false;
+}
+
 const struct probe malloc_probe = {
-    .slot = &block_sampler_slot, .modules_changed = modules_changed, .detach = entries_restore_all};
+    .slot = &block_sampler_slot, .modules_changed = modules_changed, .detach = detach};

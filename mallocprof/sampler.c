@@ -59,10 +59,10 @@ void *block_consider(void *block, size_t size)
 
 /* A mark that is left from the parent process, or an earlier recording, is of no block that the
  * recorder knows. */
-void block_report_death(void *block)
+void block_report_death(void *block, uint64_t time_ns)
 {
     int saved = errno;
-    struct malloc_death_message death = {(uintptr_t)block, monotonic_ns()};
+    struct malloc_death_message death = {(uintptr_t)block, time_ns};
     recording_note(outer, MESSAGE_MALLOC_DEATH, &(struct ring_part){&death, sizeof death}, 1,
                    is_exact());
     errno = saved;

@@ -20,7 +20,7 @@ static inline struct block_sampler *block_sampler_of(const struct thread *thread
 }
 
 void *block_consider(void *block, size_t size);
-void block_report_death(void *block);
+void block_report_death(void *block, uint64_t time_ns);
 
 /* A hook calls these two around the allocator's function. */
 static inline void block_expect(void)
@@ -47,7 +47,7 @@ static inline void *block_allocated(void *block, size_t size)
 static inline void block_freed(void *block)
 {
     if (marks_take((uintptr_t)block))
-        block_report_death(block);
+        block_report_death(block, monotonic_ns());
 }
 
 #endif

@@ -35,12 +35,19 @@
  * in its own file may keep values in whichever registers it does not use. */
 #define CALL_KEEPING_REGISTERS(name, function, like)                                               \
     __typeof__(like) name;                                                                         \
+    KEEP_REGISTERS(name, "mov x1, x30; bl " #function)
+/* The same, but it passes on all its arguments, and the result if `has_result` is 1. */
+#define PASS_KEEPING_REGISTERS(name, function, has_result)                                         \
+    __typeof__(function) name;                                                                     \
+    KEEP_REGISTERS(name, "bl " #function "; .if " #has_result "; str x0, [x29, 16]; .endif")
+
+#define KEEP_REGISTERS(name, call)                                                                 \
     ASSEMBLY_FUNCTION(name,                                                                        \
         OPEN_FRAME(176)                                                                            \
         ".irp n," EACH_SCRATCH "; str x\\n, [sp, 16 + 8 * \\n]; .endr\n"                           \
         ".cfi_def_cfa_register x29; sub sp, sp, 512\n"                                             \
         ".irp n," EACH_VECTOR "; str q\\n, [sp, 16 * \\n]; .endr\n"                                \
-        "mov x1, x30; bl " #function "\n"                                                          \
+        call "\n"                                                                                  \
         ".irp n," EACH_VECTOR "; ldr q\\n, [sp, 16 * \\n]; .endr\n"                                \
         "mov sp, x29\n"                                                                            \
         ".irp n," EACH_SCRATCH "; ldr x\\n, [sp, 16 + 8 * \\n]; .endr\n"                           \

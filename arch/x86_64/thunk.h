@@ -24,6 +24,13 @@
  * keep values in whichever registers it does not use. Their stack need not be aligned either. */
 #define CALL_KEEPING_REGISTERS(name, function, like)                                               \
     __typeof__(like) name;                                                                         \
+    KEEP_REGISTERS(name, "mov 8(%rbp), %rsi; call " #function)
+/* The same, but it passes on all its arguments, and the result if `has_result` is 1. */
+#define PASS_KEEPING_REGISTERS(name, function, has_result)                                         \
+    __typeof__(function) name;                                                                     \
+    KEEP_REGISTERS(name, "call " #function "; .if " #has_result "; mov %rax, -8(%rbp); .endif")
+
+#define KEEP_REGISTERS(name, call)                                                                 \
     __asm__(".text\n.hidden " #name "\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
             ".cfi_startproc\n"                                                                     \
             "endbr64\n"                                                                            \
@@ -31,8 +38,7 @@
             "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"                                         \
             ".irp each, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11; push %\\each; .endr\n"          \
             "and $-16, %rsp; sub $256, %rsp\n"                                                     \
-            ".irp n," EACH_VECTOR "; movaps %xmm\\n, 16 * \\n(%rsp); .endr\n"                      \
-            "mov 8(%rbp), %rsi; call " #function "\n"                                              \
+            ".irp n," EACH_VECTOR "; movaps %xmm\\n, 16 * \\n(%rsp); .endr\n" call "\n"            \
             ".irp n," EACH_VECTOR "; movaps 16 * \\n(%rsp), %xmm\\n; .endr\n"                      \
             "lea -72(%rbp), %rsp\n"                                                                \
             ".irp each, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax; pop %\\each; .endr\n"           \

@@ -70,8 +70,7 @@ static void start(struct recording *recording)
 
 const struct probe collector_entry_probe = {.modules_changed = patch_entries, .start = start};
 
-void collector_unhook(void)
+void collector_forget_hooks(void)
 {
-    entries_restore_all();
     memset(is_hooked, 0, sizeof is_hooked);
 }

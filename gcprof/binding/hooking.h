@@ -30,7 +30,7 @@ void collector_hook(const struct collector_hook *hooks, size_t count);
 /* Patches the entries, so it comes after every probe that adds hooks. */
 extern const struct probe collector_entry_probe;
 
-/* Restores the entries; got_restore_all does the slots. */
-void collector_unhook(void);
+/* For when the collector is gone, or its slots and entries are being restored. */
+void collector_forget_hooks(void);
 
 #endif

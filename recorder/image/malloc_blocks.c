@@ -62,7 +62,10 @@ void malloc_blocks_add(struct image *image, const struct message *message)
 void malloc_blocks_bury(struct image *image, const struct message *message)
 {
     const struct malloc_death_message *death = (const void *)message->body;
-    bury(image, death->address, death->time_ns);
+    const struct malloc_block *block = (void *)map_get(&image->malloc_blocks, death->address);
+    /* realloc reports late, when a younger block may have the address. */
+    if (block && block->time_ns <= death->time_ns)
+        bury(image, death->address, death->time_ns);
 }
 
 void malloc_blocks_carry_over(struct image *image, const catalog_stacks *old_stacks)

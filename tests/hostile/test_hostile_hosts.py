@@ -10,7 +10,7 @@ from harness import API_FLAGS, HOSTS, folded, record, report_json, run, under
 ROUNDS = int(os.environ.get("RTPROF_SOAK_ROUNDS", "1"))
 SOURCES = sorted(path.name for path in (HOSTS / "hostile").glob("*.c*"))
 HARD = ["--hz", "10000", "--alloc-interval", "16K"]
-MODES = ["", "--wall", "--heap --collect-at-exit", "--calls"]
+MODES = ["", "--wall", "--heap --collect-at-exit", "--calls", "--malloc"]
 
 
 def build(hosts, source, *flags):
@@ -29,6 +29,8 @@ def check_the_probes_ran(source, mode):
         assert report_json("why")["snapshot"]["collection"]
     elif mode == "--calls":
         assert report_json("calls")["calls"]
+    elif mode == "--malloc":
+        assert "patched" not in " ".join(totals["warnings"])
 
 
 def check_unchanged(host, source, mode):

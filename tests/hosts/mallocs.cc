@@ -1,8 +1,10 @@
 /* Allocates outside the collector in every way, and prints each site's bytes.
- *   mallocs ways ROUNDS | peak | leak */
+ *   mallocs ways ROUNDS | peak | leak | resize | family | serve */
 #include <gc/gc.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -14,6 +16,8 @@
 
 static void *escape(void *block)
 {
+    static thread_local void *volatile latest __attribute__((unused));
+    latest = block;
     __asm__ volatile("" : "+r"(block) : : "memory");
     return block;
 }
@@ -100,9 +104,12 @@ static void *every_way(void *rounds)
     static const struct {
         const char *name;
         size_t (*run)();
-    } sites[] = {{"by_malloc", by_malloc},       {"by_calloc", by_calloc},
-                 {"by_realloc", by_realloc},     {"by_libc", by_libc},
-                 {"by_alignment", by_alignment}, {"by_new", by_new},
+    } sites[] = {{"by_malloc", by_malloc},
+                 {"by_calloc", by_calloc},
+                 {"by_realloc", by_realloc},
+                 {"by_libc", by_libc},
+                 {"by_alignment", by_alignment},
+                 {"by_new", by_new},
                  {"kept", kept}};
     size_t bytes[sizeof sites / sizeof *sites] = {};
     for (long round = *static_cast<long *>(rounds); round > 0; round--)
@@ -141,6 +148,46 @@ static void *free_blocks(void *)
     return nullptr;
 }
 
+static void *(*volatile resize)(void *, size_t) = realloc;
+
+/* Both blocks outlive a failure, the second one's with a product that wraps to 0. */
+SITE not_resized()
+{
+    size_t half = reinterpret_cast<size_t>(escape(reinterpret_cast<void *>(1UL << 63)));
+    return resize(malloc(300), half - 1) || escape(reallocarray(escape(malloc(500)), half, 2));
+}
+
+SITE resized_in_place()
+{
+    return !resize(malloc(1000), 999) || resize(malloc(70), 0);
+}
+
+/* The child frees what it inherited, and keeps a block before and after its exec. */
+static int raise_family(char *program)
+{
+    fill(&blocks[0]);
+    pid_t child = fork();
+    if (child == 0) {
+        free(blocks[0]);
+        fill(&blocks[1]);
+        by_calloc();
+        _exit(execl(program, program, "resize", nullptr));
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    return status != 0;
+}
+
+static int serve()
+{
+    puts("ready");
+    fflush(stdout);
+    for (pollfd input = {STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 0) <= 0;)
+        for (int i = 0; i < 1000; i++)
+            escape(reinterpret_cast<void *>(by_realloc() + by_new()));
+    return puts("done") < 0;
+}
+
 int main(int argc, char **argv)
 {
     GC_INIT();
@@ -151,6 +198,12 @@ int main(int argc, char **argv)
         by_collector();
         return every_way(&rounds) != nullptr;
     }
+    if (strcmp(mode, "resize") == 0)
+        return not_resized() || resized_in_place();
+    if (strcmp(mode, "family") == 0)
+        return raise_family(argv[0]);
+    if (strcmp(mode, "serve") == 0)
+        return serve();
     bool leaks = strcmp(mode, "leak") == 0;
     for (void *&slot : blocks) {
         fill(&slot);

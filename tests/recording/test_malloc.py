@@ -4,14 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from attaching import may_trace, record_for, running
 from harness import (RT_RECORD, RT_REPORT, facts, folded, needs, record, report, report_json, run,
                      sampling_error, under)
 
 HELD = 100e6  # by the host's modes `peak` and `leak`
 INTERVAL = 64 * 1024
 MALLOC = ("--malloc", "--seed", 1, "--alloc-interval", INTERVAL)
+EXACT = ("--malloc", "--alloc-interval", 1)
 ALLOCATORS = {"glibc": (), "tcmalloc": ("-l:libtcmalloc_minimal.so.4",), "jemalloc": ("-ljemalloc",),
-              "jemalloc, static": ("-l:libjemalloc_pic.a", "-lm")}
+              "jemalloc, static": ("-l:libjemalloc_pic.a", "-lm"),
+              "jemalloc, unexported": ("-l:libjemalloc_pic.a", "-lm", "-static-libstdc++")}
 
 
 def host(hosts, allocator="glibc"):
@@ -25,7 +28,7 @@ def is_near(value, truth):
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_every_way_to_allocate_counts_once_and_every_free_is_seen(hosts, allocator):
     program = host(hosts, allocator)
-    output = record("--malloc", "--alloc-interval", 1, program, "ways", 300).stdout
+    output = record(*EXACT, program, "ways", 300).stdout
     assert output == run(program, "ways", 300).stdout and len(facts(output)) == 7
     allocated, live = folded("alloc", "--malloc"), folded("live", "--malloc")
     assert {site: under(allocated, site) for site in facts(output)} == facts(output)
@@ -33,6 +36,38 @@ def test_every_way_to_allocate_counts_once_and_every_free_is_seen(hosts, allocat
         "kept": 8 * 300}
     assert under(allocated, "by_collector") == 0 < under(folded("alloc"), "by_collector")
     assert under(folded("alloc"), "by_malloc") == 0
+    assert "patched" not in " ".join(report_json()["warnings"])
+
+
+def test_an_allocator_beside_its_callers_keeps_their_registers(hosts):
+    program = hosts.build("own_allocator.c", libs=())
+    assert record(*EXACT, program, timeout=20).stdout == run(program).stdout
+    stacks = folded("alloc", "--malloc")
+    assert [size for frames, size in stacks.items() if frames[-1] == "churn"] == [2000 * 40]
+
+
+def test_a_block_outlives_a_failed_realloc(hosts):
+    record(*EXACT, host(hosts), "resize")
+    live = folded("live", "--malloc")
+    assert (under(live, "not_resized"), under(live, "resized_in_place")) == (800, 999)
+
+
+def test_blocks_are_followed_across_fork_and_exec(hosts):
+    record(*EXACT, host(hosts), "family")
+    allocated = folded("alloc", "--malloc")
+    assert [under(allocated, site) for site in ("fill", "by_calloc", "not_resized")] == [
+        200000, 300, 800]
+    assert under(folded("live", "--malloc"), "fill") == 200000
+
+
+@may_trace
+def test_a_running_process_can_be_sampled_again_and_again(hosts):
+    with running(host(hosts), "serve") as process:
+        for _ in range(2):
+            record_for(process.pid, 0.2, "--malloc")
+            allocated = folded("alloc", "--malloc")
+            assert under(allocated, "by_realloc") > 0 and under(allocated, "by_new") > 0
+            assert report_json("live", "--malloc")["total"] < 2e6
 
 
 def test_samples_are_unbiased(hosts):
