@@ -11,7 +11,7 @@
 #include "runtime/plugins/handler/table.h"
 
 enum {
-    STACKS_PER_MAP = 1024,
+    SCRATCH_BYTES_PER_MAP = 1 << 20,
 };
 
 struct named_stack {
@@ -23,9 +23,20 @@ struct named_stack {
 static struct {
     struct word_map objects; /* a set, by address */
     struct word_map stacks;  /* by end */
-    struct named_stack *spare_stacks;
-    size_t spare_count;
+    char *scratch;
+    size_t scratch_bytes;
 } holders;
+
+void *rtprof_heap_scratch(size_t size)
+{
+    size = round_up(size ? size : 1, _Alignof(max_align_t));
+    if (size > holders.scratch_bytes) {
+        holders.scratch_bytes = max_u64(size, SCRATCH_BYTES_PER_MAP);
+        holders.scratch = child_map(holders.scratch_bytes);
+    }
+    holders.scratch_bytes -= size;
+    return holders.scratch + holders.scratch_bytes;
+}
 
 static void copy_text(char *to, size_t capacity, const char *text)
 {
@@ -74,11 +85,7 @@ void rtprof_heap_name_stack(const struct rtprof_step *parked, const struct rtpro
     if (!objects_index() || parked->sp >= parked->stack_end ||
         word_map_get(&holders.stacks, parked->stack_end))
         return;
-    if (!holders.spare_count) {
-        holders.spare_stacks = child_map(STACKS_PER_MAP * sizeof *holders.spare_stacks);
-        holders.spare_count = STACKS_PER_MAP;
-    }
-    struct named_stack *stack = &holders.spare_stacks[--holders.spare_count];
+    struct named_stack *stack = rtprof_heap_scratch(sizeof *stack);
     *stack = (struct named_stack){
         .parked = *parked,
         .holder = {rtprof_keep_text(holder->kind), rtprof_keep_text(holder->name), NULL}};

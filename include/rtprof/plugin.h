@@ -203,6 +203,8 @@ struct rtprof_holder {
     const void *identity; /* sets namesakes apart; may be NULL */
 };
 
+/* Zeroed memory that the collector does not scan, and that needs no freeing. Never NULL. */
+void *rtprof_heap_scratch(size_t size);
 /* Calls `visit` for each live object, by address. */
 void rtprof_heap_each(void (*visit)(const struct rtprof_object *object));
 /* For an object whose owner knows best what it is, such as the storage of an array. The first type

@@ -133,6 +133,8 @@ def test_a_snapshot_from_before_types_gives_way_to_the_typed_samples(toy):
         if entry[0] not in (HEAP_TYPES, HEAP_TYPE_NAME))])))
     assert not report_json("types")["exact"] and types()["Note"]["live_bytes"] > 0
     assert holders()["global notes"]["retained_objects"] == 5000
+    assert "Only one snapshot" in run(RT_REPORT, "why", "--base", "profile.msgpack", toy).stderr
+    assert "Only one snapshot" not in run(RT_REPORT, "why", "--base", "first", toy).stderr
 
 
 def test_damaged_types_are_refused_or_read(toy):
@@ -226,6 +228,26 @@ def test_ecl_counts_are_exact_and_holders_named():
                   "special variable *decoys*": {"vector": 3001},
                   "special variable *bound*": {"cons": 3000, "double-float": 3000},
                   "function keep-tables": {"hash-table": 3000, "double-float": 3000}})
+
+
+@needs_plugin("guile.so")
+def test_any_number_of_fluids_have_their_names():
+    record(*AT_EXIT, "guile-3.0", "--no-auto-compile", "-c", """
+        (do ((i 0 (1+ i))) ((= i 20000))
+          (let ((fluid (make-fluid #f)))
+            (module-define! (current-module) (string->symbol (format #f "f~a" i)) fluid)
+            (fluid-set! fluid (make-vector (if (zero? (modulo i 1000)) 100000 1) #f))))""")
+    assert {f"fluid f{i}" for i in range(0, 20000, 1000)} <= set(holders())
+
+
+@needs("ecl")
+@needs_plugin("ecl.so")
+def test_any_number_of_special_bindings_have_their_names():
+    record(*AT_EXIT, "ecl", "--norc", "--eval", """
+        (let ((others (loop for i below 20000 collect (intern (format nil "*V~a*" i)))))
+          (dolist (other others) (progv (list other) '(1)))
+          (progv '(*last*) (list (make-array 500000)) (ext:exit 0)))""")
+    assert "special variable *last*" in holders()
 
 
 @needs_plugin("guile.so")

@@ -5,6 +5,7 @@
 
 #include "analysis/counts/calls.h"
 #include "analysis/doubts.h"
+#include "analysis/heap/heap_load.h"
 #include "analysis/heap/type_table.h"
 #include "analysis/model/measures.h"
 #include "analysis/model/names.h"
@@ -198,6 +199,16 @@ static bool adopt_warnings_of_base(struct inputs *inputs, struct error *error)
     return true;
 }
 
+static bool explain_unlike_snapshots(struct inputs *inputs, struct error *error)
+{
+    const struct heap *now = profile_heap(&inputs->profile), *before = profile_heap(&inputs->base);
+    return !now || !before || heap_has_types(now) == heap_has_types(before) ||
+           profile_warn(&inputs->profile,
+                        "Only one snapshot has the language's types and holders, so bytes may seem "
+                        "to move between holders; record both with this version.") ||
+           FAIL_NO_MEMORY(error);
+}
+
 static enum measure_kind choose_measure(const struct view *view, const struct profile *profile)
 {
     if (view->has_measure)
@@ -216,7 +227,8 @@ bool inputs_load(struct inputs *inputs, struct report *report)
         !judge(inputs, options, report->error) ||
         (options->base && !finish(&inputs->base, options, report->error)) ||
         !finish(&inputs->profile, options, report->error) ||
-        !adopt_warnings_of_base(inputs, report->error))
+        !adopt_warnings_of_base(inputs, report->error) ||
+        !explain_unlike_snapshots(inputs, report->error))
         return false;
     report->profile = &inputs->profile;
     report->base = options->base ? &inputs->base : NULL;

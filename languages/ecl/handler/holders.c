@@ -2,18 +2,26 @@
 
 #include "languages/ecl/handler/objects.h"
 
-enum {
-    MAX_THREADS = 8192,
-    MAX_BINDINGS = 16384,
+struct note {
+    struct note *next;
+    cl_object object;
 };
 
-/* Beyond these limits a thread's own values stay with the thread. */
+/* Not in static data, which the collector scans. */
 static struct findings {
-    cl_env_ptr threads[MAX_THREADS];
-    size_t thread_count;
-    cl_object bound[MAX_BINDINGS]; /* by the index of their values in a thread */
+    struct note *threads;
+    struct note *bound; /* symbols that may have a value in each thread */
     struct reader reader;
 } * found;
+
+#ifdef ECL_THREADS
+static void add_note(struct note **list, cl_object object)
+{
+    struct note *note = rtprof_heap_scratch(sizeof *note);
+    *note = (struct note){*list, object};
+    *list = note;
+}
+#endif
 
 static const char *kind_of(cl_object symbol)
 {
@@ -45,8 +53,8 @@ static void visit_symbol(cl_object symbol)
     if (is_closure(symbol->symbol.gfdef))
         name_slot(&symbol->symbol.gfdef, "function", symbol);
 #ifdef ECL_THREADS
-    if (symbol->symbol.binding < MAX_BINDINGS)
-        found->bound[symbol->symbol.binding] = symbol;
+    if (symbol->symbol.binding != ECL_MISSING_SPECIAL_BINDING)
+        add_note(&found->bound, symbol);
 #endif
 }
 
@@ -72,8 +80,8 @@ static void visit(const struct rtprof_object *object)
     else if (type >= t_array && type <= t_bitvector)
         name_storage(object, self->vector.self.t);
 #ifdef ECL_THREADS
-    else if (type == t_process && found->thread_count < MAX_THREADS)
-        found->threads[found->thread_count++] = self->process.env;
+    else if (type == t_process)
+        add_note(&found->threads, self);
 #endif
 }
 
@@ -89,23 +97,24 @@ static void name_bindings(cl_env_ptr thread)
     const cl_object *values = thread->thread_local_bindings;
     size_t count = thread->thread_local_bindings_size;
 #endif
-    for (size_t i = 0; i < count && i < MAX_BINDINGS; i++)
-        if (found->bound[i] && may_read(&found->reader, &values[i], sizeof(cl_object)))
-            name_slot(&values[i], "special variable", found->bound[i]);
+    for (const struct note *symbol = found->bound; symbol; symbol = symbol->next) {
+        size_t index = symbol->object->symbol.binding;
+        if (index < count && may_read(&found->reader, &values[index], sizeof(cl_object)))
+            name_slot(&values[index], "special variable", symbol->object);
+    }
 }
 #endif
 
 void ecl_describe_heap(void)
 {
-    struct findings findings = {0};
-    found = &findings;
+    found = rtprof_heap_scratch(sizeof *found);
     objects_remember_classes();
     for (size_t i = 0; ecl.symbols && ecl.symbol_count && i < *ecl.symbol_count; i++)
         visit_symbol((cl_object)&ecl.symbols[i]);
     rtprof_heap_each(visit);
 #ifdef ECL_THREADS
-    for (size_t i = 0; i < findings.thread_count; i++)
-        name_bindings(findings.threads[i]);
+    for (const struct note *thread = found->threads; thread; thread = thread->next)
+        name_bindings(thread->object->process.env);
 #endif
     found = NULL;
 }

@@ -5,10 +5,7 @@
 #include "languages/guile/handler/objects.h"
 
 enum {
-    MAX_FLUIDS = 8192,
-    MAX_STATES = 16384,
-    VALUE_SLOTS = 1 << 14,
-    MAX_PROBES = 8,
+    BUCKETS = 1 << 14,
     MAX_CHAIN = 1024,
     MODULE_WORDS = 12, /* at least; the first field is its table */
     /* A dynamic state: two tables, a flag, and a cache of a cookie and then keys and values. */
@@ -22,15 +19,39 @@ enum {
     ENTRY_VALUE = 3,
 };
 
-/* It lies on the stack, because the collector scans static data. Beyond these limits a
- * value stays with the thread or the closure that has it. */
+struct note {
+    struct note *next;
+    scm_t_bits object;
+    union {
+        struct rtprof_holder holder; /* of a fluid */
+        scm_t_bits binding;          /* the first that has the object as its value */
+    };
+};
+
+/* Not in static data, which the collector scans. */
 static struct findings {
-    struct rtprof_holder fluids[MAX_FLUIDS]; /* each with the fluid as its identity */
-    size_t fluid_count;
-    scm_t_bits states[MAX_STATES];
-    size_t state_count;
-    scm_t_bits bindings[VALUE_SLOTS]; /* by the hash of their values */
+    struct note *fluids[BUCKETS], *values[BUCKETS], *states;
 } * found;
+
+static struct note *add_note(struct note **list, scm_t_bits object)
+{
+    struct note *note = rtprof_heap_scratch(sizeof *note);
+    *note = (struct note){.next = *list, .object = object};
+    return *list = note;
+}
+
+static struct note **bucket_for(struct note **table, scm_t_bits object)
+{
+    return &table[scramble(object) % BUCKETS];
+}
+
+static const struct note *find_note(struct note **table, scm_t_bits object)
+{
+    const struct note *note = *bucket_for(table, object);
+    while (note && note->object != object)
+        note = note->next;
+    return note;
+}
 
 static const scm_t_bits *slot_of(struct value value, size_t index)
 {
@@ -41,24 +62,13 @@ static void note_fluid(struct value fluid, const char *kind, const char *name)
 {
     struct rtprof_holder holder = {kind, rtprof_keep_text(name), (const void *)fluid.bits};
     rtprof_heap_name_slot(slot_of(fluid, 1), &holder);
-    if (found->fluid_count < MAX_FLUIDS)
-        found->fluids[found->fluid_count++] = holder;
+    if (!find_note(found->fluids, fluid.bits))
+        add_note(bucket_for(found->fluids, fluid.bits), fluid.bits)->holder = holder;
 }
 
 static scm_t_bits value_of(struct value binding)
 {
     return value_word(pair_rest(binding), 1);
-}
-
-/* The place of the binding that has this value, or else a free one; NULL when there is none. */
-static scm_t_bits *place_for(scm_t_bits value)
-{
-    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
-        scm_t_bits *place = &found->bindings[(scramble(value) + probe) % VALUE_SLOTS];
-        if (!*place || value_of(value_at(*place, true)) == value)
-            return place;
-    }
-    return NULL;
 }
 
 static bool name_slot(const scm_t_bits *slot, struct value binding, char name[HOST_NAME_BYTES])
@@ -78,9 +88,8 @@ static void name_variable(struct value binding)
     if (!value_is(variable, scm_tc7_variable) || !value.words ||
         !name_slot(slot_of(variable, 1), binding, name))
         return;
-    scm_t_bits *place = place_for(value.bits);
-    if (place && !*place)
-        *place = binding.bits;
+    if (!find_note(found->values, value.bits))
+        add_note(bucket_for(found->values, value.bits), value.bits)->binding = binding.bits;
     if (value_is(value, scm_tc7_fluid))
         note_fluid(value, "fluid", name);
     else if (parameter_fluid(value).words)
@@ -95,9 +104,9 @@ static void name_captured_values(struct value binding)
     char name[HOST_NAME_BYTES];
     for (size_t i = FIRST_FREE_VARIABLE; value_is(closure, scm_tc7_program) && i < closure.words;
          i++) {
-        const scm_t_bits *place = place_for(value_word(closure, i));
-        if (place && *place)
-            name_slot(slot_of(closure, i), value_at(*place, true), name);
+        const struct note *note = find_note(found->values, value_word(closure, i));
+        if (note)
+            name_slot(slot_of(closure, i), value_at(note->binding, true), name);
     }
 }
 
@@ -135,8 +144,7 @@ static void visit_state(struct value state)
     if (!value_is(value_field(state, STATE_LOCALS), scm_tc7_hashtable) ||
         !value_is(value_field(state, STATE_VALUES), scm_tc7_weak_table))
         return;
-    if (found->state_count < MAX_STATES)
-        found->states[found->state_count++] = state.bits;
+    add_note(&found->states, state.bits);
 }
 
 static void visit(const struct rtprof_object *object)
@@ -156,13 +164,9 @@ static void visit(const struct rtprof_object *object)
 /* The value in the word after `key`, if that is a fluid with a name. */
 static void name_value(struct value object, size_t key)
 {
-    const void *fluid = (const void *)value_word(object, key);
-    for (size_t i = 0; fluid && i < found->fluid_count; i++) {
-        if (found->fluids[i].identity == fluid) {
-            rtprof_heap_name_slot(slot_of(object, key + 1), &found->fluids[i]);
-            return;
-        }
-    }
+    const struct note *fluid = find_note(found->fluids, value_word(object, key));
+    if (fluid)
+        rtprof_heap_name_slot(slot_of(object, key + 1), &fluid->holder);
 }
 
 static void name_local_value(struct value pair)
@@ -187,11 +191,9 @@ static void name_values(struct value state)
 
 void guile_describe_heap(void)
 {
-    struct findings findings = {0};
-    found = &findings;
+    found = rtprof_heap_scratch(sizeof *found);
     objects_remember_names();
     rtprof_heap_each(visit);
-    for (size_t i = 0; i < findings.state_count; i++)
-        name_values(value_at(findings.states[i], true));
-    found = NULL;
+    for (const struct note *state = found->states; state; state = state->next)
+        name_values(value_at(state->object, true));
 }
