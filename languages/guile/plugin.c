@@ -55,11 +55,12 @@ static bool find_guile(void)
     guile.subr_name = rtprof_find_symbol("scm_subr_name");
     guile.hash_address = rtprof_find_symbol("scm_ihashq");
     guile.is_marked = rtprof_find_symbol("GC_is_marked");
+    guile.collection_count = rtprof_find_symbol("GC_get_gc_no");
     guile.module_tag = rtprof_find_symbol("scm_module_tag");
     dl_iterate_phdr(read_segments, NULL);
     /* A handler may read the library at any time, so the program must not unload it. */
     return (guile.subr_name || SCM_MAJOR_VERSION < 3) && guile.hash_address && guile.is_marked &&
-           guile.module_tag && guile.tls_words &&
+           guile.collection_count && guile.module_tag && guile.tls_words &&
            dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 

@@ -71,7 +71,7 @@ static void end_search(struct allowance *allowance, int64_t start_ns)
 
 void naming_start(void)
 {
-    owners_forget_all();
+    owners_catch_up();
     unsearched = 0;
     earlier_samples = guile.tables->samples;
     atomic_flag_clear(&has_warned);
@@ -202,8 +202,7 @@ enum guile_naming rtprof_guile_name_procedure(uintptr_t procedure, struct rtprof
     guile_frame_at(value_is(closure, scm_tc7_program) ? value_word(closure, 1) : 0);
     if (!is_evaluator_closure(closure))
         return NAMED_BY_CODE;
-    /* Collections may have passed since the recording ended. */
-    owners_forget_all();
+    owners_catch_up();
     struct owner *owner = search_for(closure, NULL);
     owner = owner ? owner : owner_anonymous();
     *name = (struct rtprof_procedure){.name = owner->name, .file = owner->file};

@@ -16,6 +16,7 @@ enum {
 static struct {
     _Atomic pid_t locked_in; /* a forked child must not wait for its parent's thread */
     _Atomic bool is_stale;   /* a collection came while it was locked */
+    _Atomic unsigned long seen_collections;
     uint32_t claim_count, owner_count;
     _Atomic uint32_t buckets[BUCKETS];
     uint32_t owners_by_name[2 * MAX_OWNERS];
@@ -178,11 +179,14 @@ static void forget_all_but(bool (*is_kept)(const struct claim *))
 
 void owners_forget_unmarked(void)
 {
+    table->seen_collections = guile.collection_count();
     if (table->claim_count > 1 || table->locked_in)
         forget_all_but(survives);
 }
 
-void owners_forget_all(void)
+void owners_catch_up(void)
 {
-    forget_all_but(lasts);
+    unsigned long collections = guile.collection_count();
+    if (atomic_exchange(&table->seen_collections, collections) != collections)
+        forget_all_but(lasts);
 }

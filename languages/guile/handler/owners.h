@@ -49,7 +49,7 @@ struct owner *owner_named(const char *name, const char *file);
 
 /* After marking: what is about to be freed must not lend its owner to a new closure. */
 void owners_forget_unmarked(void);
-/* For when collections are no longer seen. */
-void owners_forget_all(void);
+/* Forgets all closures if a collection has passed unseen, between two recordings. */
+void owners_catch_up(void);
 
 #endif

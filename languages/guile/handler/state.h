@@ -49,6 +49,7 @@ struct guile {
     SCM (*subr_name)(SCM subr); /* NULL in 2.2 */
     unsigned long (*hash_address)(SCM object, unsigned long limit);
     int (*is_marked)(const void *object);
+    unsigned long (*collection_count)(void);
     const scm_t_bits *module_tag; /* 0 until Guile has modules */
     struct guile_tables *tables;
 };
