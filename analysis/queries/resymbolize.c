@@ -24,6 +24,9 @@ static struct {
 static int find_elsewhere(const struct module *module)
 {
     int fd = open_with_build_id(module->path, module->build_id);
+    /* The next place to look would hide that. */
+    if (fd < 0 && errno == ENOMEM)
+        return -1;
     if (fd >= 0 && debug_content_of(fd) == DEBUG_DWARF) {
         close(fd);
         return -1;
