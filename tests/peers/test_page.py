@@ -154,6 +154,17 @@ def test_reload_back_and_links_restore_the_view(page, small):
     assert "No samples here under gone" in page.text("#matches")
 
 
+def test_a_mistyped_link_is_understood_or_named(page, small):
+    page.open(link="#View=Alloc%20&search=hoard&from=0.85&to=0.95&")
+    assert page.rows() == [["hoard", 1000, 1000, "app.c:1"]]
+    usual = page.texts("#notes li")
+    for link, word in (("veiw=alloc", "veiw"), ("__proto__=x", "__proto__"), ("axis=x", "x"),
+                       ("state=runing", "runing"), ("change=up", "up"), ("function=<b>", "<b>")):
+        page.go(f"#{link}")
+        [note] = set(page.texts("#notes li")) - set(usual)
+        assert f'"{word}"' in note and page.frames()
+
+
 def test_a_link_opens_only_its_site(page):
     subseq = Frame("subseq", roles=LIBRARY)
     with Profile("profile.msgpack") as profile:

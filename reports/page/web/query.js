@@ -119,12 +119,14 @@ class Query {
             () => this.parseRange(this.state.from, this.state.to) || ALL_TIME);
     }
 
+    parseAxis() {
+        const [from, to = ""] = this.state.axis.split(",");
+        return this.parseRange(from, to);
+    }
+
     /** The part of the run that the timeline shows. */
     get axis() {
-        return this.step("axis", [this.state.axis], () => {
-            const [from, to = ""] = this.state.axis.split(",");
-            return this.parseRange(from, to) || ALL_TIME;
-        });
+        return this.step("axis", [this.state.axis], () => this.parseAxis() || ALL_TIME);
     }
 
     /**
@@ -251,8 +253,18 @@ class Query {
 
     /** What a link asks for in vain. */
     problems() {
-        const {view, from, to} = this.state;
-        const problems = [];
+        const {view, from, to, axis, state, change, function: name} = this.state;
+        const keys = Object.keys(BLANK_STATE);
+        const problems = Object.keys(this.state).filter(key => !keys.includes(key))
+            .map(key => `A link has no key "${key}"; it has ${keys.join(", ")}.`);
+        if (!["", "running", "waiting"].includes(state))
+            problems.push(`There is no state "${state}"; give running or waiting.`);
+        if (!["", "grew", "shrank"].includes(change))
+            problems.push(`There is no change "${change}"; give grew or shrank.`);
+        if (name && !this.chosen)
+            problems.push(`This page has no function "${name}"; search for a part of its name.`);
+        if (!this.parseAxis())
+            problems.push(`The axis "${axis}" is no range of this run; give two times, as in 0.5,1.`);
         if (view && view !== this.measure)
             problems.push(`This page has no view "${view}"; it has ${this.measures.join(", ")}.`);
         if (!this.parseRange(from, to))

@@ -10,6 +10,8 @@ const BLANK_STATE = {
     function: "", sort: "", change: "", process: "",
 };
 const PATH_KEYS = ["zoom", "zoom_inverted"];
+/** Their values are the page's own words, in any case; the others' are the profile's. */
+const WORD_KEYS = ["view", "state", "change", "sort"];
 /** Everything that narrows the graph or marks a part of it, but for the range. */
 const WHOLE_GRAPH = {search: "", thread: "", idle: "", state: "", type: "", site: "", blame: "", zoom: "",
     zoom_inverted: "", skip: "", function: "", change: ""};
@@ -28,17 +30,26 @@ function decodePart(text) {
 }
 
 /**
+ * @param {string} key
+ * @param {string} text
+ */
+function decodeValue(key, text) {
+    if (PATH_KEYS.includes(key))
+        return text.split(";").map(decodePart).join("\n");
+    return WORD_KEYS.includes(key) ? decodePart(text).trim().toLowerCase() : decodePart(text);
+}
+
+/**
+ * An unknown key is kept, so that the page can tell of it.
  * @param {string} hash
  * @returns {State}
  */
 function stateOfHash(hash) {
-    const pairs = hash.slice(1).split("&").map(pair => {
-        const [key, ...rest] = pair.split("=");
-        const value = rest.length ? rest.join("=") : "1";
-        return [key, PATH_KEYS.includes(key)
-            ? value.split(";").map(decodePart).join("\n") : decodePart(value)];
+    const pairs = hash.slice(1).split("&").filter(Boolean).map(pair => {
+        const [name, ...rest] = pair.split("="), key = name.toLowerCase();
+        return [key, decodeValue(key, rest.length ? rest.join("=") : "1")];
     });
-    return {...BLANK_STATE, ...Object.fromEntries(pairs.filter(([key]) => key in BLANK_STATE))};
+    return {...BLANK_STATE, ...Object.fromEntries(pairs)};
 }
 
 /** @param {State} state */
