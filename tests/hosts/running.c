@@ -47,14 +47,24 @@ static void say_ready(void)
     fflush(stdout);
 }
 
+/* An int that overwrites half of an old pointer points here, and would seem to share a list. */
+static bool is_near_round_address(const void *node)
+{
+    return (uint32_t)((uintptr_t)node + (1 << 16)) < 1 << 23;
+}
+
 SITE void *make_list(int nodes)
 {
     void **head = NULL;
+    GC_disable(); /* or the same unfit nodes would come again */
     for (int i = 0; i < nodes; i++) {
         void **node = GC_MALLOC(NODE_BYTES);
+        while (is_near_round_address(node))
+            node = GC_MALLOC(NODE_BYTES);
         *node = head;
         head = node;
     }
+    GC_enable();
     return head;
 }
 
