@@ -8,7 +8,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
-#include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 enum {
     MAX_TYPE_NESTING = 16,

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "symbols/build_id.h"
 #include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 enum {
     MAX_ENTRIES = 50000

@@ -1,30 +1,21 @@
 #include "symbols/debug_files.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/common.h"
 #include "base/text.h"
 #include "symbols/build_id.h"
+#include "symbols/file_access.h"
 
 static Elf *read_elf(int fd)
 {
     elf_version(EV_CURRENT);
     return elf_begin(fd, ELF_C_READ, NULL);
-}
-
-int open_regular_file(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static int keep_if(int fd, bool is_wanted)

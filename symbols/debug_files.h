@@ -14,8 +14,6 @@ enum debug_content {
     DEBUG_DWARF,
 };
 
-/* Only a regular file, since the path may come from a profile. */
-int open_regular_file(const char *path);
 int open_with_build_id(const char *path, const char *build_id);
 enum debug_content debug_content_of(int fd);
 bool debug_is_zstd(int fd);

@@ -11,6 +11,7 @@
 
 #include "base/common.h"
 #include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 struct dwarf_package {
     Elf *elf;

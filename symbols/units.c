@@ -1,4 +1,5 @@
 #include "symbols/units.h"
+#include "symbols/file_access.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -138,7 +139,9 @@ static void find_split_part(struct symbols *symbols, struct unit *unit)
 {
     Dwarf_Die root = {0};
     uint8_t type = 0;
-    dwarf_cu_info(unit->skeleton.cu, NULL, &type, NULL, &root, NULL, NULL, NULL);
+    if (file_access_lower())
+        dwarf_cu_info(unit->skeleton.cu, NULL, &type, NULL, &root, NULL, NULL, NULL);
+    file_access_restore();
     if (type != DW_UT_skeleton)
         return;
     if (!root.addr && !symbols->package)

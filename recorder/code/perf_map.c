@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "recorder/clocks/tasks.h"
+#include "symbols/file_access.h"
 
 enum {
     MAX_LINE_BYTES = 4096
@@ -32,7 +33,8 @@ static FILE *open_unread_part(const struct perf_map *map, pid_t pid)
     bool has_root = access(root, X_OK) == 0;
     snprintf(path, sizeof path, "%s/tmp/perf-%d.map", has_root ? root : "",
              has_root ? task_own_number(pid, pid) : pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int fd = file_access_lower() ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    file_access_restore();
     if (fd < 0)
         return NULL;
     bool has_more = fstat(fd, &status) == 0 && status.st_size > map->bytes_read &&

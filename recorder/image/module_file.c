@@ -16,7 +16,7 @@
 #include "protocol/module_marks.h"
 #include "recorder/image/module_memory.h"
 #include "symbols/build_id.h"
-#include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 enum {
     LARGEST_COPY_BYTES = 16 << 20
@@ -58,11 +58,11 @@ static int private_copy(int fd, off_t size)
     return -1;
 }
 
-/* The file is looked at again after it has been copied, in case it was being written. */
-static int open_same_build(const char *path, const struct module_message *module, bool wants_copy)
+/* Takes `fd`. The file is looked at again after it has been copied, in case it was being written.
+ */
+static int keep_if_same_build(int fd, const struct module_message *module, bool wants_copy)
 {
     struct stat before, after;
-    int fd = open_regular_file(path);
     if (fd < 0)
         return -1;
     bool ok = fstat(fd, &before) == 0 && is_same_build(fd, &before, module);
@@ -96,9 +96,9 @@ static int open_mapped(pid_t pid, const struct module_message *module, bool want
     free(line);
     fclose(maps);
     snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
-    int fd = open_same_build(link, module, wants_copy);
+    int fd = keep_if_same_build(open_trusted_file(link), module, wants_copy);
     if (fd < 0 && readlink(link, target, sizeof target - 1) > 0)
-        fd = open_same_build(target, module, wants_copy);
+        fd = keep_if_same_build(open_regular_file(target), module, wants_copy);
     return fd;
 }
 
@@ -114,7 +114,8 @@ static int open_as_process(pid_t pid, const struct module_message *module, const
         snprintf(other, sizeof other, "/proc/%d/%s", pid, path + strlen(self));
     else
         snprintf(other, sizeof other, "/proc/%d/root/%s", pid, path);
-    return open_same_build(other, module, wants_copy);
+    int fd = module->is_program ? open_trusted_file(other) : open_regular_file(other);
+    return keep_if_same_build(fd, module, wants_copy);
 }
 
 static int keep_if_same_id(int fd, const struct module_message *module)
@@ -128,7 +129,7 @@ static int keep_if_same_id(int fd, const struct module_message *module)
 static int open_file(pid_t pid, const struct module_message *module, const char *path,
                      bool wants_copy)
 {
-    int fd = open_same_build(path, module, wants_copy);
+    int fd = keep_if_same_build(open_regular_file(path), module, wants_copy);
     if (fd < 0)
         fd = open_as_process(pid, module, path, wants_copy);
     return fd < 0 ? open_mapped(pid, module, wants_copy) : fd;

@@ -8,7 +8,7 @@
 #include "base/common.h"
 #include "recorder/file/warnings.h"
 #include "recorder/image/lisp_source.h"
-#include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 /* The offset at which each line starts; none when the file could not be read. */
 typedef ARRAY(uint32_t) line_starts;

@@ -99,6 +99,28 @@ def test_root_into_another_users_process(public):
         check_it_all(process.pid)
 
 
+@as_root
+@pytest.mark.parametrize("mode, is_read", [(0o644, True), (0o640, False)])
+def test_root_reads_only_the_files_that_the_process_may(public, mode, is_read):
+    program, names = public / "running", public / "running.debug"
+    run("objcopy", "--only-keep-debug", program, names)
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={names}", program)
+    names.chmod(mode)
+    with running(*NOBODY, program, "busy") as process:
+        record_for(process.pid, 0.1, prefix=["setpriv", "--groups=0"])
+    assert folded("alloc") and (b"three_parts" in Path("profile.msgpack").read_bytes()) == is_read
+
+
+@as_root
+def test_a_program_in_a_folder_that_its_user_cannot_enter_is_named(host):
+    Path("private/bin").mkdir(parents=True)
+    Path("private").chmod(0o700)
+    shutil.copy(host, "private/bin")
+    with running(*NOBODY, "./running", "busy", cwd="private/bin") as process:
+        record_for(process.pid, 0.1)
+    assert under(folded("alloc"), "three_parts")
+
+
 def test_after_an_upgrade_has_deleted_its_libraries(host):
     root = make_root(host)
     folder = next(root.rglob("libc.so.6")).parent

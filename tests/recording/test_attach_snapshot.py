@@ -17,7 +17,9 @@ def host(hosts):
 
 
 def holders(*arguments):
-    return {row["root"]["name"]: row for row in report_json("why", *arguments)["holders"]}
+    """Each root's own row. An object that it shares with another has a row under its name too."""
+    return {row["root"]["name"]: row for row in report_json("why", *arguments)["holders"]
+            if not row["shared"]}
 
 
 def check_idle_heap(*arguments):
@@ -57,6 +59,13 @@ def test_a_recorded_process_that_is_idle(host):
         assert "make_list" in str(holders("copy")["hoard"])
         assert "another recording" in snapshot(process.pid, "-o", "profile.msgpack",
                                                status=125).stderr
+
+
+def test_a_copy_that_fails_leaves_the_earlier_file(host):
+    Path("copy").write_text("earlier")
+    with running(RT_RECORD, "-q", "-o", "/dev/null", host, "busy") as process:
+        assert "could not be copied" in snapshot(process.pid, "-o", "copy", status=125).stderr
+    assert Path("copy").read_text() == "earlier"
 
 
 def test_a_process_that_is_attached_to(host):

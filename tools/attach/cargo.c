@@ -12,7 +12,7 @@
 #include "arch/arch.h"
 #include "base/common.h"
 #include "base/text.h"
-#include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 /* What the loader reads, which leaves out the debug information. 0 for no whole library. */
 static size_t loaded_size(int fd)
@@ -35,7 +35,7 @@ static size_t loaded_size(int fd)
 
 static bool append_file(struct cargo *cargo, const char *path, struct error *error)
 {
-    int fd = open_regular_file(path);
+    int fd = open_trusted_file(path);
     size_t size = fd >= 0 ? loaded_size(fd) : 0;
     bool ok = size || FAIL(error, "%s is no shared object that can be read; give one", path);
     ok = ok && (ARRAY_RESERVE(&cargo->bytes, cargo->bytes.count + size) || FAIL_NO_MEMORY(error));

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "protocol/module_marks.h"
 #include "recorder/image/module_memory.h"
-#include "symbols/debug_files.h"
+#include "symbols/file_access.h"
 
 enum {
     MAX_SEGMENTS = 64
@@ -71,7 +71,7 @@ static int open_module(const struct target *target, const struct module *module)
              module->identity.start, module->mapping_end);
     snprintf(paths[1], sizeof paths[1], "/proc/%d/root/%s", target->tid, module->path);
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        int fd = open_regular_file(paths[i]);
+        int fd = i == 0 ? open_trusted_file(paths[i]) : open_regular_file(paths[i]);
         if (fd >= 0 && has_headers_of(fd, 0, &module->identity))
             return fd;
         if (fd >= 0)

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -88,13 +89,33 @@ static bool add_to_profile(struct visit *visit, const struct recorded *recorded,
                 seconds, obstacle.message);
 }
 
-static bool copy_profile(const struct target *target, const struct recorded *recorded, int fd,
+static bool ask_for_copy(const struct target *target, const struct recorded *recorded, int fd,
                          struct error *error)
 {
     int connection = send_to_recorder(target, recorded, REQUEST_COPY, fd, error);
     if (connection >= 0)
         is_ready(connection, WRITING_PATIENCE_SECONDS * 1000);
     return connection >= 0 && take_answer(connection, error);
+}
+
+/* Through memory, since the recorder may be another user's, and could keep our file open. */
+static bool copy_profile(const struct target *target, const struct recorded *recorded,
+                         const struct output_file *output, struct error *error)
+{
+    int memory = memfd_create("profile", MFD_CLOEXEC);
+    if (memory < 0)
+        return FAIL_NO_MEMORY(error);
+    bool ok = ask_for_copy(target, recorded, memory, error);
+    if (ok) {
+        (void)!ftruncate(output->fd, 0);
+        int failure = file_copy_start(output->fd, memory, (size_t)lseek(memory, 0, SEEK_END));
+        ok = !failure || FAIL(error,
+                              "its own profile has the snapshot, but %s cannot be written: %s; "
+                              "read that one",
+                              output->path, strerror(failure));
+    }
+    close(memory);
+    return ok;
 }
 
 static bool snapshot_recorded(struct visit *visit, const struct recorded *recorded,
@@ -106,7 +127,7 @@ static bool snapshot_recorded(struct visit *visit, const struct recorded *record
     if (!output_file_open(&copy, options->output, error))
         return false;
     if (add_to_profile(visit, recorded, options, error) &&
-        copy_profile(&visit->target, recorded, copy.fd, error))
+        copy_profile(&visit->target, recorded, &copy, error))
         return true;
     output_file_abandon(&copy);
     return false;
