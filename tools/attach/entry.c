@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "symbols/file_access.h"
 #include "tools/attach/helper.h"
 #include "tools/attach/moment.h"
 #include "tools/attach/plan.h"
@@ -29,6 +30,7 @@ struct entry {
     size_t next_thread;
     uint64_t area; /* from a try that a signal cut short, or 0 */
     enum moment last_moment;
+    struct last_writer writer;
     bool has_entered;
 };
 
@@ -71,6 +73,10 @@ static bool try_thread(struct entry *entry, pid_t tid, struct error *error)
 {
     struct tracee tracee;
     struct task task;
+    if (task_is_amid_write(tid, &entry->writer)) {
+        entry->last_moment = MOMENT_IN_WRITE;
+        return true;
+    }
     if (!tracee_interrupt(&tracee, tid))
         return errno == ESRCH || !task_read(entry->target->pid, tid, &task) ||
                target_explain_denial(entry->target, tid, error);
@@ -107,6 +113,7 @@ bool entry_survey(struct target *target, struct layout *layout, struct error *er
         layout_free(layout);
         if (!target_open(target, error))
             return false;
+        file_access_limit_to(target->tid);
         if (layout_read(layout, target, error))
             return moment_prepare(layout, target) ||
                    FAIL(error, "its stacks cannot be read: %s", dwfl_errmsg(-1));

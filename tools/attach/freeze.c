@@ -17,6 +17,7 @@ enum {
 
 struct freeze {
     struct visit visit;
+    struct last_writer writer;
     bool is_done;
 };
 
@@ -91,12 +92,25 @@ static void describe(int link, const struct tracee *tracee)
     visit_send(link, &message);
 }
 
+static bool has_writer(struct freeze *freeze)
+{
+    task_list tasks = {0};
+    bool is_found = false;
+    target_list_tasks(&freeze->visit.target, &tasks);
+    ARRAY_EACH(task, &tasks)
+        is_found |= task_is_programs(task) && task_is_amid_write(task->tid, &freeze->writer);
+    ARRAY_FREE(&tasks);
+    return is_found;
+}
+
 /* False when it is no use trying again. */
 static bool try_to_copy(void *state, struct error *error)
 {
     struct freeze *freeze = state;
     struct visit *visit = &freeze->visit;
     tracee_list tracees = {0};
+    if (has_writer(freeze))
+        return true;
     visit_send(visit->link, &(struct visit_message){.type = VISIT_LOCK});
     if (!visit_await_answer(visit, error))
         return false;
@@ -128,6 +142,6 @@ bool freeze_for_copy(struct visit *visit, struct error *error)
     }
     return FAIL(error,
                 "no safe moment came in %d s: a thread stayed inside the collector, a signal "
-                "handler or the kernel; try again later",
+                "handler, a write or the kernel; try again later",
                 PATIENCE_SECONDS);
 }

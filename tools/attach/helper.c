@@ -21,6 +21,11 @@ static _Noreturn void help(helper_work *work, void *state, size_t size, struct r
     prctl(PR_SET_NAME, "rtprof-helper");
     /* If it is ignored, the kernel does not tell of a stop. */
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGALRM, SIG_DFL);
+    sigset_t limit;
+    sigemptyset(&limit);
+    sigaddset(&limit, SIGALRM);
+    sigprocmask(SIG_UNBLOCK, &limit, NULL);
     bool ok = work(state, &report->error);
     memcpy(report->state, state, size);
     report->ok = ok;
@@ -43,8 +48,12 @@ bool helper_run(helper_work *work, void *state, size_t size, struct error *error
         error_format(&report->error, "cannot start a process: %s; raise `ulimit -u`",
                      strerror(errno));
     restore_signals(&previous);
+    int status = 0;
     if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        error_format(&report->error, "a thread stayed in a signal handler or an exec, and was let "
+                                     "go; try again");
     bool ok = report->ok;
     if (!ok)
         *error = report->error;

@@ -1,6 +1,6 @@
 /* Runs delicate work in a child that is out of the way of whatever ends or stops rt-record: it has
- * a session and a name of its own, and blocks every signal. Its end also lets go of all that it
- * traced. */
+ * a session and a name of its own, and blocks every signal but that of its own alarm. Its end also
+ * lets go of all that it traced. */
 #ifndef TOOLS_ATTACH_HELPER_H
 #define TOOLS_ATTACH_HELPER_H
 

@@ -133,6 +133,7 @@ const char *moment_words(enum moment moment)
                                         [MOMENT_IN_LIBC] = "inside malloc or the C library",
                                         [MOMENT_IN_LOADER] = "inside the loader",
                                         [MOMENT_IN_COLLECTOR] = "inside the collector",
-                                        [MOMENT_IN_HANDLER] = "inside a signal handler"};
+                                        [MOMENT_IN_HANDLER] = "inside a signal handler",
+                                        [MOMENT_IN_WRITE] = "in the middle of a write"};
     return words[moment];
 }

@@ -11,6 +11,7 @@ enum moment {
     MOMENT_IN_LOADER,
     MOMENT_IN_COLLECTOR,
     MOMENT_IN_HANDLER,
+    MOMENT_IN_WRITE,
 };
 
 /* Once for a layout, before any thread is stopped. */

@@ -57,7 +57,7 @@ static bool equip(struct round *round, pid_t tid)
     const struct offered_stack *offer = offer_for(round->visit, tid);
     struct tracee tracee;
     struct error error;
-    if (!offer || is_in_event_loop(tid))
+    if (!offer || is_in_event_loop(tid) || task_is_amid_write(tid, &(struct last_writer){0}))
         return true;
     if (!tracee_interrupt(&tracee, tid) || !tracee_await_stop(&tracee))
         return false;

@@ -3,12 +3,17 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/common.h"
 #include "base/text.h"
 #include "protocol/visit.h"
+
+static const uint64_t write_gap_ns = 250 * NS_PER_MS;
 
 static bool read_text(const char *path, char *text, size_t size)
 {
@@ -73,14 +78,34 @@ bool target_list_tasks(const struct target *target, task_list *tasks)
     return ok && tasks->count;
 }
 
-long task_system_call(pid_t tid)
+/* The file has the call's number and then its arguments. */
+static long read_system_call(pid_t tid, uint64_t *third_argument)
 {
-    char text[64], *end;
+    char text[128], *end;
     snprintf(text, sizeof text, "/proc/%d/syscall", tid);
     if (!read_text(text, text, sizeof text))
         return -1;
     long number = strtol(text, &end, 10);
-    return end == text ? -1 : number;
+    if (end == text)
+        return -1;
+    for (int i = 0; i < 3; i++)
+        *third_argument = strtoull(end, &end, 16);
+    return number;
+}
+
+long task_system_call(pid_t tid)
+{
+    return read_system_call(tid, &(uint64_t){0});
+}
+
+bool task_is_amid_write(pid_t tid, struct last_writer *last)
+{
+    uint64_t size = 0;
+    long call = read_system_call(tid, &size);
+    if (((call == SYS_write || call == SYS_sendto) && size > PIPE_BUF) || call == SYS_writev ||
+        call == SYS_sendmsg)
+        *last = (struct last_writer){tid, monotonic_ns()};
+    return last->tid == tid && monotonic_ns() - last->seen_ns < write_gap_ns;
 }
 
 bool target_reads_signal(const struct target *target, int number)

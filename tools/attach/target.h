@@ -14,6 +14,11 @@ struct target {
     int memory; /* it reads as empty once the process has ended or become another program */
 };
 
+struct last_writer {
+    pid_t tid;
+    uint64_t seen_ns;
+};
+
 struct task {
     pid_t tid;
     char state; /* as `ps` shows it */
@@ -44,6 +49,9 @@ bool task_is_programs(const struct task *task);
 long task_status_number(pid_t tid, const char *field);
 /* The system call that the thread sleeps in, or -1. */
 long task_system_call(pid_t tid);
+/* Whether it may be in a write that is partly done, which a stop would cut short. Only one that
+ * waits can be seen, so one that was seen just now counts too. */
+bool task_is_amid_write(pid_t tid, struct last_writer *last);
 /* Whether it has a signalfd for that signal. */
 bool target_reads_signal(const struct target *target, int number);
 /* Whether the process's namespace of that kind, such as "net", is ours too. */

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/common.h"
 #include "protocol/clock_mailbox.h"
@@ -21,6 +22,10 @@ enum {
 
 enum {
     AT_SYSTEM_CALL = SIGTRAP | 0x80,
+    AT_EXEC = SIGTRAP | PTRACE_EVENT_EXEC << 8,
+    /* Until an alarm ends the tracer, which lets go of every thread. */
+    PATIENCE_SECONDS = 5,
+    CALL_PATIENCE_SECONDS = 60,
     CALL_STACK_BYTES = 256,
 };
 
@@ -60,8 +65,12 @@ static bool move_registers(enum __ptrace_request way, pid_t tid, traced_register
 bool tracee_interrupt(struct tracee *tracee, pid_t tid)
 {
     *tracee = (struct tracee){.tid = tid};
-    return ptrace(PTRACE_SEIZE, tid, 0L, (long)PTRACE_O_TRACESYSGOOD) == 0 &&
-           ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) == 0;
+    /* This waits for an exec, which in turn waits for us if we trace another of its threads. */
+    alarm(PATIENCE_SECONDS);
+    bool is_seized =
+        ptrace(PTRACE_SEIZE, tid, 0L, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) == 0;
+    alarm(0);
+    return is_seized && ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) == 0;
 }
 
 /* The status of its next stop, or 0. A first thread that ends before the others is not reported, so
@@ -217,25 +226,36 @@ static void note_handler(struct tracee *tracee)
         traced_set_result(&tracee->registers, -EINTR);
 }
 
+enum run {
+    RUN_FINISHED,
+    RUN_NOT_BEGUN, /* since a signal came first */
+    RUN_IS_GONE,   /* it has ended, or become a program that our registers must never reach */
+};
+
 /* To the end of its last system call, before it takes the signals that came meanwhile. That call
- * has `steps` for an argument that the kernel ignores. False when a signal came before it had
- * begun. */
-static bool follow(struct tracee *tracee, uint64_t steps)
+ * has `steps` for an argument that the kernel ignores. */
+static enum run follow(struct tracee *tracee, uint64_t steps)
 {
-    bool has_begun = false, is_last = false;
+    bool has_begun = false, has_had_signal = false, is_last = false;
     for (int signal = 0;;) {
         struct __ptrace_syscall_info call = {0};
         ptrace(PTRACE_SYSCALL, tracee->tid, 0L, (long)signal);
         int status = next_stop(tracee, "", false);
         signal = signal_of_stop(status);
-        if (!status || (signal && !has_begun)) {
+        if (!status || status >> 8 == AT_EXEC)
+            return RUN_IS_GONE;
+        if (signal && !has_begun) {
             tracee->signal = signal;
-            return false;
+            return RUN_NOT_BEGUN;
         }
+        /* Its handler may never return. */
+        if (signal && !has_had_signal)
+            alarm(PATIENCE_SECONDS);
+        has_had_signal |= signal != 0;
         if (WSTOPSIG(status) != AT_SYSTEM_CALL)
             continue;
         if (is_last)
-            return true;
+            return RUN_FINISHED;
         has_begun = true;
         ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof call, &call);
         if (call.op != PTRACE_SYSCALL_INFO_ENTRY)
@@ -271,7 +291,14 @@ static bool run_frame(struct tracee *tracee, const struct layout *layout, void *
         process_vm_writev(tracee->tid, &here, 1, &there, 1, 0) != (ssize_t)size ||
         !move_registers(PTRACE_SETREGSET, tracee->tid, &diverted))
         return false;
-    bool ok = follow(tracee, steps);
+    alarm(CALL_PATIENCE_SECONDS);
+    enum run run = follow(tracee, steps);
+    alarm(0);
+    if (run == RUN_IS_GONE) {
+        tracee_release(tracee);
+        return false;
+    }
+    bool ok = run == RUN_FINISHED;
     process_vm_readv(tracee->tid, &here, 1, &there, 1, 0);
     move_registers(PTRACE_SETREGSET, tracee->tid, &tracee->registers);
     if (ok && ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L) == 0 &&
