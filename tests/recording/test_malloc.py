@@ -12,7 +12,8 @@ HELD = 100e6  # by the host's modes `peak` and `leak`
 INTERVAL = 64 * 1024
 MALLOC = ("--malloc", "--seed", 1, "--alloc-interval", INTERVAL)
 EXACT = ("--malloc", "--alloc-interval", 1)
-ALLOCATORS = {"glibc": (), "tcmalloc": ("-l:libtcmalloc_minimal.so.4",), "jemalloc": ("-ljemalloc",),
+ALLOCATORS = {"glibc": (), "tcmalloc": ("-l:libtcmalloc_minimal.so.4",),
+              "jemalloc": ("-ljemalloc",),
               "jemalloc, static": ("-l:libjemalloc_pic.a", "-lm"),
               "jemalloc, unexported": ("-l:libjemalloc_pic.a", "-lm", "-static-libstdc++")}
 
