@@ -21,10 +21,10 @@ enum {
     MARKERS,
 };
 
-static struct rtprof_symbol symbols[] = {[SUSPEND_SIGNAL] = {"GC_get_suspend_signal"},
-                                         [IS_DISABLED] = {"GC_is_disabled"},
-                                         [ENABLE] = {"GC_enable"},
-                                         [MARKERS] = {"GC_parallel"}};
+static struct rtprof_symbol symbols[] = {[SUSPEND_SIGNAL] = {.name = "GC_get_suspend_signal"},
+                                         [IS_DISABLED] = {.name = "GC_is_disabled"},
+                                         [ENABLE] = {.name = "GC_enable"},
+                                         [MARKERS] = {.name = "GC_parallel"}};
 
 #define FUNCTION(index, name) ((__typeof__(&name))symbols[index].address)
 

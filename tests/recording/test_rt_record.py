@@ -55,7 +55,7 @@ def test_the_program_keeps_its_streams_and_status():
     with open("in") as stdin:
         result = record("sh", "-c", "cat; echo note >&2; exit 3", stdin=stdin, status=3)
     assert result.stdout == "text" and result.stderr.startswith("note\n")
-    assert "no shared libgc" in result.stderr
+    assert "no usable libgc" in result.stderr
     assert report_json()["exit_status"] == 3
 
 
