@@ -137,7 +137,8 @@ static void after_fork_in_child(void)
     }
     int saved = errno;
     agent.pid = getpid();
-    agent.visitors = agent.is_attached = holds_fork_gate = false;
+    agent.visitors = 0;
+    agent.is_attached = holds_fork_gate = false;
     pthread_mutex_init(&fork_gate, NULL);
     libunwind.calls_in_flight = 0;
     if (!locked_for_fork)

@@ -226,7 +226,7 @@ bool plan_write(const struct target *target, const struct layout *layout, const 
                  .host_is_here = true,
                  .pause_ns = PAUSE_NS,
                  .no_thread = EAGAIN,
-                 .waits = {{BRIEF_TURNS}, {LONG_TURNS}, {LONG_TURNS}},
+                 .waits = {{.turns = BRIEF_TURNS}, {.turns = LONG_TURNS}, {.turns = LONG_TURNS}},
                  .thread_name = HIDDEN_THREAD_NAME,
                  .agent_name = VISIT_AGENT_FILE,
                  .entry_name = VISIT_ENTRY,
