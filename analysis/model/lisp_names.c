@@ -14,7 +14,9 @@ char *lisp_shorten(const char *name, bool keeps_packages)
     for (const char *at = name; *at && (is_in_bars || !starts_with(at, " #|")); at++) {
         is_in_bars ^= *at == '|';
         *end++ = *at;
-        if (!is_in_bars && strchr(" ()", *at)) {
+        if (*at == '\\' && at[1]) {
+            *end++ = *++at;
+        } else if (!is_in_bars && strchr(" ()", *at)) {
             token = end;
         } else if (!is_in_bars && !keeps_packages &&
                    (starts_with(at, "::") || starts_with(at, "#:"))) {

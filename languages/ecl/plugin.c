@@ -21,13 +21,16 @@ const char *rtprof_plugin_init(void)
     ecl.only_environment = rtprof_find_symbol(ENVIRONMENT_SYMBOL);
 #endif
     ecl.get_option = rtprof_find_symbol("ecl_get_option");
+    ecl.upcase = rtprof_find_symbol("ecl_char_upcase");
+    ecl.downcase = rtprof_find_symbol("ecl_char_downcase");
     ecl.init_module = (uintptr_t)rtprof_find_symbol("ecl_init_module");
     ecl.system = rtprof_find_symbol(SYSTEM_SYMBOL);
     ecl.core = rtprof_find_symbol("cl_core");
     ecl.symbols = rtprof_find_symbol("cl_symbols");
     ecl.symbol_count = rtprof_find_symbol("cl_num_symbols_in_core");
     /* A handler may call the library at any time, so the program must not unload it. */
-    bool is_added = ecl.get_option && ecl.init_module && ecl.system && ecl.core &&
+    bool is_added = ecl.get_option && ecl.upcase && ecl.downcase && ecl.init_module && ecl.system &&
+                    ecl.core &&
                     dlopen(module_name(ecl.get_option), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) &&
                     rtprof_plugin_add(&plugin);
     return is_added ? NULL

@@ -11,7 +11,9 @@ pytestmark = needs_ecl
 MEGABYTES = {"json::parse": 1, "xml::parse": 2, "string->list*": 3, "|Mixed case|": 4,
              "(setf thing)": 5, "area (circle t)": 6, "area (square integer)": 7,
              "area :around (circle t)": 8, "area ((eql :dot) t)": 9, "area :around (square t)": 10,
-             "(setf size) (t circle)": 11, "print-object (circle t)": 12}
+             "(setf size) (t circle)": 11, "print-object (circle t)": 12, "größe": 17,
+             r"|a\|b::c|": 18, r"kind ((eql #\Space))": 19, r"kind ((eql #\|))": 20,
+             "kind ((eql nil))": 21, "total + (integer)": 24}
 
 
 @pytest.fixture(scope="module")
@@ -43,10 +45,17 @@ def test_each_function_has_its_own_name_and_bytes(folder, file):
     if file.endswith(".lisp"):
         assert lambdas["(lambda () (take 13))"] == 13
     rows = report_json("alloc", "--top", 1000)["functions"]
+    assert not [row for row in rows if "combined-method" in row["name"]]
     (row,) = (row for row in rows if row["name"] == "string->list*")
     lines = (folder / "names.lisp").read_text().splitlines()
     assert row["file"].endswith("names.lisp")
     assert lines[row["line"] - 1].startswith("(defun string->list* ")
+
+
+def test_compiled_methods_that_read_alike_stay_apart(folder):
+    record("--alloc-interval", "64K",
+           *ecl(f'(load "{folder}/names.fas")', "(names::rate 1.5) (names::rate 2.5)"))
+    assert sorted(large_arrays().values()) == [22, 23]
 
 
 def test_a_package_is_shown_only_beside_a_namesake(folder):

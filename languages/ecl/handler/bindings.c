@@ -154,4 +154,6 @@ void print_method(struct printed *out, struct reader *reader, cl_object method)
         before = " ";
     }
     print_text(out, before[1] ? " ()" : ")");
+    if (out->is_vague)
+        print_identity(out, scramble((uintptr_t)method));
 }

@@ -59,6 +59,10 @@ static rtprof_frame name_function(cl_object function)
     if (is_symbol_named(&reader, code->name, "BYTECODES") &&
         code->name->symbol.hpack == ecl.core->system_package)
         return frame_in_file(&reader, "[top level]", code->file, ECL_NIL);
+    /* What CLOS makes of a method combination is dispatch. */
+    if (is_symbol_named(&reader, head_of(&reader, head_of(&reader, code->definition)),
+                        ".COMBINED-METHOD-ARGS."))
+        return 0;
     cl_object method = method_of(&reader, function);
     if (!Null(method))
         print_method(&name, &reader, method);

@@ -8,7 +8,8 @@
 #include "languages/ecl/handler/places.h"
 
 enum {
-    MEMO_SLOTS = 1 << 15,
+    NOTE_SLOTS = 1 << 17,
+    MOST_PROBES = 32,
     HEADER_WORDS = 128, /* these hold the build id */
 };
 
@@ -33,23 +34,34 @@ enum fact {
     MODULE_IS_SEARCHED, /* under that stamp */
 };
 
-static struct memo memos[MEMO_SLOTS];
+/* Notes must not push each other out: a lost one costs a search of all packages, which makes more.
+ */
+static _Atomic uint64_t notes[NOTE_SLOTS];
 
 static uint64_t key_of(const struct module *module, enum fact fact, uint64_t subject)
 {
     return scramble(scramble(module->identity + module->range.start + fact) + subject);
 }
 
+/* The key's own slot, or a free one; or else, in a crowded table, another key's. */
+static _Atomic uint64_t *slot_for(uint64_t key)
+{
+    _Atomic uint64_t *slot = &notes[key % (NOTE_SLOTS - MOST_PROBES)];
+    for (int i = 0; i < MOST_PROBES && *slot && *slot != key; i++)
+        slot++;
+    return slot;
+}
+
 static bool is_noted(const struct module *module, enum fact fact, uint64_t subject)
 {
-    uint64_t key = key_of(module, fact, subject), unused;
-    return memo_read(&memos[key % MEMO_SLOTS], key, &unused);
+    uint64_t key = key_of(module, fact, subject);
+    return *slot_for(key) == key;
 }
 
 static void note(const struct module *module, enum fact fact, uint64_t subject)
 {
     uint64_t key = key_of(module, fact, subject);
-    memo_write(&memos[key % MEMO_SLOTS], key, 0);
+    *slot_for(key) = key;
 }
 
 /* System libraries have a version after ".so". ECL's own is left to the rules for names. */

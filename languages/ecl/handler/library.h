@@ -29,6 +29,7 @@ struct ecl_library {
     const cl_env_ptr *only_environment;
 #endif
     cl_fixnum (*get_option)(int option);
+    ecl_character (*upcase)(ecl_character), (*downcase)(ecl_character); /* by constant tables */
     const struct cl_core_struct *core;
     const ecl_system *system;             /* threads and loaded files */
     const cl_symbol_initializer *symbols; /* those of the library itself; may be NULL */

@@ -40,17 +40,28 @@ void print_identity(struct printed *out, uint64_t identity)
     print_text(out, "|#");
 }
 
-static void print_token(struct printed *out, char *token)
+static bool needs_bars(const char *token)
 {
-    bool needs_bars = false;
+    char copy[HOST_NAME_BYTES];
     for (const char *at = token; *at; at++)
-        needs_bars |= (*at >= 'a' && *at <= 'z') || strchr(" ():", *at);
-    for (char *at = token; *at && !needs_bars; at++)
-        if (*at >= 'A' && *at <= 'Z')
-            *at += 'a' - 'A';
-    print_text(out, needs_bars ? "|" : "");
-    print_text(out, token);
-    print_text(out, needs_bars ? "|" : "");
+        if (strchr(" ():|\\", *at))
+            return true;
+    return !*token || change_case(memcpy(copy, token, strlen(token) + 1), ecl.upcase);
+}
+
+static void print_token(struct printed *out, char token[HOST_NAME_BYTES])
+{
+    if (!needs_bars(token)) {
+        change_case(token, ecl.downcase);
+        print_text(out, token);
+        return;
+    }
+    print_text(out, "|");
+    for (const char *at = token; *at; at++) {
+        print_text(out, strchr("|\\", *at) ? "\\" : "");
+        print_text(out, (char[]){*at, '\0'});
+    }
+    print_text(out, "|");
 }
 
 /* By the shortest of its names. */
@@ -85,23 +96,33 @@ static void print_symbol(struct printing *printing, cl_object symbol)
     print_token(printing->out, name);
 }
 
+static void print_character(struct printed *out, uint32_t code)
+{
+    static const char *const names[] = {
+        ['\t'] = "Tab", ['\n'] = "Newline", ['\r'] = "Return", [' '] = "Space"};
+    char text[HOST_NAME_BYTES];
+    text_to_utf8(&code, 1, true, text);
+    print_text(out, "#\\");
+    print_text(out, code > ' ' ? text : names[code] ? names[code] : "?");
+    out->is_vague |= code <= ' ' && !names[code];
+}
+
 static void print_atom(struct printing *printing, cl_object atom)
 {
     char text[HOST_NAME_BYTES];
     if (Null(atom)) {
-        print_text(printing->out, "()");
+        print_text(printing->out, "nil");
     } else if (ECL_FIXNUMP(atom)) {
         cl_fixnum number = ecl_fixnum(atom);
         print_text(printing->out, number < 0 ? "-" : "");
         print_number(printing->out, (uint64_t)(number < 0 ? -number : number));
-    } else if (ECL_CHARACTERP(atom) && ECL_CHAR_CODE(atom) > ' ') {
-        text_to_utf8(&(uint32_t){ECL_CHAR_CODE(atom)}, 1, true, text);
-        print_text(printing->out, "#\\");
-        print_text(printing->out, text);
+    } else if (ECL_CHARACTERP(atom)) {
+        print_character(printing->out, (uint32_t)ECL_CHAR_CODE(atom));
     } else if (IS(printing->reader, atom, symbol)) {
         print_symbol(printing, atom);
     } else {
         print_text(printing->out, read_string(printing->reader, atom, text) ? "\"...\"" : "#");
+        printing->out->is_vague = true;
     }
 }
 
@@ -140,7 +161,10 @@ void print_lambda(struct printed *out, struct reader *reader, cl_object form)
     EACH_PAIR(pair, reader, form)
     {
         print_text(out, " ");
-        print_form(&printing, ECL_CONS_CAR(pair));
+        if (pair == form && Null(ECL_CONS_CAR(pair)))
+            print_text(out, "()");
+        else
+            print_form(&printing, ECL_CONS_CAR(pair));
     }
     print_text(out, ")");
     uint64_t whole = out->digest;

@@ -12,6 +12,7 @@ enum {
 struct printed {
     size_t length;
     uint64_t digest; /* of all that was printed, also what was cut */
+    bool is_vague;   /* some object is only a "#" or the like, and others would read the same */
     char text[PRINTED_BYTES];
 };
 

@@ -56,13 +56,29 @@ bool read_string(struct reader *reader, cl_object string, char text[HOST_NAME_BY
     return true;
 }
 
+/* Scripts that have two cases fit in two bytes of UTF-8, with few exceptions. */
+bool change_case(char *text, ecl_character (*change)(ecl_character))
+{
+    bool has_changed = false;
+    for (uint8_t *at = (uint8_t *)text; *at; at++) {
+        bool is_wide = (at[0] & 0xe0) == 0xc0 && at[1];
+        ecl_character old = is_wide ? (at[0] & 0x1f) << 6 | (at[1] & 0x3f) : at[0];
+        ecl_character new = is_wide || old < 0x80 ? change(old) : old;
+        if (new == old || new >= 0x800 || (new >= 0x80) != is_wide)
+            continue;
+        if (is_wide)
+            *at++ = (uint8_t)(0xc0 | new >> 6);
+        *at = (uint8_t)(is_wide ? 0x80 | (new & 0x3f) : new);
+        has_changed = true;
+    }
+    return has_changed;
+}
+
 bool read_symbol(struct reader *reader, cl_object symbol, char text[HOST_NAME_BYTES])
 {
     if (!IS(reader, symbol, symbol) || !read_string(reader, symbol->symbol.name, text))
         return false;
-    for (char *letter = text; *letter; letter++)
-        if (*letter >= 'A' && *letter <= 'Z')
-            *letter += 'a' - 'A';
+    change_case(text, ecl.downcase);
     return true;
 }
 

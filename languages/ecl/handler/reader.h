@@ -30,6 +30,8 @@ cl_object slot_of(struct reader *reader, cl_object instance, size_t index);
 
 /* As UTF-8. False for an empty one too. */
 bool read_string(struct reader *reader, cl_object string, char text[HOST_NAME_BYTES]);
+/* In place. Returns whether a letter changed. */
+bool change_case(char *text, ecl_character (*change)(ecl_character));
 /* In lower case, and without its package. */
 bool read_symbol(struct reader *reader, cl_object symbol, char text[HOST_NAME_BYTES]);
 bool is_symbol_named(struct reader *reader, cl_object symbol, const char *name);
