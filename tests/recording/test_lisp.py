@@ -94,6 +94,8 @@ def test_mistakes_are_named():
                 "(rtprof:start-profiling :sample-interval 0)": "use from 0.0001 to 1 second",
                 '(rtprof:start-profiling :output "missing/file")': "missing/file",
                 '(setf (rtprof:label "a=b") 1)': "has no =",
+                "(rtprof:with-profiling () (rtprof:report))": "until its body ends",
+                "(rtprof:report :max -1)": ":MAX is -1",
                 "(rtprof:with-profiling () (rtprof:with-profiling ()))": "recording already"}
     handler = '(rtprof:profiler-error (e) (format t "~&>~a~%" e))'
     output = lisp("".join(f"(handler-case {form} {handler})" for form in mistakes)).stdout

@@ -92,6 +92,8 @@
     (fail ":TYPE is ~s; use :flat or :graph" type))
   (unless (member sort-by '(:samples :cumulative-samples))
     (fail ":SORT-BY is ~s; use :samples or :cumulative-samples" sort-by))
+  (unless (typep max '(or null (integer 0)))
+    (fail ":MAX is ~s; use a number of functions, or NIL for all" max))
   (unless *recorded-mode*
     (fail "there is no profile; use WITH-PROFILING or START-PROFILING first"))
   (stop-profiling)

@@ -25,6 +25,7 @@
 (defvar *max-samples* nil "The number of time samples at which recording ends, or NIL.")
 
 (defvar *recorded-mode* nil "The mode of the profile so far, or NIL if there is none.")
+(defvar *in-body-p* nil "Whether some thread runs the body of a WITH-PROFILING.")
 
 ;;; Text
 
@@ -102,6 +103,9 @@
 
 (defun stop-profiling ()
   "Stops recording, and makes the file whole."
+  (when *in-body-p*
+    (fail "WITH-PROFILING records until its body ends; stop, reset or report after it, or use ~
+           START-PROFILING instead"))
   (when (%active-p)
     (check (%stop)))
   (values))
@@ -129,7 +133,10 @@
                           nconc (list key value)))
          (settings (apply #'settings options))
          (values '())
-         (body (lambda () (setf values (call-repeatedly thunk loop)))))
+         (body (lambda ()
+                 (setf *in-body-p* t)
+                 (unwind-protect (setf values (call-repeatedly thunk loop))
+                   (setf *in-body-p* nil)))))
     (cond (reset
            (reset)
            (setf *recorded-mode* mode)
