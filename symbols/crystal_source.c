@@ -12,6 +12,7 @@
 
 enum {
     MAX_TYPE_NESTING = 16,
+    MACRO_LINES = 64, /* that are searched for a definition */
     LINE_BYTES = 512, /* of one line that are looked at */
 };
 
@@ -114,6 +115,31 @@ static const char *written_receiver(const char *line)
     return name && name[name_length(name)] == '.' ? name : NULL;
 }
 
+/* What a macro defines has the line on which the macro begins. Leaves `line` alone if it does not
+ * lead to the definition. */
+static void look_into_macro(FILE *source, const char *name, char line[LINE_BYTES])
+{
+    char inner[LINE_BYTES];
+    if (!starts_with(line + strspn(line, " \t"), "{%"))
+        return;
+    for (int i = 0; i < MACRO_LINES && next_line(source, inner); i++) {
+        if (strstr(inner, "def ") && (mentions(inner, name) || strstr(inner, "{{"))) {
+            memcpy(line, inner, LINE_BYTES);
+            return;
+        }
+    }
+}
+
+/* By class_getter and its like, by the compiler, or by JSON::Serializable. */
+static bool is_generated_for_class(const char *line, const char *name)
+{
+    const char *text = line + strspn(line, " \t");
+    take_word(&text, "private");
+    take_word(&text, "protected");
+    return starts_with(text, "class_") || strcmp(name, "new") == 0 ||
+           (starts_with(name, "new_from_") && !mentions(line, name));
+}
+
 static bool read_definition(FILE *source, struct crystal_method method, bool is_unchanged,
                             struct crystal_definition *definition)
 {
@@ -124,14 +150,14 @@ static bool read_definition(FILE *source, struct crystal_method method, bool is_
             return false;
         read_line(&nesting, line, number == method.line);
     }
+    look_into_macro(source, method.name, line);
     const char *receiver = written_receiver(line);
     if (receiver && !starts_with(receiver, "self."))
         open_type(&nesting, 0, receiver);
     const struct open_type *owner = &nesting.types[nesting.depth];
     memcpy(definition->owner, owner->name, sizeof owner->name);
-    definition->is_class_method = owner->extends_self || receiver || strstr(line, " class_") ||
-                                  strcmp(method.name, "new") == 0 ||
-                                  starts_with(method.name, "new_from_");
+    definition->is_class_method =
+        owner->extends_self || receiver || is_generated_for_class(line, method.name);
     definition->is_private = strstr(line, "private def ");
     return is_unchanged || mentions(line, method.name);
 }

@@ -26,6 +26,7 @@ def test_methods_have_their_classes(shop, build):
     frames = frames_of("alloc", shop.profile(build)) | frames_of("cpu", shop.profile(build))
     assert {"Audit.remember", "Fraud.score", "Receipt.new", "Receipt#initialize", "Pricing.tags",
             "Hash(Int32, Receipt)#[]=", "Fiber#run", "forgotten_worker"} <= frames
+    assert {"Stock::Shelf#class_name", "Stock::Shelf#new_from_old", "Stock::Shelf.stack"} <= frames
     assert not [frame for frame in frames
                 if frame.startswith(("*", "~proc", "->")) or frame.split("@")[0] in ("new", "%")]
 

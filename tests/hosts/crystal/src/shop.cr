@@ -24,6 +24,20 @@ module Stock
     def width
       1
     end
+
+    def class_name
+      Bytes.new(1_000_000).sum(0)
+    end
+
+    def new_from_old
+      Bytes.new(1_000_000).sum(0)
+    end
+
+    {% for name in %w(stack) %}
+      def self.{{name.id}}
+        Bytes.new(1_000_000).sum(0)
+      end
+    {% end %}
   end
 
   class WideShelf < Shelf
@@ -98,6 +112,8 @@ done.receive
 400.times { |number| Kept.shelves << (number % 4 == 0 ? Stock::WideShelf.new : Stock::Shelf.new) }
 # Their storage has the size, the kind and the first word of a Point.
 500.times { Kept.impostors << [Kept.points[0].crystal_type_id, 0, 0] }
+
+p Kept.shelves[0].class_name + Kept.shelves[0].new_from_old + Stock::Shelf.stack
 
 spawn(name: "last to yield") { sleep 1000.seconds }
 sleep 1.5.seconds
