@@ -74,6 +74,18 @@ static bool is_slight(const struct visit *parent, enum class_id type)
            (type == CLASS_SELECT && (parent->type == CLASS_CALL || parent->type == CLASS_LIST));
 }
 
+/* The default of an argument is written in its function, but outside the body. No frame runs this
+ * scope, so it goes by an address at which there is no node. */
+static scope_id scope_of_defaults(const struct visit *lambda)
+{
+    uintptr_t key = lambda->node + FIRST_FIELD;
+    scope_id id = scope_of(key);
+    if (id && scope_at(id)->outer == lambda->scope)
+        return id;
+    return keep((struct scope){
+        .node = key, .kind = SCOPE_BODY, .source = lambda->node, .outer = lambda->scope});
+}
+
 /* Returns the scope of the node's children. */
 static scope_id mark(const struct node_class *type, uintptr_t node, uintptr_t state)
 {
@@ -83,6 +95,10 @@ static scope_id mark(const struct node_class *type, uintptr_t node, uintptr_t st
         scope = (struct scope){.node = node, .kind = SCOPE_THUNK, .outer = parent->scope};
         if (!parent->scope || is_slight(parent, type->id) || !begins_scope(parent, &scope))
             return parent->scope;
+        if (parent->type == CLASS_LAMBDA && scope.kind == SCOPE_THUNK)
+            scope.outer = scope_of_defaults(parent);
+        if (!scope.outer)
+            return 0;
     }
     scope_id id = keep(scope);
     if (id)

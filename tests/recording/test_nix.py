@@ -59,6 +59,8 @@ def test_names_files_and_lines():
         'odd name "é"': ("names.nix", 24), "package/default.nix": ("default.nix", 1),
         "package/default.nix{built}": ("default.nix", 3)}
     assert has_run(folded("alloc"), "binds", "binds{inner}", "grow", "grow{}", "builtins.genList")
+    assert has_run(folded("alloc"), "defaults", "defaults{}", "grow")
+    assert has_run(folded("alloc"), '""', "grow")
     listing = report("lines", "--top", 50)
     assert re.search(r"\d.* 4 +grow = n", listing), listing
     assert under(folded("alloc", "--by", "file"), f"file={NIX}/package/default.nix") == sum(

@@ -29,8 +29,11 @@ static const struct scope *outer_of(const struct scope *scope)
 static bool own_name(struct tables *tables, const struct scope *scope, char name[HOST_NAME_BYTES])
 {
     size_t offset = scope->kind == SCOPE_BODY ? nix.layout.lambda_name : BINDING_NAME;
-    return scope->kind != SCOPE_FILE && scope->source &&
-           source_symbol(tables, scope->source + offset, name);
+    if (scope->kind == SCOPE_FILE || !scope->source ||
+        !source_symbol(tables, scope->source + offset, name))
+        return false;
+    append(name, *name ? "" : "\"\"");
+    return true;
 }
 
 /* `function` is a body or a file. A file that is one function, as a package's is, names it. */

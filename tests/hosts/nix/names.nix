@@ -22,4 +22,5 @@ with { size = 20; };
   (binds size)
   (import ./package { inherit grow; }).built
   ({ "odd name \"é\"" = n: grow n; }."odd name \"é\"" 20)
+  ({ "" = n: grow n; }."" 20)
 ]
