@@ -62,6 +62,52 @@ def test_every_way_into_the_evaluator_gives_names(guile, text):
     assert under(stacks, "spin") > 0.9 * 1000000 * 16 and under(folded("cpu"), "spin")
 
 
+def test_every_clause_of_a_case_lambda_has_its_name(guile):
+    record("--alloc-interval", "64K", *guile, "-c", """
+        (define (take megabytes) (make-string (* megabytes 1000000) #\\a) #f)
+        (define clauses (case-lambda ((a) (take 5) a) ((a b) (take 6) a) ((a b c) (take 7) a)))
+        (clauses 1) (clauses 1 2) (clauses 1 2 3)""")
+    assert under(folded("alloc"), "clauses") == pytest.approx(18e6, rel=0.03)
+
+
+def test_a_module_may_be_its_own_submodule(guile):
+    record("--alloc-interval", "64K", *guile, "-c", f"""
+        (define app (resolve-module '(app)))
+        (for-each (lambda (name) (module-define-submodule! app name app)) '(a b c d))
+        {SPIN} (spin 200000)""")
+    assert under(folded("alloc"), "spin") > 0.7 * 200000 * 16
+
+
+def test_collections_during_a_search_do_not_use_up_the_room_for_names(guile):
+    record("--wall", "--hz", "2000", "--alloc-interval", "8K", *guile, "-c", f"""
+        (use-modules (ice-9 threads) (oop goops))
+        (define done? #f)
+        (define thread (begin-thread (while (not done?) (gc) (usleep 500))))
+        (do ((i 0 (+ i 1))) ((= i 60)) (primitive-eval '(begin {SPIN} (spin 3000))))
+        (set! done? #t) (join-thread thread)""")
+    assert "room to name" not in " ".join(report_json()["warnings"])
+
+
+def test_procedures_that_pass_too_quickly_to_be_named_are_reported(guile):
+    record("--alloc-interval", "64K", *guile, "-c", """
+        (do ((i 0 (+ i 1))) ((= i 600))
+          (let ((name (symbol-append 'step (gensym))))
+            (primitive-eval
+              `(define (,name n) (if (> n 0) (begin (make-vector 1000) (,name (- n 1))))))
+            ((module-ref (current-module) name) 20)))""")
+    named = sum(size for frames, size in folded("alloc").items()
+                if any(frame.startswith("step") for frame in frames))
+    is_named = named > 0.9 * 600 * 20 * 8000
+    assert is_named or "faster than rtprof may search" in " ".join(report_json()["warnings"])
+
+
+def test_top_level_forms_are_not_reported_as_lost_names(guile):
+    record("--alloc-interval", "64K", *guile, "-c", """
+        (do ((i 0 (+ i 1))) ((= i 2000)) (primitive-eval '(vector-length (make-vector 9000))))""")
+    assert under(folded("alloc"), "make-vector") > 0.8 * 2000 * 72000
+    assert "faster than" not in " ".join(report_json()["warnings"])
+
+
 def test_freed_code_does_not_lend_its_name_to_new_code(guile):
     record("--alloc-interval", "16K", *guile, "-c", """
         (do ((i 0 (+ i 1))) ((= i 6))

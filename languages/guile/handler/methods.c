@@ -85,6 +85,8 @@ static void name_if_compiled(struct value method, size_t field)
     bool is_users = guile_frame_at(code) == rtprof_frame_at(code) && !guile_is_library_code(code);
     if (is_users && !method_name(method, name))
         return;
+    if (is_users)
+        rtprof_code_name((const void *)code, name);
     struct claim *seen = claim_add(key), *claim = is_users ? claim_add(code) : NULL;
     if (seen)
         seen->kind = CLAIM_COMPILED;
@@ -92,7 +94,6 @@ static void name_if_compiled(struct value method, size_t field)
         return;
     claim->kind = CLAIM_COMPILED;
     claim->owner = owner_named(name, "");
-    rtprof_code_name((const void *)code, name);
 }
 
 static void name_method(struct value method)

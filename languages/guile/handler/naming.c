@@ -33,6 +33,7 @@ static _Atomic uint64_t recheck_at;
 
 /* Since the latest recording started. */
 static _Atomic uint64_t unsearched, earlier_samples;
+static _Atomic uint64_t searches, finds;
 static atomic_flag has_warned = ATOMIC_FLAG_INIT;
 
 static int64_t clock_ns(clockid_t clock)
@@ -72,7 +73,7 @@ static void end_search(struct allowance *allowance, int64_t start_ns)
 void naming_start(void)
 {
     owners_catch_up();
-    unsearched = 0;
+    unsearched = searches = finds = 0;
     earlier_samples = guile.tables->samples;
     atomic_flag_clear(&has_warned);
 }
@@ -109,7 +110,10 @@ static struct owner *search_for(struct value closure, struct allowance *allowanc
     if (!start_ns)
         return NULL;
     search_owners(closure.is_own_thread);
-    if (!known_owner(closure)) {
+    searches++;
+    if (known_owner(closure)) {
+        finds++;
+    } else {
         search_give_up_on(closure);
         recheck_at = guile.tables->samples + RECHECK_SAMPLES;
     }
@@ -117,9 +121,11 @@ static struct owner *search_for(struct value closure, struct allowance *allowanc
     return known_owner(closure);
 }
 
+/* A top-level form has no name to lose. The searches so far tell what share has one. */
 static void count_unsearched(void)
 {
-    uint64_t count = ++unsearched, samples = guile.tables->samples - earlier_samples;
+    uint64_t count = ++unsearched * finds / (searches + 1);
+    uint64_t samples = guile.tables->samples - earlier_samples;
     if (count >= LEAST_UNSEARCHED && 20 * count >= samples &&
         !atomic_flag_test_and_set(&has_warned))
         rtprof_warn("Guile evaluated new code faster than rtprof may search it, so lambda@eval "
@@ -155,9 +161,7 @@ static struct owner *find_owner(struct value closure)
         return search_for(closure, &for_new_closures);
     if (misses >= HOT_MISSES && has_time(&for_hot_closures))
         return search_for(closure, &for_hot_closures);
-    /* What passes so quickly is nearly always a top-level form. */
-    if (misses >= HOT_MISSES)
-        count_unsearched();
+    count_unsearched();
     return owner_anonymous();
 }
 

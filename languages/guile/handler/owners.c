@@ -84,7 +84,8 @@ static bool is_full(uint32_t count, uint32_t most)
 struct claim *claim_add(uintptr_t address)
 {
     struct claim *claim = claim_find(address);
-    if (claim || is_full(table->claim_count, MAX_CLAIMS))
+    /* A stale table finds nothing, so a search would claim the same closures again and again. */
+    if (claim || table->is_stale || is_full(table->claim_count, MAX_CLAIMS))
         return claim;
     claim = &table->claims[table->claim_count];
     *claim = (struct claim){.address = address};

@@ -41,7 +41,8 @@ struct owner *owner_anonymous(void);
 /* It never waits. */
 bool owners_try_lock(void);
 void owners_unlock(void);
-/* These need the lock, and return NULL when there is no more room. */
+/* These need the lock, and return NULL when there is no more room, or a collection has come since
+ * the lock was taken. */
 struct claim *claim_add(uintptr_t address);
 /* For a walk over all of them: the one after `claim`, or the first after NULL. */
 struct claim *claim_after(struct claim *claim);

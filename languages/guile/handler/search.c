@@ -89,7 +89,8 @@ static void note_empty_box(struct value box, const struct claim *filler)
 }
 
 /* A part is held directly, in a list of arguments, or in a box. A module's variable looks like such
- * a box, but leads to another procedure. */
+ * a box, but leads to another procedure. Only parts hold those: a procedure's own box may hold the
+ * next clause of a case-lambda. */
 static void push_parts(struct value closure, const struct claim *claim)
 {
     uint32_t depth = claim ? claim->depth + 1 : 1;
@@ -99,7 +100,7 @@ static void push_parts(struct value closure, const struct claim *claim)
             if (claim && value_word(part, 1) == closure.bits)
                 note_empty_box(part, claim);
             part = value_field(part, 1);
-            if (!is_evaluator_closure(part) || is_procedure(part))
+            if (!is_evaluator_closure(part) || (is_procedure(part) && !is_procedure(closure)))
                 continue;
         }
         push(part, depth);
@@ -223,10 +224,17 @@ static void add_bindings(struct value module)
         search->binding_count = first;
 }
 
+/* A module may have several names, and even be its own submodule. An ownerless claim on its table
+ * says that this search has been there. */
 static void add_modules(struct value module, size_t depth)
 {
+    struct value submodules = struct_field(module, MODULE_SUBMODULES);
+    struct claim *visit = submodules.words ? claim_add(submodules.bits) : NULL;
+    if (!visit || visit->search == search->number)
+        return;
+    visit->search = search->number;
     add_bindings(module);
-    struct entries entries = table_entries(struct_field(module, MODULE_SUBMODULES));
+    struct entries entries = table_entries(submodules);
     for (struct value entry; depth < MAX_MODULE_DEPTH && table_next(&entries, &entry);)
         add_modules(pair_rest(entry), depth + 1);
 }
