@@ -2,7 +2,12 @@
 #ifndef ARCH_CRYSTAL_H
 #define ARCH_CRYSTAL_H
 
-#include "arch/x86_64/allocations.h"
+#include "arch/allocations.h"
+
+#ifdef __aarch64__
+#include "arch/aarch64/crystal_fiber.h"
+#else
 #include "arch/x86_64/crystal_fiber.h"
+#endif
 
 #endif

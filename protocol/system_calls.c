@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "arch/arch.h"
+
 // clang-format off
 #define IS(value) {true, (value)}
 #define VITAL(name) {#name, SYS_##name, NEED_VITAL, {{0}}}

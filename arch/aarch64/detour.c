@@ -64,8 +64,7 @@ static bool move_instruction(struct detour *detour, uint32_t word)
     uintptr_t site = detour->site, next = site + INSTRUCTION_BYTES;
     uintptr_t target = is_jump(word) ? far_target(word, site) : branch_target(word, site);
     bool reads_pc = (word & 0x3b000000) == 0x18000000 || (word & 0x9f000000) == 0x10000000;
-    bool is_breakpoint = (word & 0xffe0001f) == 0xd4200000;
-    if (reads_pc || is_breakpoint || is_direct_call(word) || is_indirect_call(word) ||
+    if (reads_pc || is_trap(word) || is_direct_call(word) || is_indirect_call(word) ||
         (target && !is_in_reach(detour, target)))
         return false;
     if (is_jump(word)) {

@@ -106,7 +106,7 @@ struct flow flow_at(uintptr_t address, struct frame_values *values)
     if (is_indirect_jump(word))
         return (struct flow){.kind = bits_at(word, 5, 5) - FIRST_STUB_REGISTER < 2 ? FLOW_TAIL_CALL
                                                                                    : FLOW_UNKNOWN};
-    if (word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000) /* udf, brk */
+    if (is_trap(word))
         return (struct flow){.kind = FLOW_TRAP};
     follow_frame(word, values);
     return (struct flow){.kind = FLOW_NEXT, .next = next};

@@ -10,6 +10,8 @@ enum {
     INSTRUCTION_BYTES = 4
 };
 
+#define SYSTEM_CALL_WORD UINT32_C(0xd4000001)
+
 static inline uint32_t instruction_at(const void *code)
 {
     uint32_t word;
@@ -69,10 +71,37 @@ static inline bool is_return(uint32_t word)
     return (word & 0xfffff000) == 0xd65f0000;
 }
 
+/* udf or brk. */
+static inline bool is_trap(uint32_t word)
+{
+    return word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000;
+}
+
 /* nop, a landing pad, or the signing of a return address. */
 static inline bool is_hint(uint32_t word)
 {
     return (word & 0xfffff01f) == 0xd503201f;
+}
+
+/* `movz`, `movn` or `movk`, which set 16 bits of a register. */
+static inline bool is_wide_move(uint32_t word)
+{
+    return (word & 0x1f800000) == 0x12800000;
+}
+
+static inline bool keeps_other_parts(uint32_t wide_move)
+{
+    return bits_at(wide_move, 29, 2) == 3;
+}
+
+static inline uint64_t wide_move_result(uint32_t word, uint64_t old)
+{
+    unsigned shift = 16 * bits_at(word, 21, 2);
+    uint64_t part = (uint64_t)bits_at(word, 5, 16) << shift;
+    uint64_t result = keeps_other_parts(word) ? (old & ~(UINT64_C(0xffff) << shift)) | part
+                      : bits_at(word, 30, 1)  ? part
+                                              : ~part;
+    return bits_at(word, 31, 1) ? result : (uint32_t)result;
 }
 
 /* The page that `adrp` at `address` yields; 0 for any other instruction. */

@@ -61,9 +61,9 @@ static inline uintptr_t signal_return_candidate(uintptr_t address)
 
 static inline bool code_is_signal_return(uintptr_t code)
 {
-    const uint32_t load_rt_sigreturn = 0xd2801168, system_call = 0xd4000001;
+    const uint32_t load_rt_sigreturn = 0xd2801168;
     return instruction_at((void *)code) == load_rt_sigreturn &&
-           instruction_at((void *)(code + INSTRUCTION_BYTES)) == system_call;
+           instruction_at((void *)(code + INSTRUCTION_BYTES)) == SYSTEM_CALL_WORD;
 }
 
 static inline struct registers registers_of_context(const ucontext_t *context)
@@ -106,10 +106,10 @@ static inline struct registers registers_above(const void *frame)
 
 /* Where a walk begins that wants the callers of `frame`, which is that of a function of ours. It
  * must pass our own frames, since only their tables know their sizes. */
-#define REGISTERS_TO_UNWIND_FROM(registers, frame)                                                 \
+#define REGISTERS_TO_UNWIND_FROM(start, frame)                                                 \
     do {                                                                                           \
-        (registers) = (struct registers){.pc_is_exact = true};                                     \
-        REGISTERS_HERE(registers);                                                                 \
+        (start) = (struct registers){.pc_is_exact = true};                                     \
+        REGISTERS_HERE(start);                                                                 \
     } while (0)
 
 /* For an entry point. */

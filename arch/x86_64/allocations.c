@@ -1,6 +1,6 @@
 /* Runs the instructions around the call on values that are a constant, the new object or unknown.
  * It takes jumps, but no conditional ones. */
-#include "arch/x86_64/allocations.h"
+#include "arch/allocations.h"
 
 #include "arch/x86_64/code.h"
 

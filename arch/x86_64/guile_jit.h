@@ -8,6 +8,8 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "arch/x86_64/code.h"
+
 enum {
     JIT_FRAME_WORDS = 10,     /* three saved registers, and a primitive's arguments */
     JIT_ARGUMENT_BYTES = 128, /* from storing `ip` to the end of the call into C */
@@ -16,7 +18,16 @@ enum {
     JIT_PATTERN_BYTES = 14, /* the most that is read at `code` */
     JIT_BRANCH_BYTES = 1 << 20,
     JIT_PAGE_BYTES = 4096,
+    JIT_ENTRY_CALL_BYTES = LONGEST_FIXED_CALL,
+    JIT_FRAME_END_WORDS = 1, /* from the return address of the way in to its caller's sp */
 };
+
+/* The variable that the call before `return_address` goes through, or 0. */
+static inline uintptr_t jit_entry_variable(uintptr_t return_address)
+{
+    struct fixed_call call = fixed_call_before((const uint8_t *)return_address, return_address);
+    return call.is_through_slot ? call.target : 0;
+}
 
 /* Of the three trampolines that begin at `start`; `start` when they look otherwise. */
 static inline uintptr_t jit_trampolines_end(uintptr_t start)

@@ -1,19 +1,16 @@
-#include "arch/x86_64/injection.h"
+#include "arch/injection.h"
 
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
 
 #include "arch/x86_64/registers.h"
-
-_Static_assert(offsetof(struct step, results) == 64 && offsetof(struct step, next) == 96,
-               "the offsets in the code below");
-
-#define LABEL(name) ".hidden " #name "\n.globl " #name "\n" #name ":\n"
 
 /* The way back is not sigreturn, which would end an interrupted sleep with EINTR. The last
  * instruction leaves the red zone and jumps in one step, so a signal may come at any point. */
 // clang-format off
 __asm__(".pushsection .rodata\n"
-        LABEL(injected_code)
+        INJECTED_LABEL(injected_code)
         "    push %rsi\n"
         "    push %rsi\n"
         "    call 0f\n"
@@ -22,7 +19,7 @@ __asm__(".pushsection .rodata\n"
         "    pop %r8; pop %r9; pop %r10; pop %r11\n"
         "    popfq\n"
         "    ret $128\n"
-        LABEL(injected_run)
+        INJECTED_LABEL(injected_run)
         "0:  push %rbx\n"
         "    sub $16, %rsp\n"
         "    mov %rdi, %rbx\n"
@@ -49,17 +46,42 @@ __asm__(".pushsection .rodata\n"
         "4:  add $16, %rsp\n"
         "    pop %rbx\n"
         "    jmp *%r11\n"
-        LABEL(injected_copy)
+        INJECTED_LABEL(injected_copy)
         "    mov (%rsi), %eax\n"
         "    mov %eax, (%rdi)\n"
         "    ret\n"
-        LABEL(injected_count_down)
+        INJECTED_LABEL(injected_count_down)
         "    decl (%rdi)\n"
         "    mov (%rdi), %eax\n"
         "    ret\n"
-        LABEL(injected_code_end)
+        INJECTED_LABEL(injected_code_end)
         ".popsection\n");
 // clang-format on
+
+void traced_prepare(pid_t tid, traced_registers *registers)
+{
+    (void)tid, (void)registers;
+}
+
+bool traced_read(pid_t tid, traced_registers *registers)
+{
+    return !ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers});
+}
+
+bool traced_write(pid_t tid, traced_registers *registers)
+{
+    return !ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers});
+}
+
+void traced_save_vectors(pid_t tid)
+{
+    (void)tid;
+}
+
+void traced_restore_vectors(pid_t tid)
+{
+    (void)tid;
+}
 
 void traced_dwarf_registers(const traced_registers *registers,
                             uint64_t values[TRACED_DWARF_REGISTERS])

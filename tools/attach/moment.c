@@ -3,6 +3,8 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
+#include "arch/arch.h"
+
 enum {
     MAX_FRAMES = 512
 };
@@ -32,7 +34,9 @@ static bool get_thread(Dwfl *session, pid_t tid, void *target, void **thread)
 static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void *target)
 {
     (void)session;
-    return target_read(target, address, word, sizeof *word);
+    bool ok = target_read(target, address, word, sizeof *word);
+    *word = code_address(*word); /* libdw would take a signature for part of the address */
+    return ok;
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *unused)

@@ -26,19 +26,32 @@ static bool read_text(const char *path, char *text, size_t size)
     return length > 0;
 }
 
-long task_status_number(pid_t tid, const char *field)
+static bool read_status(pid_t tid, const char *field, int base, uint64_t *number)
 {
     char path[64], *line = NULL;
     snprintf(path, sizeof path, "/proc/%d/status", tid);
     FILE *file = fopen(path, "re");
-    long number = -1;
-    for (size_t size = 0; file && number < 0 && getline(&line, &size, file) > 0;)
-        if (starts_with(line, field) && starts_with(line + strlen(field), ":\t"))
-            number = strtol(strrchr(line, '\t'), NULL, 10);
+    bool is_found = false;
+    for (size_t size = 0; file && !is_found && getline(&line, &size, file) > 0;)
+        is_found = starts_with(line, field) && starts_with(line + strlen(field), ":\t");
+    if (is_found)
+        *number = strtoull(strrchr(line, '\t'), NULL, base);
     free(line);
     if (file)
         fclose(file);
-    return number;
+    return is_found;
+}
+
+long task_status_number(pid_t tid, const char *field)
+{
+    uint64_t number;
+    return read_status(tid, field, 10, &number) ? (long)number : -1;
+}
+
+bool task_catches(pid_t tid, int signal)
+{
+    uint64_t caught;
+    return read_status(tid, "SigCgt", 16, &caught) && caught >> (signal - 1) & 1;
 }
 
 bool task_read(pid_t pid, pid_t tid, struct task *task)

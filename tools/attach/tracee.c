@@ -12,14 +12,6 @@
 #include "base/common.h"
 #include "protocol/clock_mailbox.h"
 
-/* What the kernel leaves as the result of a call that it will make again. */
-enum {
-    RESTART_UNLESS_HANDLER_FORBIDS = -512,
-    RESTART_ALWAYS = -513,
-    RESTART_UNLESS_HANDLED = -514,
-    RESTART_WITH_TIME_LEFT = -516,
-};
-
 enum {
     AT_SYSTEM_CALL = SIGTRAP | 0x80,
     AT_EXEC = SIGTRAP | PTRACE_EVENT_EXEC << 8,
@@ -57,11 +49,6 @@ struct small_frame {
     struct way_back way_back;
 };
 
-static bool move_registers(enum __ptrace_request way, pid_t tid, traced_registers *registers)
-{
-    return ptrace(way, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
-}
-
 bool tracee_interrupt(struct tracee *tracee, pid_t tid)
 {
     *tracee = (struct tracee){.tid = tid};
@@ -70,6 +57,8 @@ bool tracee_interrupt(struct tracee *tracee, pid_t tid)
     bool is_seized =
         ptrace(PTRACE_SEIZE, tid, 0L, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) == 0;
     alarm(0);
+    if (is_seized)
+        traced_prepare(tid, &tracee->registers);
     return is_seized && ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) == 0;
 }
 
@@ -106,7 +95,7 @@ bool tracee_await_stop(struct tracee *tracee)
 {
     traced_registers *registers = &tracee->registers;
     int status = next_stop(tracee, "D", true);
-    if (!status || !move_registers(PTRACE_GETREGSET, tracee->tid, registers))
+    if (!status || !traced_read(tracee->tid, registers))
         return false;
     tracee->is_stopped = true;
     tracee->signal = signal_of_stop(status);
@@ -114,13 +103,27 @@ bool tracee_await_stop(struct tracee *tracee)
     if (traced_call(registers) >= 0 && traced_call(registers) != SYS_close &&
         traced_result(registers) == -EINTR) {
         traced_set_result(registers, RESTART_UNLESS_HANDLED);
-        move_registers(PTRACE_SETREGSET, tracee->tid, registers);
+        traced_write(tracee->tid, registers);
     }
     return true;
 }
 
+/* A handler would run before the call is made again, and so not end it. */
+static void end_wait_for_handler(struct tracee *tracee)
+{
+    if (!tracee->signal && ptrace(PTRACE_SYSCALL, tracee->tid, 0L, 0L) == 0)
+        tracee->signal = signal_of_stop(next_stop(tracee, "", false));
+    if (tracee->signal && task_catches(tracee->tid, tracee->signal)) {
+        traced_set_result(&tracee->registers, -EINTR);
+        traced_write(tracee->tid, &tracee->registers);
+    }
+}
+
 void tracee_release(struct tracee *tracee)
 {
+    if (tracee->is_stopped && traced_is_rewound(&tracee->registers) &&
+        traced_result(&tracee->registers) != RESTART_UNLESS_HANDLER_FORBIDS)
+        end_wait_for_handler(tracee);
     if (tracee->is_stopped)
         ptrace(PTRACE_DETACH, tracee->tid, 0L, (long)tracee->signal);
     tracee->is_stopped = false;
@@ -286,21 +289,24 @@ static bool run_frame(struct tracee *tracee, const struct layout *layout, void *
     const struct iovec here = {frame, size}, there = {(void *)address, size};
     traced_registers diverted = tracee->registers;
     traced_divert(&diverted, layout->code, steps, steps);
+    traced_save_vectors(tracee->tid);
     /* Unlike /proc, this does not write through a stack's guard. */
     if (tracee->signal || !has_our_code(tracee, layout) ||
         process_vm_writev(tracee->tid, &here, 1, &there, 1, 0) != (ssize_t)size ||
-        !move_registers(PTRACE_SETREGSET, tracee->tid, &diverted))
+        !traced_write(tracee->tid, &diverted))
         return false;
     alarm(CALL_PATIENCE_SECONDS);
     enum run run = follow(tracee, steps);
     alarm(0);
     if (run == RUN_IS_GONE) {
+        memset(&tracee->registers, 0, sizeof tracee->registers); /* they were the old program's */
         tracee_release(tracee);
         return false;
     }
     bool ok = run == RUN_FINISHED;
     process_vm_readv(tracee->tid, &here, 1, &there, 1, 0);
-    move_registers(PTRACE_SETREGSET, tracee->tid, &tracee->registers);
+    traced_restore_vectors(tracee->tid);
+    traced_write(tracee->tid, &tracee->registers);
     if (ok && ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L) == 0 &&
         ptrace(PTRACE_CONT, tracee->tid, 0L, 0L) == 0)
         tracee->signal = signal_of_stop(next_stop(tracee, "", true));

@@ -1,6 +1,5 @@
 #include "languages/guile/handler/jit.h"
 
-#include "arch/code.h"
 #include "arch/guile_jit.h"
 #include "languages/guile/handler/code.h"
 #include "languages/guile/handler/state.h"
@@ -27,13 +26,12 @@ bool guile_is_return_from_jit(uintptr_t address)
 {
     static _Atomic uintptr_t latest; /* spares reading code that is cold */
     if (SCM_MAJOR_VERSION < 3 || !range_holds(guile.library_code, address) ||
-        address - guile.library_code.start < LONGEST_FIXED_CALL)
+        address - guile.library_code.start < JIT_ENTRY_CALL_BYTES)
         return false;
     if (address == latest)
         return true;
-    struct fixed_call call = fixed_call_before((const uint8_t *)address, address);
-    const uintptr_t *variable = (const uintptr_t *)call.target;
-    if (!call.is_through_slot || !range_holds(guile.library_data, call.target))
+    const uintptr_t *variable = (const uintptr_t *)jit_entry_variable(address);
+    if (!range_holds(guile.library_data, (uintptr_t)variable))
         return false;
     struct dl_find_object module;
     if (!trampolines_start && _dl_find_object((void *)*variable, &module) != 0 &&
@@ -52,7 +50,7 @@ bool guile_step(struct rtprof_step *step)
     for (size_t i = 0; i < JIT_FRAME_WORDS && (uintptr_t)&words[i + 1] <= step->stack_end; i++) {
         if (guile_is_return_from_jit(words[i])) {
             step->pc = words[i];
-            step->sp = (uintptr_t)&words[i + 1];
+            step->sp = (uintptr_t)&words[i + JIT_FRAME_END_WORDS];
             return true;
         }
     }

@@ -1,6 +1,6 @@
 /* Finds code that allocates an object of a fixed size, and then stores a constant at its start. */
-#ifndef ARCH_X86_64_ALLOCATIONS_H
-#define ARCH_X86_64_ALLOCATIONS_H
+#ifndef ARCH_ALLOCATIONS_H
+#define ARCH_ALLOCATIONS_H
 
 #include <stdbool.h>
 #include <stddef.h>
