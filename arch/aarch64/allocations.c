@@ -87,7 +87,7 @@ static void run_transfer(struct machine *machine, uint32_t word)
     bool is_vector = bits_at(word, 26, 1), is_pair = (word & 0x3a000000) == 0x28000000;
     uint32_t size_code = bits_at(word, 30, 2), indexing = 0;
     const uint32_t after = 1;
-    int64_t size = is_pair                             ? 4 << (is_vector ? size_code : size_code / 2)
+    int64_t size = is_pair ? 4 << (is_vector ? size_code : size_code / 2)
                    : is_vector && bits_at(word, 23, 1) ? 16
                                                        : 1 << size_code;
     struct place place = {bits_at(word, 5, 5), INT32_MAX}; /* indexed by a register */

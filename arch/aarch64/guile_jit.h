@@ -83,7 +83,8 @@ static inline bool jit_is_last_jump(const uint8_t *code)
     const uint32_t breakpoint = 0xd4200000;
     uint32_t word = instruction_at(code);
     return (uintptr_t)code % INSTRUCTION_BYTES == 0 && is_jump(word) &&
-           signed_bits_at(word, 0, 26) < 0 && instruction_at(code + INSTRUCTION_BYTES) == breakpoint;
+           signed_bits_at(word, 0, 26) < 0 &&
+           instruction_at(code + INSTRUCTION_BYTES) == breakpoint;
 }
 
 /* In a return's last two instructions the VM has left the frame, and x20 still points to it. NULL

@@ -106,10 +106,10 @@ static inline struct registers registers_above(const void *frame)
 
 /* Where a walk begins that wants the callers of `frame`, which is that of a function of ours. It
  * must pass our own frames, since only their tables know their sizes. */
-#define REGISTERS_TO_UNWIND_FROM(start, frame)                                                 \
+#define REGISTERS_TO_UNWIND_FROM(start, frame)                                                     \
     do {                                                                                           \
-        (start) = (struct registers){.pc_is_exact = true};                                     \
-        REGISTERS_HERE(start);                                                                 \
+        (start) = (struct registers){.pc_is_exact = true};                                         \
+        REGISTERS_HERE(start);                                                                     \
     } while (0)
 
 /* For an entry point. */

@@ -65,12 +65,14 @@ void traced_prepare(pid_t tid, traced_registers *registers)
 
 bool traced_read(pid_t tid, traced_registers *registers)
 {
-    return !ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers});
+    return !ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS,
+                   &(struct iovec){registers, sizeof *registers});
 }
 
 bool traced_write(pid_t tid, traced_registers *registers)
 {
-    return !ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers});
+    return !ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS,
+                   &(struct iovec){registers, sizeof *registers});
 }
 
 void traced_save_vectors(pid_t tid)

@@ -63,10 +63,15 @@ static struct object_file *find_file(struct image *image, const struct module_me
     return open_symbols(file, image->pid, message) ? file : NULL;
 }
 
+static bool is_vdso(const char *path)
+{
+    return starts_with(path, "linux-vdso.");
+}
+
 void image_map_module(struct image *image, const struct module_message *module, const char *path)
 {
     const struct mapping *stale = image_mapping_at(image, module->start);
-    if (stale)
+    if (stale && (stale->start == module->start || !is_vdso(path)))
         image_unmap_module(image, stale->start);
     struct mapping mapping = {module->start, module->end, module->bias,
                               find_file(image, module, path)};
@@ -94,10 +99,12 @@ void image_unmap_module(struct image *image, uint64_t start)
 
 const struct mapping *image_mapping_at(const struct image *image, uint64_t address)
 {
+    const struct mapping *innermost = NULL; /* the vDSO may lie in a gap of the loader's */
     ARRAY_EACH(mapping, &image->mappings)
-        if (address >= mapping->start && address < mapping->end)
-            return mapping;
-    return NULL;
+        if (address >= mapping->start && address < mapping->end &&
+            (!innermost || mapping->start > innermost->start))
+            innermost = mapping;
+    return innermost;
 }
 
 void object_file_warn(struct recorder *recorder, struct object_file *file)

@@ -128,7 +128,8 @@ static void bury(struct live_table *table, struct live_chunk *chunk, uintptr_t a
 
 bool live_table_may_hold(const struct live_table *table, uintptr_t address)
 {
-    return table->count && *filter_of(table, address);
+    /* Without the lock, the count may be seen before the memory that was mapped for it. */
+    return table->count && table->scratch && *filter_of(table, address);
 }
 
 void live_table_free(struct live_table *table, uintptr_t address, const uintptr_t *moved_to)

@@ -173,9 +173,16 @@ bool module_map_find(uintptr_t address, struct code_module *module)
             return true;
         }
     }
-    struct dl_find_object object;
+    struct dl_find_object object, inner;
     if (_dl_find_object((void *)address, &object) != 0)
         return false;
+    /* Where segments are aligned for larger pages, the kernel's module may lie between them. */
+    void *vdso = (void *)getauxval(AT_SYSINFO_EHDR);
+    if (vdso > object.dlfo_map_start && vdso < object.dlfo_map_end &&
+        _dl_find_object(vdso, &inner) == 0) {
+        define(&inner, module);
+        remember(module, identity_of(&inner));
+    }
     define(&object, module);
     remember(module, identity_of(&object));
     return true;

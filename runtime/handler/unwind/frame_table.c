@@ -20,6 +20,7 @@ enum operation {
     DEFINE_FRAME = 0x0c,
     DEFINE_BASE = 0x0d,
     DEFINE_OFFSET = 0x0e,
+    SAVE_SIGNED = 0x11,
     TOGGLE_SIGNING = 0x2d, /* of the return address, which is always read without its signature */
     ARGUMENTS_SIZE = 0x2e,
     ADVANCE = 0x40,
@@ -39,6 +40,7 @@ struct cursor {
 /* The caller's sp is a register plus an offset, and the slots lie so many bytes below that. */
 struct row {
     uint64_t base, offset, bp_slot, pc_slot;
+    uint64_t stub_bytes; /* that a stub pushed, and the table does not count */
     bool is_root;
 };
 
@@ -119,6 +121,18 @@ static void note_slot(struct cursor *cursor, struct program *program, uint64_t n
     cursor->is_unusual |= number == DWARF_SP;
 }
 
+/* With a link register, the stub for lazy binding pushes two words, of which the second is the
+ * return address. glibc's table for the resolver says only that it lies above the frame. */
+static void note_stub(struct cursor *cursor, struct row *row)
+{
+    const uint32_t one_word_above = 0x7f;
+    expect(cursor, 1, DWARF_RETURN);
+    expect(cursor, 1, one_word_above);
+    cursor->is_unusual |= !HAS_LINK_REGISTER;
+    row->stub_bytes = 2 * sizeof(uintptr_t);
+    row->pc_slot = sizeof(uintptr_t);
+}
+
 static void run_operation(struct cursor *cursor, struct program *program)
 {
     struct row *row = &program->row;
@@ -143,6 +157,9 @@ static void run_operation(struct cursor *cursor, struct program *program)
     case SAVE_EXTENDED:
     case RESTORE_EXTENDED:
         note_slot(cursor, program, take_leb128(cursor), byte == SAVE_EXTENDED);
+        break;
+    case SAVE_SIGNED:
+        note_stub(cursor, row);
         break;
     case UNDEFINED:
         row->is_root |= take_leb128(cursor) == DWARF_RETURN;
@@ -220,7 +237,7 @@ struct rule frame_table_rule(uintptr_t address)
         return (struct rule){.kind = program.is_absent ? RULE_NO_TABLE : RULE_UNKNOWN};
     if (row->is_root || (row->base != DWARF_SP && row->base != DWARF_BP))
         return (struct rule){.kind = row->is_root ? RULE_ROOT : RULE_UNKNOWN};
-    struct rule rule = rule_make(row->base == DWARF_SP ? RULE_FROM_SP : RULE_FROM_BP, row->offset,
-                                 row->pc_slot, row->bp_slot);
+    struct rule rule = rule_make(row->base == DWARF_SP ? RULE_FROM_SP : RULE_FROM_BP,
+                                 row->offset + row->stub_bytes, row->pc_slot, row->bp_slot);
     return rule_is_ordinary(rule) ? rule : (struct rule){.kind = RULE_UNKNOWN};
 }

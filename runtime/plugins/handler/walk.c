@@ -52,7 +52,7 @@ void rtprof_walk_label(struct rtprof_walk *walk, const char *key, const char *va
 /* glibc keeps the list of robust mutexes at a fixed place in what a pthread_t points to. */
 static pthread_t handle_of(const struct thread *thread)
 {
-    uintptr_t own = (uintptr_t)__builtin_thread_pointer();
+    pthread_t own = pthread_self();
     if (thread == thread_self)
         return own;
     uintptr_t own_list, other_list;
