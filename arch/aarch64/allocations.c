@@ -48,14 +48,16 @@ static struct value load(struct machine *machine, struct place place, size_t siz
 {
     const struct program_text *text = machine->text;
     struct value base = machine->registers[place.base];
-    uintptr_t address = base.kind == NUMBER ? base.number + (uintptr_t)place.offset : 0;
+    uintptr_t address = base.number + (uintptr_t)place.offset;
+    if (base.kind != NUMBER || !address)
+        return (struct value){.kind = find_spill(machine, place) ? OBJECT : UNKNOWN};
     if (address >= text->constants_start && address <= text->constants_end - sizeof(uint32_t))
         return (struct value){NUMBER, instruction_at((const void *)address)};
     /* From Crystal 1.16 on, an id is a constant of another unit. */
     if (size == sizeof address && address % size == 0 && address >= text->slots_start &&
         address < text->slots_end)
         return (struct value){NUMBER, *(const uintptr_t *)address};
-    return (struct value){.kind = find_spill(machine, place) ? OBJECT : UNKNOWN};
+    return (struct value){UNKNOWN, 0};
 }
 
 static void store(struct machine *machine, struct place place, struct value value)
@@ -161,7 +163,7 @@ static void run(struct machine *machine, uint32_t word, uintptr_t at)
 
 static bool is_in_code(const struct program_text *text, uintptr_t at)
 {
-    return at >= text->code_start && at <= text->code_end - INSTRUCTION_BYTES;
+    return at && at >= text->code_start && at <= text->code_end - INSTRUCTION_BYTES;
 }
 
 static bool leaves(uint32_t word)
