@@ -20,7 +20,7 @@ API_FLAGS = [f"-I{SOURCE}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
              "-lrtprof-agent"]
 SANITIZED = "RTPROF_SANITIZED" in os.environ
 MACHINE = os.uname().machine
-EMULATED = "RTPROF_EMULATED" in os.environ
+PATIENCE = 5 if "RTPROF_EMULATED" in os.environ else 1
 TICK = 0.004  # the kernel's, in seconds
 
 
@@ -36,7 +36,7 @@ def start(*command, env=None, **options):
 def finish(process, status=0, timeout=120):
     """Waits for it, and kills its group if it hangs. `status` None accepts any exit status."""
     try:
-        stdout, stderr = process.communicate(timeout=timeout)
+        stdout, stderr = process.communicate(timeout=timeout * PATIENCE)
     except subprocess.TimeoutExpired:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
@@ -51,7 +51,7 @@ def run(*command, status=0, timeout=120, **options):
 
 
 def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
