@@ -6,6 +6,7 @@
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "include/rtprof/plugin.h"
 
@@ -21,6 +22,18 @@ struct range {
 static inline bool range_holds(struct range range, uintptr_t address)
 {
     return address - range.start < range.end - range.start;
+}
+
+/* Zeroed memory, or NULL. The collector would scan a plugin's static data at every collection, and
+ * keep whatever its words seem to point at. */
+static inline void *map_table(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    return memory;
 }
 
 /* Saves asking the kernel about the same page again. A zeroed one knows nothing. */

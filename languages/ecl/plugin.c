@@ -1,4 +1,6 @@
 /* The plugin for ECL, which adds the frames of bytecode and names those of compiled code. */
+#include "languages/ecl/handler/bytecode.h"
+#include "languages/ecl/handler/compiled.h"
 #include "languages/ecl/handler/history.h"
 #include "languages/ecl/handler/holders.h"
 #include "languages/ecl/handler/objects.h"
@@ -15,6 +17,8 @@ const char *rtprof_plugin_init(void)
     const char *problem = release_mismatch();
     if (ecl.core || problem)
         return problem;
+    if (!bytecode_prepare() || !compiled_prepare())
+        return "There was no room for the plugin for ECL, so only native frames are shown.";
 #ifdef ECL_THREADS
     ecl.current_environment = rtprof_find_symbol(ENVIRONMENT_SYMBOL);
 #else

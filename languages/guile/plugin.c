@@ -1,7 +1,6 @@
 /* The plugin for one series of Guile, which this file finds in the process. It reads the VM's state
  * as it is, and hooks nothing, so it works the same when it is loaded late. */
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "languages/guile/handler/holders.h"
 #include "languages/guile/handler/jit.h"
@@ -76,9 +75,7 @@ const char *rtprof_plugin_init(void)
                  module_name(rtprof_find_symbol("scm_with_guile")));
         return problem;
     }
-    void *tables = mmap(NULL, sizeof *guile.tables, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    guile.tables = tables == MAP_FAILED || !owners_prepare() || !search_prepare() ? NULL : tables;
+    guile.tables = owners_prepare() && search_prepare() ? map_table(sizeof *guile.tables) : NULL;
     const struct rtprof_plugin plugin = {.size = sizeof plugin,
                                          .name = "guile",
                                          .start = naming_start,

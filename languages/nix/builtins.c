@@ -22,8 +22,14 @@ struct builtin {
 };
 
 /* Nix never frees a PrimOp. */
-static uintptr_t *wrapped[MOST_WRAPPED];
+static uintptr_t **wrapped;
 static size_t wrapped_count;
+
+bool builtins_prepare(void)
+{
+    wrapped = map_table(MOST_WRAPPED * sizeof *wrapped);
+    return wrapped != NULL;
+}
 
 static unsigned trampoline_at(uintptr_t address)
 {

@@ -3,8 +3,11 @@
 #ifndef LANGUAGES_NIX_BUILTINS_H
 #define LANGUAGES_NIX_BUILTINS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
+/* False when memory ran out. */
+bool builtins_prepare(void);
 /* Those of one evaluator. Returns NULL, or what is not as expected. */
 const char *builtins_wrap(uintptr_t base_env);
 void builtins_unwrap(void);

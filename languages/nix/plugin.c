@@ -1,5 +1,6 @@
 /* The plugin for Nix. It needs neither Nix's headers nor its symbols, and calls nothing of Nix's
  * that Nix would not have called. */
+#include "languages/nix/builtins.h"
 #include "languages/nix/classes.h"
 #include "languages/nix/handler/objects.h"
 #include "languages/nix/handler/scopes.h"
@@ -38,7 +39,7 @@ const char *rtprof_plugin_init(void)
     if (_dl_find_object(has_collector_started, &module) == 0)
         nix.collector =
             (struct range){(uintptr_t)module.dlfo_map_start, (uintptr_t)module.dlfo_map_end};
-    if (!scopes_prepare() || !rtprof_plugin_add(&plugin))
+    if (!scopes_prepare() || !builtins_prepare() || !rtprof_plugin_add(&plugin))
         return "There was no room for the plugin for Nix, so only native frames are shown.";
     start();
     return NULL;

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import BUILD, SOURCE, about, facts, folded, record, report, report_json, under
+from harness import BUILD, SOURCE, about, facts, folded, record, report, report_json, run, under
 
 EXAMPLE = SOURCE / "examples" / "plugin"
 
@@ -64,3 +64,12 @@ def test_an_unknown_version_falls_back_to_native_frames(hosts, plugin, language)
     record(hosts.build("languages/loads_runtime.c"), library, "")
     assert f"The {language} in other_runtime is not" in warnings()
     assert under(folded("cpu"), "scm_with_guile") / 1e9 == about(0.25)
+
+
+@pytest.mark.parametrize("language", ["crystal", "ecl", "guile", "guile-2.2", "nix"])
+def test_a_plugin_gives_the_collector_little_static_data_to_scan(language):
+    plugin = BUILD / "lib" / "rtprof" / f"{language}.so"
+    if not plugin.exists():
+        pytest.skip(f"built without {plugin.name}")
+    _, data, zeroed = run("size", plugin).stdout.splitlines()[1].split()[:3]
+    assert int(data) + int(zeroed) < 64 << 10

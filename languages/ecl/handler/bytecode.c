@@ -8,6 +8,14 @@ enum {
     DEEPEST_BLOCK = 4,
 };
 
+static struct memo *memos;
+
+bool bytecode_prepare(void)
+{
+    memos = map_table(MEMO_SLOTS * sizeof *memos);
+    return memos != NULL;
+}
+
 struct method_search {
     struct binding_search search;
     cl_object function, method;
@@ -86,7 +94,6 @@ static uint64_t key_of(cl_object function)
 
 rtprof_frame bytecode_frame(struct reader *reader, cl_object function)
 {
-    static struct memo memos[MEMO_SLOTS];
     if (!IS(reader, function, bytecodes))
         return 0;
     uint64_t key = key_of(function);

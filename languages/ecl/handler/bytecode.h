@@ -4,6 +4,8 @@
 
 #include "languages/ecl/handler/reader.h"
 
+/* False when there is no memory. */
+bool bytecode_prepare(void);
 /* 0 for anything else. */
 rtprof_frame bytecode_frame(struct reader *reader, cl_object function);
 

@@ -34,9 +34,14 @@ enum fact {
     MODULE_IS_SEARCHED, /* under that stamp */
 };
 
-/* Notes must not push each other out: a lost one costs a search of all packages, which makes more.
- */
-static _Atomic uint64_t notes[NOTE_SLOTS];
+/* Notes must not push each other out: a lost one costs a search, which makes more. */
+static _Atomic uint64_t *notes;
+
+bool compiled_prepare(void)
+{
+    notes = map_table(NOTE_SLOTS * sizeof *notes);
+    return notes != NULL;
+}
 
 static uint64_t key_of(const struct module *module, enum fact fact, uint64_t subject)
 {

@@ -5,6 +5,8 @@
 
 #include "include/rtprof/plugin.h"
 
+/* False when there is no memory. */
+bool compiled_prepare(void);
 /* On meeting a function for the first time it names all of that module's, since the C compiler may
  * have inlined any of them. */
 void compiled_name_frames(const struct rtprof_walk *walk);

@@ -1,6 +1,5 @@
 #include "languages/guile/handler/owners.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "languages/guile/handler/state.h"
@@ -26,11 +25,9 @@ static struct {
 
 bool owners_prepare(void)
 {
-    void *memory = mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
+    table = map_table(sizeof *table);
+    if (!table)
         return false;
-    table = memory;
     table->claim_count = table->owner_count = 1;
     static const char anonymous[] = "lambda@eval";
     memcpy(owner_anonymous()->name, anonymous, sizeof anonymous);

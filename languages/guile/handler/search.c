@@ -1,7 +1,5 @@
 #include "languages/guile/handler/search.h"
 
-#include <sys/mman.h>
-
 #include "languages/guile/handler/code.h"
 #include "languages/guile/handler/methods.h"
 #include "languages/guile/handler/owners.h"
@@ -39,9 +37,7 @@ static struct {
 
 bool search_prepare(void)
 {
-    void *memory = mmap(NULL, sizeof *search, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    search = memory == MAP_FAILED ? NULL : memory;
+    search = map_table(sizeof *search);
     return search != NULL;
 }
 

@@ -21,19 +21,9 @@ static struct block *_Atomic blocks[MOST_BLOCKS];
 static _Atomic scope_id *buckets;
 static _Atomic scope_id count;
 
-static void *reserve(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    madvise(memory, size, MADV_NOHUGEPAGE);
-    return memory;
-}
-
 bool scopes_prepare(void)
 {
-    buckets = reserve(BUCKETS * sizeof *buckets);
+    buckets = map_table(BUCKETS * sizeof *buckets);
     return buckets != NULL;
 }
 
@@ -47,7 +37,7 @@ static bool has_block(scope_id id)
     struct block *_Atomic *place = &blocks[id / BLOCK_SCOPES];
     if (*place)
         return true;
-    struct block *none = NULL, *block = reserve(sizeof *block);
+    struct block *none = NULL, *block = map_table(sizeof *block);
     if (block && !atomic_compare_exchange_strong(place, &none, block))
         munmap(block, sizeof *block);
     return *place != NULL;
