@@ -106,8 +106,11 @@ def test_a_slow_handler_backs_off_and_keeps_the_weights(hosts):
 def test_the_cached_unwinder_agrees_with_libunwind(hosts):
     record("--unwinder", "compare", "--alloc-interval", "64K",
            hosts.build("hostile/loader_and_throw.cc"))
-    counts = report_json()["unwinder_comparison"]
-    assert counts["compared"] > 100 and counts["different"] <= counts["compared"] / 50
+    totals = report_json()
+    counts = totals["unwinder_comparison"]
+    # libunwind cannot pass code without tables, such as the _init of each library that is loaded.
+    unexplained = counts["different"] - totals["recovered_stacks"]
+    assert counts["compared"] > 100 and unexplained <= counts["compared"] / 200
 
 
 def test_a_library_loaded_at_the_address_of_another_has_its_own_names(hosts):
