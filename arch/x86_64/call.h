@@ -67,4 +67,15 @@ static inline uintptr_t stub_target(const uint8_t *code)
     return target;
 }
 
+enum {
+    STUB_REACH_BYTES = 0
+};
+
+/* Whether a stub without an unwind table is running at `code`. Here the linker writes one. */
+static inline bool is_bare_stub(const uint8_t *code)
+{
+    (void)code;
+    return false;
+}
+
 #endif

@@ -173,15 +173,23 @@ void *dynamic_find_symbol(const struct dynamic_module *module, const char *symbo
     return entry ? (void *)(module->bias + entry->st_value) : NULL;
 }
 
-/* The GNU hash table leaves them out, so they come before its first symbol. */
+static bool names_import(const struct dynamic_module *module, const ElfW(Rela) * relocations,
+                         size_t count, const char *symbol)
+{
+    for (size_t i = 0; relocations && i < count; i++) {
+        const dynamic_entry *entry = &module->symbols[ELF64_R_SYM(relocations[i].r_info)];
+        if (entry->st_shndx == SHN_UNDEF && strcmp(module->names + entry->st_name, symbol) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* By the relocations: the hash table of a module that exports nothing does not count its symbols.
+ */
 bool dynamic_imports(const struct dynamic_module *module, const char *symbol)
 {
-    const uint32_t *table = module->gnu_hash ? module->gnu_hash : module->sysv_hash;
-    for (uint32_t index = 1; table && index < table[1]; index++)
-        if (module->symbols[index].st_shndx == SHN_UNDEF &&
-            strcmp(module->names + module->symbols[index].st_name, symbol) == 0)
-            return true;
-    return false;
+    return names_import(module, module->calls.items, module->calls.count, symbol) ||
+           names_import(module, module->data.items, module->data.count, symbol);
 }
 
 struct search {

@@ -51,6 +51,12 @@ static bool is_signal_return(uintptr_t address)
            code_is_signal_return(code);
 }
 
+static bool is_in_bare_stub(uintptr_t address)
+{
+    return HAS_LINK_REGISTER && memory_is_readable(address - STUB_REACH_BYTES) &&
+           memory_is_readable(address + STUB_REACH_BYTES) && is_bare_stub((const uint8_t *)address);
+}
+
 static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint64_t epoch)
 {
     struct dl_find_object object;
@@ -60,6 +66,8 @@ static __attribute__((noinline)) struct rule learn_rule(uintptr_t address, uint6
         is_signal_return(address) ? (struct rule){.kind = RULE_SIGNAL} : frame_table_rule(address);
     if (rule.kind == RULE_UNKNOWN)
         rule = decoder_derive_rule(address);
+    if (rule.kind == RULE_NO_TABLE && is_in_bare_stub(address))
+        rule = rule_make(RULE_FROM_SP, 0, 0, 0);
     rule.is_hidden = module_map_is_hidden(address);
     if (rule.kind != RULE_UNKNOWN)
         remember(address, epoch, bits_of(rule));
