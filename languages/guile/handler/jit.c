@@ -31,7 +31,7 @@ bool guile_is_return_from_jit(uintptr_t address)
     if (address == latest)
         return true;
     const uintptr_t *variable = (const uintptr_t *)jit_entry_variable(address);
-    if (!range_holds(guile.library_data, (uintptr_t)variable))
+    if (!variable || !range_holds(guile.library_data, (uintptr_t)variable))
         return false;
     struct dl_find_object module;
     if (!trampolines_start && _dl_find_object((void *)*variable, &module) != 0 &&
