@@ -128,6 +128,7 @@ static struct value result_of(const struct machine *machine, uint32_t word, uint
 {
     struct value old = machine->registers[bits_at(word, 0, 5)];
     struct value source = machine->registers[bits_at(word, 5, 5)];
+    struct value second = machine->registers[bits_at(word, 16, 5)];
     if (is_wide_move(word) && (!keeps_other_parts(word) || old.kind == NUMBER))
         return (struct value){NUMBER, wide_move_result(word, old.number)};
     if (page_loaded(word, at))
@@ -135,7 +136,9 @@ static struct value result_of(const struct machine *machine, uint32_t word, uint
     if ((word & 0x7f8003e0) == 0x320003e0) /* orr of zero and a constant */
         return (struct value){NUMBER, bit_pattern(word)};
     if ((word & 0x7fe0ffe0) == 0x2a0003e0) /* mov from a register */
-        return machine->registers[bits_at(word, 16, 5)];
+        return bits_at(word, 16, 5) == SP_OR_ZERO ? (struct value){NUMBER, 0} : second;
+    if ((word & 0x7fe0fc00) == 0x0b000000 && source.kind == NUMBER && second.kind == NUMBER)
+        return (struct value){NUMBER, source.number + second.number};
     if ((word & 0x7fc00000) == 0x11000000 && source.kind == NUMBER) /* add a constant */
         return (struct value){NUMBER, source.number + bits_at(word, 10, 12)};
     return (struct value){UNKNOWN, 0};

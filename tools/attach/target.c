@@ -48,6 +48,14 @@ long task_status_number(pid_t tid, const char *field)
     return read_status(tid, field, 10, &number) ? (long)number : -1;
 }
 
+bool task_has_handler_due(pid_t tid)
+{
+    uint64_t own, shared, blocked, caught;
+    return read_status(tid, "SigPnd", 16, &own) && read_status(tid, "ShdPnd", 16, &shared) &&
+           read_status(tid, "SigBlk", 16, &blocked) && read_status(tid, "SigCgt", 16, &caught) &&
+           (own | shared) & ~blocked & caught;
+}
+
 bool task_catches(pid_t tid, int signal)
 {
     uint64_t caught;

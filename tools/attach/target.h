@@ -47,6 +47,8 @@ bool task_read(pid_t pid, pid_t tid, struct task *task);
 bool task_is_programs(const struct task *task);
 /* The last number on a line of /proc/TID/status, or -1. */
 long task_status_number(pid_t tid, const char *field);
+/* Whether a signal is pending that it would handle. */
+bool task_has_handler_due(pid_t tid);
 /* Whether it has a handler for that signal. */
 bool task_catches(pid_t tid, int signal);
 /* The system call that the thread sleeps in, or -1. */

@@ -108,10 +108,12 @@ bool tracee_await_stop(struct tracee *tracee)
     return true;
 }
 
-/* A handler would run before the call is made again, and so not end it. */
+/* A handler would run before the call is made again, and so not end it. Without one the thread
+ * must not get as far as the call: letting go of it there would end an epoll_wait. */
 static void end_wait_for_handler(struct tracee *tracee)
 {
-    if (!tracee->signal && ptrace(PTRACE_SYSCALL, tracee->tid, 0L, 0L) == 0)
+    if (!tracee->signal && task_has_handler_due(tracee->tid) &&
+        ptrace(PTRACE_SYSCALL, tracee->tid, 0L, 0L) == 0)
         tracee->signal = signal_of_stop(next_stop(tracee, "", false));
     if (tracee->signal && task_catches(tracee->tid, tracee->signal)) {
         traced_set_result(&tracee->registers, -EINTR);
