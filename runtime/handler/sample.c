@@ -37,8 +37,10 @@ static void drop_thread_startup(const struct thread *thread, struct stack *stack
     enum {
         STARTUP_FRAMES = 2
     };
-    if (thread->tid != agent.pid && stack_is_whole(stack) && stack->depth > STARTUP_FRAMES &&
-        unwind_rule_for(stack->frames[stack->depth - 1]).kind == RULE_ROOT)
+    if (thread->tid == agent.pid || !stack_is_whole(stack) || stack->depth <= STARTUP_FRAMES)
+        return;
+    struct rule outermost = unwind_rule_for(stack->frames[stack->depth - 1]);
+    if (outermost.kind == RULE_ROOT)
         stack->depth -= STARTUP_FRAMES;
 }
 

@@ -7,7 +7,7 @@ from turns import all_at_once, one_round, pinned_rounds
 
 def nix_frames(scale: float) -> None:
     """CPU time and memory added to Nix by default recording"""
-    work = lasting(nix(), 35 * scale)
+    work = lasting(nix(), 60 * scale)
     (plain, recorded), = pinned_rounds([[[*STEADY_HEAP, *work], [*STEADY_HEAP, *RECORD, *work]]],
                                        all_at_once)
     percent = 100 / plain.cpu
