@@ -5,11 +5,12 @@ import pytest
 
 from collectors import STATIC
 from counting import INSTRUMENT, Calls
-from harness import API_FLAGS, HOSTS, folded, record, report_json, run, under
+from harness import API_FLAGS, HOSTS, PATIENCE, folded, record, report_json, run, under
 
 ROUNDS = int(os.environ.get("RTPROF_SOAK_ROUNDS", "1"))
 SOURCES = sorted(path.name for path in (HOSTS / "hostile").glob("*.c*"))
-HARD = ["--hz", "10000", "--alloc-interval", "16K"]
+HARD = ["--hz", 10000 if PATIENCE == 1 else 1000,  # an emulator is over ten times slower
+        "--alloc-interval", "16K"]
 MODES = ["", "--wall", "--heap --collect-at-exit", "--calls", "--malloc"]
 
 
