@@ -229,9 +229,9 @@ void signal_claim(struct signal_owner owner)
     is_installed = true;
 }
 
-void signal_keep_for_good(void)
+void signal_keep(bool is_needed)
 {
-    must_stay = true;
+    must_stay = is_needed;
 }
 
 /* A module may have set a handler before its slots were patched. */

@@ -10,7 +10,7 @@ extern const struct probe signal_probe;
 
 /* It lasts until the last recording stops. Needs the agent's lock. */
 void signal_claim(struct signal_owner owner);
-/* For when the signal's source could not be stopped: the handler then outlasts the recordings. */
-void signal_keep_for_good(void);
+/* While the signal's source may not have stopped, the handler outlasts the recordings. */
+void signal_keep(bool is_needed);
 
 #endif

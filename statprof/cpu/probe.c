@@ -193,12 +193,19 @@ static void start(struct recording *recording)
     signal_claim((struct signal_owner){clock_sent_signal, clock_handle_signal});
 }
 
-/* The host is about to get the signal back, so the events must have stopped. */
+/* The host is about to get the signal back, so the events must have stopped. A recorder that is too
+ * busy to say so now may do it at a later stop. */
 static void stop(struct recording *recording)
 {
-    if (!agent.is_exiting && recording->serial && !recording->recorder_is_gone &&
-        !perf_wishes_await(recording))
-        signal_keep_for_good();
+    static uint32_t doubted_serials[RECORDING_SLOTS];
+    uint32_t *doubted = &doubted_serials[recording->slot];
+    if (agent.is_exiting || !recording->serial)
+        return;
+    if (!recording->recorder_is_gone && !perf_wishes_await(recording))
+        *doubted = *doubted ? *doubted : recording->serial;
+    else if (*doubted == recording->serial)
+        *doubted = 0;
+    signal_keep(doubted_serials[RECORDING_OUTER] || doubted_serials[RECORDING_API]);
 }
 
 const struct probe clock_probe = {.slot = &clock_slot,
