@@ -16,6 +16,9 @@ from processes import state_of
 pytestmark = may_trace
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it changes users and namespaces")
+with_containers = pytest.mark.skipif(
+    os.geteuid() != 0 or run("unshare", "-Urm", "true", status=None).returncode != 0,
+    reason="it needs root and namespaces, which a chroot denies")
 
 
 @pytest.fixture
@@ -66,7 +69,7 @@ def make_root(host):
     return Path("root").resolve()
 
 
-@as_root
+@with_containers
 @pytest.mark.parametrize("user", [[], ["--map-root-user"]], ids=["root", "user-namespace"])
 def test_from_the_host_into_a_container(host, user):
     with running("unshare", *user, "--pid", "--fork", "--net", "--mount-proc",
@@ -77,7 +80,7 @@ def test_from_the_host_into_a_container(host, user):
         assert "memfd:libunwind" in maps(pid)
 
 
-@as_root
+@with_containers
 def test_its_owner_into_a_container_without_root(public, monkeypatch):
     monkeypatch.chdir(public)
     with running(*NOBODY, "unshare", "--map-root-user", "--pid", "--fork", "--net", "--mount-proc",
@@ -85,7 +88,7 @@ def test_its_owner_into_a_container_without_root(public, monkeypatch):
         check_it_all(*children(outside.pid), prefix=NOBODY, command=public / "bin" / "rt-record")
 
 
-@as_root
+@with_containers
 def test_a_perf_map_is_found_by_the_number_in_the_container(hosts):
     host = hosts.build("languages/generates_code.c", api=True)
     record("unshare", "--pid", "--fork", "--mount-proc", host, "map")
