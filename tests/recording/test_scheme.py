@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, about, facts, folded, report, report_json, run, sampling_error, under
+from harness import (BUILD, about, facts, folded, records, report, report_json, run, sampling_error,
+                     under)
 from scheme import guile_fixture, line_of, needs_module  # noqa: F401
 
 pytestmark = needs_module
@@ -129,7 +130,11 @@ def test_nested_starts_add_up_and_queries_agree(guile):
     assert found["samples"] == found["self"] == found["stacks"] == found["tree"]
     for name, truth in ("light", 0.2), ("heavy", 0.4):
         assert found[name] == about(truth)
-    assert found["seconds"] == pytest.approx(report_json("samples.msgpack")["cpu_seconds"], 1e-3)
+    # Where the samples fall over 5 ms short of the threads' clocks, those give the total.
+    sampled = report_json("samples.msgpack")["cpu_seconds"]
+    clocked = sum(record[2].get("clocked_cpu_ns", 0) for record in records("samples.msgpack")[1:]
+                  if record[0] == 16) / 1e9
+    assert found["seconds"] == pytest.approx(clocked if clocked > sampled + 5e-3 else sampled, 1e-3)
     assert output.endswith(f'(heavy "work.scm:{line_of("(define (heavy")}" #f #f #f)')
 
 
