@@ -18,7 +18,9 @@ def test_handler_code_calls_only_what_is_safe():
 
 def test_the_check_sees_every_object_from_a_handler_folder():
     checked = b"".join((BUILD / name).read_bytes() for name in ARCHIVES)
-    sources = [path.relative_to(SOURCE) for path in SOURCE.glob("*/**/handler/**/*.c")]
+    # build/package has a copy of the sources.
+    sources = [path.relative_to(SOURCE) for folder in SOURCE.iterdir() if folder.name != "build"
+               for path in folder.glob("**/handler/**/*.c")]
     assert {"runtime", "languages"} <= {source.parts[0] for source in sources}
     for source in sources:
         objects = [path for prefix in ("", "*-")
