@@ -6,33 +6,13 @@
 #include <ucontext.h>
 
 #include "arch/aarch64/call.h"
+#include "arch/fixed_call.h"
 
 enum {
     LONGEST_FIXED_CALL = INSTRUCTION_BYTES,
     PRESERVED_REGISTERS = 10,
     USUAL_STUB_BYTES = 16,
 };
-
-/* A call whose instruction tells where it goes, or which slot holds that address. */
-struct fixed_call {
-    size_t length; /* 0 for any other instruction */
-    uint64_t target;
-    bool is_through_slot;
-};
-
-struct instruction {
-    size_t length;   /* 0 when it is cut off */
-    bool ends_block; /* a jump, a return or a trap; not a call */
-};
-
-static inline struct instruction instruction_decode(const uint8_t *code, size_t available)
-{
-    if (available < INSTRUCTION_BYTES)
-        return (struct instruction){0};
-    uint32_t word = instruction_at(code);
-    return (struct instruction){INSTRUCTION_BYTES, is_jump(word) || branch_target(word, 1) ||
-                                                       is_indirect_jump(word) || is_return(word)};
-}
 
 /* The call that returns to `return_address`. The LONGEST_FIXED_CALL bytes before `end` are those
  * before that address, or a copy. */

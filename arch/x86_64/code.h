@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <ucontext.h>
 
+#include "arch/fixed_call.h"
 #include "arch/x86_64/call.h"
 #include "arch/x86_64/length.h"
 
@@ -13,13 +14,6 @@ enum {
     LONGEST_FIXED_CALL = 6,
     PRESERVED_REGISTERS = 6,
     USUAL_STUB_BYTES = 16,
-};
-
-/* A call whose instruction tells where it goes, or which slot holds that address. */
-struct fixed_call {
-    size_t length; /* 0 for any other instruction */
-    uint64_t target;
-    bool is_through_slot;
 };
 
 /* The call that returns to `return_address`. The LONGEST_FIXED_CALL bytes before `end` are those

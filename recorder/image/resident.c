@@ -1,10 +1,10 @@
 #include "recorder/image/resident.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/small_file.h"
 
 enum {
     LEAST_PERIOD_MS = 50,
@@ -16,14 +16,10 @@ uint64_t image_resident_bytes(struct image *image)
     if (image->resident.is_fresh)
         return image->resident.bytes;
     image->resident.is_fresh = true;
-    char text[128];
-    snprintf(text, sizeof text, "/proc/%d/statm", image->pid);
+    char path[64], text[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/statm", image->pid);
     /* Not kept open: descriptors limit how many processes can be followed. */
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd >= 0 ? read(fd, text, sizeof text - 1) : 0;
-    if (fd >= 0)
-        close(fd);
-    text[size > 0 ? size : 0] = '\0';
+    read_small_file(path, text, sizeof text);
     char *field = strchrnul(text, ' ');
     image->resident.bytes = strtoull(field, &field, 10) * (uint64_t)getpagesize();
     image->resident.shared_bytes = strtoull(field, NULL, 10) * (uint64_t)getpagesize();

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/small_file.h"
 #include "runtime/handler/state.h"
 #include "runtime/process/own_descriptors.h"
 
@@ -67,13 +68,7 @@ bool task_read_file(pid_t tid, const char *file, char *text, size_t size)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, file);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, size - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    return read_small_file(path, text, size);
 }
 
 bool task_read_name(pid_t tid, char name[TASK_NAME_SIZE])

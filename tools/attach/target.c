@@ -10,21 +10,11 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/small_file.h"
 #include "base/text.h"
 #include "protocol/visit.h"
 
 static const uint64_t write_gap_ns = 250 * NS_PER_MS;
-
-static bool read_text(const char *path, char *text, size_t size)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, size - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
-}
 
 static bool read_status(pid_t tid, const char *field, int base, uint64_t *number)
 {
@@ -67,7 +57,7 @@ bool task_read(pid_t pid, pid_t tid, struct task *task)
     char path[64], text[128];
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
     /* "tid (name) S ...", where the name may hold anything. */
-    const char *start = read_text(path, text, sizeof text) ? strchr(text, '(') : NULL;
+    const char *start = read_small_file(path, text, sizeof text) ? strchr(text, '(') : NULL;
     const char *end = start ? strrchr(start, ')') : NULL;
     if (!end || strlen(end) < 3)
         return false;
@@ -104,7 +94,7 @@ static long read_system_call(pid_t tid, uint64_t *third_argument)
 {
     char text[128], *end;
     snprintf(text, sizeof text, "/proc/%d/syscall", tid);
-    if (!read_text(text, text, sizeof text))
+    if (!read_small_file(text, text, sizeof text))
         return -1;
     long number = strtol(text, &end, 10);
     if (end == text)
@@ -141,7 +131,7 @@ bool target_reads_signal(const struct target *target, int number)
         if (length != (ssize_t)strlen(kind) || !starts_with(text, kind))
             continue;
         snprintf(text, sizeof text, "/proc/%d/fdinfo/%s", target->tid, entry->d_name);
-        const char *mask = read_text(text, text, sizeof text) ? strstr(text, field) : NULL;
+        const char *mask = read_small_file(text, text, sizeof text) ? strstr(text, field) : NULL;
         reads = mask && strtoull(mask + strlen(field), NULL, 16) >> (number - 1) & 1;
     }
     if (descriptors)
@@ -181,7 +171,7 @@ bool target_explain_denial(const struct target *target, pid_t tid, struct error 
     long tracer = task_status_number(tid, "TracerPid");
     if (tracer > 0)
         return FAIL(error, "process %ld is tracing it; end that debugger or strace first", tracer);
-    read_text("/proc/sys/kernel/yama/ptrace_scope", text, sizeof text);
+    read_small_file("/proc/sys/kernel/yama/ptrace_scope", text, sizeof text);
     snprintf(path, sizeof path, "/proc/%d/mem", target->tid);
     stat(path, &files);
     if (*text == '3')
