@@ -37,8 +37,10 @@ def holder_of(name, *options):
 @pytest.fixture(scope="module")
 def toy_run(hosts, tmp_path_factory):
     path = tmp_path_factory.mktemp("toy") / "toy.msgpack"
+    # In a full heap, an estimate of live bytes that chance puts above its size is scaled down.
     return path, facts(record("--hz", 0, "--alloc-interval", INTERVAL, "-o", path,
-                              hosts.build("toy_runtime.c", api=True)).stdout)
+                              hosts.build("toy_runtime.c", api=True),
+                              env={"GC_INITIAL_HEAP_SIZE": "8M"}).stdout)
 
 
 @pytest.fixture
@@ -72,7 +74,7 @@ def test_allocated_bytes_have_the_snapshots_types(toy, sizes):
         for view in ("alloc", "live"):
             stacks = folded(view, "--type", f"re:^{name}$", toy)
             assert {frames[-1] for frames in stacks} <= {"add_notes", "add"}
-            assert sum(stacks.values()) == pytest.approx(allocated, rel=0.01)
+            assert sum(stacks.values()) == pytest.approx(allocated, rel=0.001)
 
 
 def test_a_type_without_a_name_is_called_after_its_site_and_says_so(toy):
