@@ -1,6 +1,5 @@
 /* Starts rt-record's recording when the agent is loaded into a process under it. */
 #include <errno.h>
-#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -39,12 +38,16 @@ static bool is_first_process(void)
 }
 
 /* Not on stderr, where a script may be reading what a tool prints. */
-static void report_old_libc(const char *recorder)
+static void report_unfit_libc(const char *recorder)
 {
     char text[CHANNEL_TEXT_SIZE];
-    snprintf(text, sizeof text,
-             "%.512s is not profiled: it runs on glibc %s; run it on " OLDEST_LIBC " or later",
-             program_invocation_name, gnu_get_libc_version());
+    if (glibc_version())
+        snprintf(text, sizeof text,
+                 "%.512s is not profiled: it runs on glibc %s; run it on " OLDEST_LIBC " or later",
+                 program_invocation_name, glibc_version());
+    else
+        snprintf(text, sizeof text, "%.512s is not profiled: it does not run on glibc; build it for glibc",
+                 program_invocation_name);
     obstacle_report(recorder, text, is_first_process());
 }
 
@@ -71,7 +74,7 @@ static __attribute__((constructor(101))) void before_all_else(void)
 {
     int saved = errno;
     own_calls_bind_to_libc();
-    if (libc_is_too_old())
+    if (libc_is_unfit())
         agent_retire();
     errno = saved;
 }
@@ -82,8 +85,8 @@ static __attribute__((constructor)) void on_load(void)
     const char *recorder = secure_getenv(RECORDER_VARIABLE);
     const char *text = secure_getenv(SETTINGS_VARIABLE);
     if (recorder && text && filters_allow_start()) {
-        if (libc_is_too_old())
-            report_old_libc(recorder);
+        if (libc_is_unfit())
+            report_unfit_libc(recorder);
         else
             start_outer_recording(recorder, text);
     }

@@ -1,9 +1,9 @@
-/* loosen-imports LIBRARY: edits a shared library so that an older glibc still loads it.
+/* loosen-imports LIBRARY: edits a shared library so that an older glibc, or musl, still loads it.
  *
- * The loader ends a program whose preloaded library names a symbol version that its glibc lacks,
- * before any code could step aside, and no linker option leaves a version out. So this makes each
- * import that is newer than OLDEST_MINOR weak and unversioned: null where it is missing, and as
- * before elsewhere, but for the one that runtime/hooks/own_calls.c binds again. */
+ * The loader ends a program whose preloaded library names a file, a symbol or a version that it
+ * lacks, before any code could step aside, and no linker option leaves a version out. So this makes
+ * each import weak: null where it is missing. Those newer than OLDEST_MINOR also lose their version,
+ * which changes only the one that runtime/hooks/own_calls.c binds again. */
 #include <elf.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -34,17 +34,37 @@ static const Elf64_Shdr *find_section(Elf64_Word type)
     exit(1);
 }
 
-static void loosen_symbols(Elf64_Half version)
+static void weaken_imports(void)
 {
     const Elf64_Shdr *table = find_section(SHT_DYNSYM);
     Elf64_Sym *symbols = (Elf64_Sym *)(file + table->sh_offset);
-    Elf64_Versym *versions = (Elf64_Versym *)(file + find_section(SHT_GNU_versym)->sh_offset);
-    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
-        if (versions[i] != version)
-            continue;
-        versions[i] = VER_NDX_GLOBAL;
-        symbols[i].st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbols[i].st_info));
+    for (size_t i = 1; i < table->sh_size / sizeof *symbols; i++)
+        if (symbols[i].st_shndx == SHN_UNDEF)
+            symbols[i].st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbols[i].st_info));
+}
+
+/* glibc's loader comes with its libc anyway, and musl's would look for a file of that name. */
+static void need_libc_for_loader(void)
+{
+    const Elf64_Shdr *section = find_section(SHT_DYNAMIC);
+    const char *names = file + section_at(section->sh_link)->sh_offset;
+    Elf64_Dyn *libc = NULL, *loader = NULL;
+    for (Elf64_Dyn *entry = (Elf64_Dyn *)(file + section->sh_offset); entry->d_tag; entry++) {
+        const char *name = entry->d_tag == DT_NEEDED ? names + entry->d_un.d_val : "";
+        libc = strcmp(name, "libc.so.6") == 0 ? entry : libc;
+        loader = strstr(name, "ld-linux") ? entry : loader;
     }
+    if (libc && loader)
+        *loader = *libc;
+}
+
+static void drop_version(Elf64_Half version)
+{
+    const Elf64_Shdr *table = find_section(SHT_GNU_versym);
+    Elf64_Versym *versions = (Elf64_Versym *)(file + table->sh_offset);
+    for (size_t i = 0; i < table->sh_size / sizeof *versions; i++)
+        if (versions[i] == version)
+            versions[i] = VER_NDX_GLOBAL;
 }
 
 static bool should_go(const char *version)
@@ -68,7 +88,7 @@ static void loosen_versions(Elf64_Verneed *need, const char *names)
         Elf64_Vernaux *version = next;
         next = (Elf64_Vernaux *)((char *)version + version->vna_next);
         if (should_go(names + version->vna_name)) {
-            loosen_symbols(version->vna_other);
+            drop_version(version->vna_other);
             need->vn_cnt--;
             continue;
         }
@@ -91,6 +111,8 @@ int main(int count, char **arguments)
         perror("loosen-imports");
         return 1;
     }
+    weaken_imports();
+    need_libc_for_loader();
     const Elf64_Shdr *needs = find_section(SHT_GNU_verneed);
     Elf64_Verneed *need = (Elf64_Verneed *)(file + needs->sh_offset);
     for (Elf64_Word i = 0; i < needs->sh_info; i++) {

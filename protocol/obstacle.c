@@ -39,13 +39,6 @@ static bool is_library(int fd, const ElfW(Phdr) * dynamic)
     return false;
 }
 
-static bool is_musl(int fd, const ElfW(Phdr) * interpreter)
-{
-    char path[SCRIPT_LINE_BYTES] = "";
-    return pread(fd, path, sizeof path - 1, (off_t)interpreter->p_offset) > 0 &&
-           strstr(path, "ld-musl");
-}
-
 static const char *obstacle_in_elf(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -61,12 +54,10 @@ static const char *obstacle_in_elf(const char *path)
         is_static = read_item(fd, &segment, sizeof segment, header.e_phoff, i) &&
                     segment.p_type != PT_INTERP &&
                     !(segment.p_type == PT_DYNAMIC && is_library(fd, &segment));
-    bool is_for_musl = segment.p_type == PT_INTERP && is_musl(fd, &segment);
     close(fd);
-    return is_foreign    ? "it is built for another processor; build it for this one"
-           : is_static   ? "it is statically linked; link it without -static"
-           : is_for_musl ? "it is built for musl; build it for glibc"
-                         : NULL;
+    return is_foreign  ? "it is built for another processor; build it for this one"
+           : is_static ? "it is statically linked; link it without -static"
+                       : NULL;
 }
 
 static bool gains_privileges(const char *path)

@@ -19,9 +19,16 @@ static const char *const prefixes[] = {
     "__mem", "__str",  "__stp", "process_vm_",    "setsockopt",
 };
 
-bool libc_is_too_old(void)
+#pragma weak gnu_get_libc_version
+
+const char *glibc_version(void)
 {
-    return strverscmp(gnu_get_libc_version(), OLDEST_LIBC) < 0;
+    return gnu_get_libc_version ? gnu_get_libc_version() : NULL;
+}
+
+bool libc_is_unfit(void)
+{
+    return !glibc_version() || strverscmp(glibc_version(), OLDEST_LIBC) < 0;
 }
 
 bool function_is_libcs(void *function)
@@ -79,5 +86,6 @@ static void *fill_if_missing(const char *symbol, void *bound)
 
 void own_calls_bind_to_libc(void)
 {
-    got_rebind_module((uintptr_t)&agent, libc_is_too_old() ? fill_if_missing : choose);
+    if (glibc_version())
+        got_rebind_module((uintptr_t)&agent, libc_is_unfit() ? fill_if_missing : choose);
 }

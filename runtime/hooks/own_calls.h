@@ -8,8 +8,12 @@
 
 #define OLDEST_LIBC "2.35"
 
-/* The agent loads on an older glibc too, so that the program starts, but must stay idle there. */
-bool libc_is_too_old(void);
+/* NULL under another C library. */
+const char *glibc_version(void);
+
+/* The agent loads on musl and on an older glibc too, so that the program starts, but must stay idle
+ * there. */
+bool libc_is_unfit(void);
 
 /* Binds the agent's calls on memory, locks, files and clocks to libc itself, and mends those that
  * the loader bound wrongly or not at all. Call it first. */

@@ -200,7 +200,7 @@ static void find_hosts_hooks(void)
     if (has_sought_hosts_hooks)
         return;
     has_sought_hosts_hooks = true;
-    if (libc_is_too_old())
+    if (libc_is_unfit())
         return;
     int saved = errno;
     hosts_enter = next_hook("__cyg_profile_func_enter");

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, folded, record, report_json, run, under
+from harness import BUILD, HOSTS, folded, needs, record, report_json, run, under
 
 AGENT = BUILD / "lib/librtprof-agent.so.0"
 
@@ -113,6 +113,17 @@ def test_a_child_that_cannot_be_followed_is_told_of(hosts, launches):
     result = record(launches, "posix_spawn", "empty", static, status=3)
     assert not result.stdout and not result.stderr
     assert f"{static} is not profiled: it is statically linked" in warnings()
+
+
+@needs("musl-gcc")
+@pytest.mark.parametrize("script", ["exec {}", "{}; exit $?", "env -i {}; exit $?"])
+def test_a_program_on_musl_runs_as_it_does_alone(script):
+    run("musl-gcc", HOSTS / "prints_environment.c", "-o", "with-musl")
+    command = ["sh", "-c", script.format("./with-musl")]
+    result = record(*command, status=3)
+    assert result.stdout == run(*command, status=3).stdout
+    assert all(line.startswith("rt-record: ") for line in result.stderr.splitlines())
+    assert warnings().count("./with-musl is not profiled: it does not run on glibc") == 1
 
 
 def test_a_program_that_is_missing_fails_as_it_does_alone():
