@@ -71,6 +71,7 @@ enum sample_flag {
     SAMPLE_IN_MARK = 32,
     SAMPLE_IN_SWEEP = 64,
     SAMPLE_IN_PROFILER = 128, /* our own work, for which the innermost frame is the occasion */
+    SAMPLE_OF_MARKER = 256,   /* a marker thread's time, on the stack that began the collection */
 };
 
 enum {

@@ -94,7 +94,9 @@ uint32_t image_stack(struct image *image, struct image_thread *thread,
         descend(&descent, FRAME(FRAME_MARKER, MARKER_UNWIND_FAILED));
     for (const uint64_t *frame = frames + depth; frame > frames;)
         descend(&descent, *--frame);
-    if (is_time_sample && (head->flags & SAMPLE_IN_PROFILER))
+    if (head->flags & SAMPLE_OF_MARKER)
+        descend(&descent, FRAME(FRAME_MARKER, MARKER_GC_MARKER));
+    else if (is_time_sample && (head->flags & SAMPLE_IN_PROFILER))
         descend(&descent, FRAME(FRAME_MARKER, MARKER_PROFILER));
     else if (is_time_sample && depth &&
              image_frame_has_roles(image, frames[0], ROLE_COLLECTOR | ROLE_UNNAMED))

@@ -137,7 +137,7 @@ uint64_t sample_capture(struct recording *recording, const struct sample *sample
 static bool write_sample(struct recording *recording, const struct sample *sample,
                          const struct stack *stack, uint64_t root)
 {
-    struct thread *thread = sample->thread;
+    struct thread *thread = sample->helper ? sample->helper : sample->thread;
     if (thread->in[recording->slot].named_in != recording->serial)
         thread_send_name(recording, thread);
     int cpu = thread == thread_self ? sched_getcpu() : -1;

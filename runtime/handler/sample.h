@@ -12,6 +12,7 @@ enum {
 struct sample {
     unsigned type; /* enum message_type */
     struct thread *thread;
+    struct thread *helper; /* the thread that did the work on `thread`'s behalf, or NULL */
     struct registers registers;
     struct stack_bounds *copy; /* a copy of the thread's stack to unwind instead, or NULL */
     uint64_t time_ns;          /* of a sample that is sent after it was taken; else 0 */

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/handler/sample.h"
 #include "runtime/handler/send.h"
 #include "runtime/handler/wait.h"
 #include "runtime/process/signals.h"
@@ -73,7 +74,8 @@ static void thread_start(struct recording *recording, struct thread *thread)
     clock->claim = CLAIM_OPEN;
 }
 
-static void account_gc_marker(struct recording *recording, struct thread *thread)
+static void account_gc_marker(struct recording *recording, struct thread *thread,
+                              struct thread *collecting)
 {
     struct thread_clock *clock = clock_of(thread, recording->slot);
     if (!recording->settings.hz || !thread->in[recording->slot].is_started)
@@ -82,16 +84,29 @@ static void account_gc_marker(struct recording *recording, struct thread *thread
     if (elapsed_ns < clock_wanted_period_ns(recording))
         return;
     clock->last.cpu_ns += elapsed_ns;
-    clock_record_marker(recording, thread, MARKER_GC_MARKER, elapsed_ns);
+    if (!collecting || !sample_is_wanted(recording, collecting)) {
+        clock_record_marker(recording, thread, MARKER_GC_MARKER, elapsed_ns);
+        return;
+    }
+    struct time_payload payload = {elapsed_ns};
+    struct sample sample = {.type = MESSAGE_CPU,
+                            .thread = collecting,
+                            .helper = thread,
+                            .payload = {&payload, sizeof payload},
+                            .flags = SAMPLE_OF_MARKER,
+                            .loss_counter = COUNTER_LOST_CPU_NS,
+                            .weight = elapsed_ns};
+    sample_record_here(recording, &sample);
 }
 
-/* Marker threads block every signal, so their clocks are read instead. */
+/* Marker threads block every signal, so their clocks are read instead. Their time goes to the stack
+ * that began the collection, as it would with no markers. */
 static void account_gc_markers(void)
 {
     EACH_THREAD(thread) {
         EACH_RECORDING(recording)
             if (thread->is_gc_marker)
-                account_gc_marker(recording, thread);
+                account_gc_marker(recording, thread, thread_self);
     }
 }
 
@@ -110,7 +125,7 @@ static void thread_stop(struct recording *recording, struct thread *thread)
     struct thread_clock *clock = clock_of(thread, recording->slot);
     count_clocked_time(recording, thread);
     if (thread->is_gc_marker)
-        account_gc_marker(recording, thread);
+        account_gc_marker(recording, thread, NULL);
     if (!claim_wait(&clock->claim))
         return;
     uint64_t ran_ns = excess(thread_cpu_ns(thread), clock->last.cpu_ns);

@@ -65,7 +65,7 @@ static void run_brief_threads(void)
     printf("brief %f\n", total);
 }
 
-static void mark_in_parallel(void)
+SITE void mark_in_parallel(void)
 {
     void ***lists = GC_MALLOC(1000 * sizeof *lists);
     for (int i = 0; i < 1000000; i++) {

@@ -87,7 +87,9 @@ def test_threads_that_end_before_a_tick_add_up(hosts):
 
 def test_marker_threads_count(hosts):
     truth = facts(record(hosts.build("times.c"), "markers").stdout)["markers"]
-    assert under(folded("cpu"), "[gc marker]") / 1e9 == pytest.approx(truth, rel=0.05)
+    marking = {frames: ns for frames, ns in folded("cpu").items() if "[gc marker]" in frames}
+    assert under(marking, "mark_in_parallel") / 1e9 == pytest.approx(truth, rel=0.05)
+    assert sum(folded("cpu", "--thread", "GC-marker").values()) == sum(marking.values())
 
 
 def test_recursion_counts_once(hosts):

@@ -36,7 +36,7 @@ def has_run(stacks, *names):
 def test_interpreted_procedures_have_the_shares_that_they_measured(guile):
     # With helpers marking, the program's clock would count time that is in no Scheme stack.
     truth = facts(record("--hz", "1000", *guile, "-l", SCHEME / "interpreted.scm", "-c",
-                         "(main 70)", env={"GC_MARKERS": "1"}).stdout)
+                         "(main 70)").stdout)
     stacks = folded("cpu")
     assert len(truth) == 7
     for name, time in truth.items():
