@@ -1,5 +1,4 @@
 #include "symbols/units.h"
-#include "symbols/file_access.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -7,6 +6,7 @@
 #include "base/text.h"
 #include "symbols/debug_files.h"
 #include "symbols/dwarf_package.h"
+#include "symbols/file_access.h"
 
 enum {
     MAX_NESTING = 128,
@@ -99,10 +99,22 @@ static void explain_unreadable(struct symbols *symbols)
                      path_basename(symbols->path), reason);
 }
 
+/* Left alone, libdw would open the file that dwz has split off at its first use, with our rights. */
+static Dwarf *open_dwarf(struct symbols *symbols)
+{
+    Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);
+    if (file_access_lower())
+        dwarf_getalt(dwarf);
+    else
+        dwarf = NULL;
+    file_access_restore();
+    return dwarf;
+}
+
 /* Not dwarf_addrdie, which needs a section that clang does not write. */
 void units_load(struct symbols *symbols)
 {
-    Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);
+    Dwarf *dwarf = open_dwarf(symbols);
     Dwarf_CU *handle = NULL;
     Dwarf_Die root;
     int status = -1;

@@ -115,6 +115,19 @@ def test_root_reads_only_the_files_that_the_process_may(public, mode, is_read):
 
 
 @as_root
+@needs("dwz")
+@pytest.mark.parametrize("mode, is_read", [(0o644, True), (0o640, False)])
+def test_nor_does_it_follow_a_link_to_shared_debug_data_further(public, mode, is_read):
+    program, shared = public / "running", public / "shared.debug"
+    run("dwz", "-m", shared, program, shutil.copy(program, public / "twin"))
+    run("objcopy", "--strip-symbol=three_parts", program)
+    shared.chmod(mode)
+    with running(*NOBODY, program, "busy") as process:
+        record_for(process.pid, 0.1, prefix=["setpriv", "--groups=0"])
+    assert folded("alloc") and (b"three_parts" in Path("profile.msgpack").read_bytes()) == is_read
+
+
+@as_root
 def test_a_program_in_a_folder_that_its_user_cannot_enter_is_named(host):
     Path("private/bin").mkdir(parents=True)
     Path("private").chmod(0o700)
