@@ -101,7 +101,7 @@ void recorder_begin_file(struct recorder *recorder, int fd)
     catalog_stacks old_stacks = catalog_begin_file(&recorder->catalog);
     if (recorder->settings.attached)
         recorder_warn(recorder, "The process was already running: older objects have no allocating "
-                                "site, and are in no sample.");
+                                "site, and only a snapshot (rt-record --snapshot PID) has them.");
     ARRAY_EACH(image, &recorder->images)
         image_begin_file(*image, &old_stacks);
     ARRAY_FREE(&old_stacks);

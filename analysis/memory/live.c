@@ -90,6 +90,12 @@ uint64_t live_snapshot_bytes(const struct profile *profile)
     return bytes;
 }
 
+uint64_t live_latest_snapshot_bytes(const struct profile *profile)
+{
+    const struct live_part *part = profile->parts[PART_LIVE];
+    return part && !profile->is_filtered ? part->latest_snapshot_bytes : 0;
+}
+
 double malloc_peak_bytes(const struct profile *profile)
 {
     const struct live_part *part = profile->parts[PART_MALLOC];

@@ -38,6 +38,8 @@ bool live_stack_is_growing(const struct profile *profile, enum measure_kind kind
 /* The exact size of what survived, if heap snapshots were taken at the very collections that
  * describe the processes; otherwise 0. */
 uint64_t live_snapshot_bytes(const struct profile *profile);
+/* The same for the last snapshot, whenever and of whichever process it was taken. */
+uint64_t live_latest_snapshot_bytes(const struct profile *profile);
 
 /* The most that any one process held at once. */
 double malloc_peak_bytes(const struct profile *profile);

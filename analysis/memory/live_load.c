@@ -99,6 +99,7 @@ static bool note_snapshot(struct loader *loader, struct record *record)
     if (!stretch)
         return false;
     uint64_t collection = record_uint(record, 2);
+    part_of(loader)->latest_snapshot_bytes = record_uint(record, 5);
     if (collection >= stretch->snapshot_collection) {
         stretch->snapshot_collection = collection;
         stretch->snapshot_bytes = record_uint(record, 5);

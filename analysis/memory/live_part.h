@@ -67,6 +67,7 @@ struct live_part {
     ARRAY(struct live_stretch) stretches;
     struct map stretches_by_pid; /* to the index + 1 of the latest */
     struct site_index sites;
+    uint64_t latest_snapshot_bytes;
     bool is_at_peak;
     ARRAY(double) reclaimed_bytes; /* beside the profile's collections */
     /* Of the file being loaded. */

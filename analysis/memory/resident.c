@@ -8,6 +8,8 @@
 
 struct heap_state {
     double bytes, live_bytes; /* at the process's latest collection */
+    /* A process that was attached to has a heap of which nothing is known until it collects. */
+    struct resident_account waiting;
 };
 
 struct resident_part {
@@ -72,11 +74,14 @@ static bool on_record(struct loader *loader, struct record *record)
                                        .process = loaded_process(loader, record, 1),
                                        .bytes = (double)record_uint(record, 2),
                                        .shared_bytes = (double)record_uint(record, 3)};
-    const struct heap_state *heap = heap_of(loader, account.process);
-    /* A process that was attached to has a heap of which nothing is known until it collects. */
-    if (heap && !record->is_malformed && (heap->bytes > 0 || !loader->profile->settings.attached))
+    struct heap_state *heap = heap_of(loader, account.process);
+    if (!heap || record->is_malformed)
+        return heap != NULL;
+    if (heap->bytes > 0 || !loader->profile->settings.attached)
         consider(loader, heap, account);
-    return heap != NULL;
+    else if (account.bytes > heap->waiting.bytes)
+        heap->waiting = account;
+    return true;
 }
 
 static bool on_collection(struct loader *loader, const struct loaded_sample *sample,
@@ -90,6 +95,8 @@ static bool on_collection(struct loader *loader, const struct loaded_sample *sam
     heap->live_bytes = settings->alloc_interval && !settings->attached
                            ? collection->live_bytes
                            : fmax(heap->bytes - (double)collection->free_bytes, 0);
+    consider(loader, heap, heap->waiting);
+    heap->waiting.bytes = 0;
     return true;
 }
 

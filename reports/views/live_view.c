@@ -60,8 +60,9 @@ static void print_heading(const struct report *report, const struct live_summary
             is_malloc(report) ? "blocks of malloc" : "objects",
             live_is_growing(report->profile, report->kind) ? ", and growing" : "");
     if (live->variance >= 1)
-        fprintf(report->out, " (+/- %s, from %" PRIu64 " samples)",
-                format_bytes(2 * sqrt(live->variance)).text, live->samples);
+        fprintf(report->out, " (+/- %s, from %" PRIu64 " sample%s)",
+                format_bytes(2 * sqrt(live->variance)).text, live->samples,
+                live->samples == 1 ? "" : "s");
     fputc('\n', report->out);
     for (size_t i = 0; i < min_u64(summary->moments.count, MOST_MOMENTS); i++)
         print_moment(report, &summary->moments.items[i], summary->moments.count > 1);

@@ -21,10 +21,19 @@ static size_t print_collector(FILE *out, const struct profile *profile)
     fprintf(out, "\nMemory    %s allocated",
             format_bytes(counted > 0 ? counted : profile->measures[MEASURE_ALLOCATED].total).text);
     if (profile->collections.count && profile->settings.alloc_interval)
-        fprintf(out, ", %s live%s", format_bytes(profile->measures[MEASURE_LIVE].total).text,
+        fprintf(out, ", %s%s live%s", format_bytes(profile->measures[MEASURE_LIVE].total).text,
+                profile->settings.attached ? " of it" : "",
                 live_is_growing(profile, MEASURE_LIVE) ? " and growing" : "");
     fputc('\n', out);
     return 2;
+}
+
+static size_t print_snapshot(FILE *out, const struct profile *profile)
+{
+    uint64_t bytes = live_latest_snapshot_bytes(profile);
+    if (bytes)
+        fprintf(out, "Snapshot  %s live\n", format_bytes((double)bytes).text);
+    return bytes > 0;
 }
 
 static size_t print_malloc(FILE *out, const struct profile *profile)
@@ -70,6 +79,7 @@ static size_t print_resident(FILE *out, const struct profile *profile)
 size_t memory_totals_print(const struct report *report)
 {
     size_t lines = print_collector(report->out, report->profile);
+    lines += print_snapshot(report->out, report->profile);
     lines += print_malloc(report->out, report->profile);
     lines += print_resident(report->out, report->profile);
     fputs(lines ? "\n" : "", report->out);

@@ -169,9 +169,10 @@ static void print_headline(const struct report *report)
     if (ending->has_status)
         snprintf(status, sizeof status, ", %s %" PRIu64, ending->signal ? "signal" : "exit",
                  ending->signal ? ending->signal : ending->exit_status);
-    int length = snprintf(facts, sizeof facts, "   %s%s, %" PRIu64 " samples",
+    uint64_t samples = report_measure(report)->samples;
+    int length = snprintf(facts, sizeof facts, "   %s%s, %" PRIu64 " sample%s",
                           format_duration((double)profile->duration_ns).text, status,
-                          report_measure(report)->samples);
+                          samples, samples == 1 ? "" : "s");
     text_print_fitted(report->out, profile->command,
                       min_u64(text_width(profile->command), excess(WIDTH, (uint64_t)length)));
     fprintf(report->out, "%s\n\n", facts);
@@ -219,6 +220,22 @@ static void print_notes(const struct report *report, size_t notes)
                 profile->warnings.count - notes);
 }
 
+/* As rt-record --snapshot writes it for a process that is not being recorded. */
+static bool is_only_snapshot(const struct profile *profile)
+{
+    return !profile->settings.hz && !profile->settings.alloc_interval && !profile->settings.wall &&
+           live_latest_snapshot_bytes(profile);
+}
+
+static void print_useful_views(FILE *out, const struct profile *profile)
+{
+    const struct settings *settings = &profile->settings;
+    const char *time = settings->wall ? "wall | cpu" : settings->hz ? "cpu" : "gcprof";
+    if (!is_only_snapshot(profile))
+        fprintf(out, "%s | alloc | live | ", time);
+    fputs(live_latest_snapshot_bytes(profile) ? "gc | why | types" : "gc", out);
+}
+
 static bool print_next(const struct report *report)
 {
     const path_list *files = &report->options->files;
@@ -227,13 +244,9 @@ static bool print_next(const struct report *report)
         return FAIL_NO_MEMORY(report->error);
     bool is_plain = file && strlen(file) <= 40 && !strpbrk(file, " '\"\\$`*?;&|<>()");
     const char *name = is_plain ? file : "FILE";
-    const char *time = report->profile->settings.wall ? "wall | cpu"
-                       : report->profile->settings.hz ? "cpu"
-                                                      : "gcprof";
-    fprintf(report->out,
-            "\nNext: rt-report %s | alloc | live | gc %s\n"
-            "      rt-report -o report.html %s\n",
-            time, name, name);
+    fputs("\nNext: rt-report ", report->out);
+    print_useful_views(report->out, report->profile);
+    fprintf(report->out, " %s\n      rt-report -o report.html %s\n", name, name);
     free(file);
     return true;
 }
@@ -259,7 +272,8 @@ static bool summary_text(const struct report *report)
                          report_rows(report, min_u64(room, MOST_SITES))))
             return FAIL_NO_MEMORY(report->error);
     if (!section_count)
-        fputs("No samples recorded.\n", report->out);
+        fputs(is_only_snapshot(profile) ? "Only a snapshot was taken.\n" : "No samples recorded.\n",
+              report->out);
     print_notes(report, notes);
     return print_next(report);
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import RT_REPORT, report, report_json, run
-from synthetic import END, Frame, Profile
+from synthetic import END, RESIDENT, Frame, Profile
 
 MB = 10**6
 MARK = Frame("GC_mark_from", "", 0, roles=3)
@@ -138,6 +138,15 @@ def test_a_file_cut_before_its_totals_still_says_what_was_allocated():
         profile.close(ended=False)
     assert "5.0 MB allocated" in report()
     assert "Total allocated: 5.0 MB\n" in report("alloc")
+
+
+def test_a_process_that_was_attached_to_has_its_older_memory_on_the_first_screen():
+    """Its resident size is recorded once, before any collection tells of its heap."""
+    with Profile("profile.msgpack", attached=1) as profile:
+        profile.write(RESIDENT, 0, profile.process(), 100 * MB, 0)
+        profile.allocation(["main"], 2 * MB)
+        profile.collection(["main"], heap_bytes=90 * MB, free_bytes=20 * MB)
+    assert "2.0 MB of it live\nPeak RSS  100 MB: 70 MB live, 20 MB heap free, 10 MB" in report()
 
 
 def test_a_gzipped_profile_just_opens():

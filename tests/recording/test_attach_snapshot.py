@@ -39,6 +39,9 @@ def test_an_idle_process_neither_wakes_nor_collects(host):
         assert holdings(process.pid) == before
     assert sorted(os.listdir()) == ["first", "second"]
     assert "no allocating site" in run(RT_REPORT, "types", "first").stderr
+    screen = run(RT_REPORT, "first").stdout
+    marked = report_json("why", "first")["snapshot"]["marked_bytes"]
+    assert f"Snapshot  {marked / 1e6:.0f} MB live\n" in screen and "why | types first" in screen
 
 
 @pytest.mark.parametrize("way", ["busy", "churn"])

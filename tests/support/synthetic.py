@@ -16,7 +16,7 @@ import msgpack
 
 (CPU, WALL, ALLOCATION, COLLECTION, DEATHS, CARRIED, STRING, MODULE, FUNCTION, LOCATION, STACK,
  PROCESS, THREAD, THREAD_NAME, CONTEXT, TOTALS, WARNING, END) = range(1, 19)
-CALLS = 64
+CALLS, RESIDENT = 64, 115
 
 Frame = namedtuple("Frame", "name file line roles module", defaults=("app.c", 1, 0, "/opt/app"))
 
