@@ -20,8 +20,8 @@
 #include "runtime/process/threads.h"
 
 static struct {
-    GC_on_collection_event_proc host_callback;
-    bool is_attached;
+    _Atomic GC_on_collection_event_proc host_callback;
+    _Atomic bool is_attached;
     struct collection_payload current;
     bool has_marked;
     uint64_t announced_ns;   /* the time of the latest START */
@@ -188,11 +188,18 @@ static void on_event(GC_EventType event)
         tell_host(event);
 }
 
-/* The collector has room for one callback. These let the host keep its own behind ours. */
+static void *replace_host_callback(void *callback)
+{
+    events.host_callback = (GC_on_collection_event_proc)callback;
+    return NULL;
+}
+
+/* The collector has room for one callback. These let the host keep its own behind ours. As with the
+ * collector's own function, the lock keeps it from changing during a collection. */
 static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 {
     if (events.is_attached)
-        events.host_callback = callback;
+        collector_with_lock(replace_host_callback, (void *)callback);
     else
         collector.set_on_collection_event(callback);
 }

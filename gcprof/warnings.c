@@ -51,10 +51,17 @@ static void on_warning(warning_format format, GC_word argument)
     procedure(format, argument);
 }
 
+static void *replace_host_procedure(void *procedure)
+{
+    warnings.host_procedure = (GC_warn_proc)procedure;
+    return NULL;
+}
+
+/* Like the collector's own, it waits for a warning that is being given under the lock. */
 static void hooked_set_warn_proc(GC_warn_proc procedure)
 {
     if (warnings.is_attached && procedure != on_warning)
-        warnings.host_procedure = procedure;
+        collector_with_lock(replace_host_procedure, (void *)procedure);
     else
         collector.set_warn_proc(procedure);
 }
