@@ -65,7 +65,7 @@ static inline bool read_from_thread(const struct rtprof_walk *walk, struct page_
 }
 
 /* A remembered value. `check` is the key xor the value, so one torn by two writers matches nothing.
- */
+ * Whoever reads a value also sees what it stands for, such as a frame's definition. */
 struct memo {
     _Atomic uint64_t check, value;
 };
@@ -78,13 +78,13 @@ static inline uint64_t scramble(uint64_t key)
 
 static inline bool memo_read(const struct memo *memo, uint64_t key, uint64_t *value)
 {
-    *value = atomic_load_explicit(&memo->value, memory_order_relaxed);
+    *value = atomic_load_explicit(&memo->value, memory_order_acquire);
     return (atomic_load_explicit(&memo->check, memory_order_relaxed) ^ *value) == key;
 }
 
 static inline void memo_write(struct memo *memo, uint64_t key, uint64_t value)
 {
-    atomic_store_explicit(&memo->value, value, memory_order_relaxed);
+    atomic_store_explicit(&memo->value, value, memory_order_release);
     atomic_store_explicit(&memo->check, key ^ value, memory_order_relaxed);
 }
 
