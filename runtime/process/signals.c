@@ -74,6 +74,8 @@ static int hooked_sigaction(int number, const struct sigaction *action, struct s
         return sigaction(number, action, previous);
     struct sigaction old = host_action;
     if (action) {
+        /* The handler may run on another thread at once, and must see what was prepared for it. */
+        atomic_thread_fence(memory_order_release);
         host_action = *action;
         dispatch_install();
     }
@@ -219,10 +221,10 @@ void signal_claim(struct signal_owner owner)
     got_add_hooks(hooks, COUNT_OF(hooks));
     if (is_installed)
         return;
+    signal_owner = owner; /* before the hooks, which call it */
     /* Other threads run on, and must not come upon our handler. */
     if (agent.is_attached)
         got_patch_all();
-    signal_owner = owner;
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
     signal_stack_is_offered = !host_uses_alternate_stacks();
     dispatch_install();

@@ -45,6 +45,7 @@ static void handle_ours(void *argument)
 static void call_host(int number, siginfo_t *info, ucontext_t *context)
 {
     struct sigaction action = host_action;
+    atomic_thread_fence(memory_order_acquire);
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || context->uc_link == context)
         return;
     /* A handler that was set past our hook found ours, and may call it in turn. The mark is in a
@@ -52,10 +53,9 @@ static void call_host(int number, siginfo_t *info, ucontext_t *context)
     context->uc_link = context;
     if ((unsigned)action.sa_flags & SA_RESETHAND)
         host_action.sa_handler = SIG_DFL;
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(number, info, context);
-    else
-        action.sa_handler(number);
+    /* Whatever SA_SIGINFO says: if another thread is changing the action, the flags may be those of
+     * another handler. One that takes only the number ignores the rest. */
+    action.sa_sigaction(number, info, context);
 }
 
 void on_clock_signal(int number, siginfo_t *info, void *context)
