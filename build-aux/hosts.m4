@@ -43,10 +43,14 @@ AS_IF([test $have_guile = yes], [AC_DEFINE([HAVE_GUILE])], [test "$with_guile" =
 
 AC_ARG_WITH([ecl], [AS_HELP_STRING([--without-ecl], [leave out the support for ECL])])
 have_ecl=no
+dnl As the Makefile compiles. Under C23, the default from gcc 15, ECL 21's headers are an error.
+rtprof_given_cflags=$CFLAGS
+CFLAGS="-std=gnu11 $CFLAGS"
 AS_IF([test "$with_ecl" != no], [AC_CHECK_HEADER([ecl/ecl.h], [have_ecl=yes], [], [ ])])
 AS_IF([test $have_ecl = yes],
       [AC_CHECK_MEMBERS([struct cl_env_struct.ihs_stack, struct ecl_core_struct.libraries,
                          struct ecl_symbol.sfdef], [], [], [#include <ecl/ecl.h>])])
+CFLAGS=$rtprof_given_cflags
 AC_PATH_PROG([ECL], [ecl], [false])
 RTPROF_LANGUAGE([ecl], [ECL], [ecl], [], [*.c */*.c])
 AS_IF([test "$with_ecl" = yes && test $have_ecl = no],
