@@ -28,23 +28,12 @@ struct batch {
     uint64_t source_count; /* 0 when it is not known */
 };
 
-/* Follows up to `steps` links, and returns how many there were. Neighbours are mostly linked in
- * order, and guessing so spares waiting for each load. */
-static uint64_t follow(void **object, uint64_t steps, size_t size)
+/* Follows up to `steps` links, and returns how many there were. */
+static uint64_t follow(void **object, uint64_t steps)
 {
-    char *at = *object;
     uint64_t taken = 0;
-    for (char *next; taken < steps && (next = *(char **)at); taken++) {
-        at -= size;
-        bool is_right = at == next;
-        /* These keep the compiler from taking the loaded address in either case. */
-        __asm__("" : "+r"(at));
-        if (!is_right) {
-            __asm__ volatile("");
-            at = next;
-        }
-    }
-    *object = at;
+    for (void *next; taken < steps && (next = *(void **)*object); taken++)
+        *object = next;
     return taken;
 }
 
@@ -77,7 +66,7 @@ static void take_spare(struct batch *batch)
 static void keep_spare(struct batch *batch)
 {
     void *last = batch->source;
-    uint64_t count = batch->source_count ?: 1 + follow(&last, UINT64_MAX, batch->size);
+    uint64_t count = batch->source_count ?: 1 + follow(&last, UINT64_MAX);
     /* These are stale, or a finalizer's that ran meanwhile. */
     drop_spare(batch);
     batch->spare->gc_number = collector.get_gc_no();
@@ -92,7 +81,7 @@ static void move_objects(struct batch *batch)
 {
     void *first = batch->source;
     void *last = first;
-    uint64_t moved = 1 + follow(&last, batch->wanted - 1, batch->size);
+    uint64_t moved = 1 + follow(&last, batch->wanted - 1);
     batch->source = *(void **)last;
     *(void **)last = batch->list;
     batch->list = first;
@@ -132,7 +121,7 @@ static uint64_t length_to_point(struct batch *batch)
         return 0;
     }
     void *first = batch->source, *last = first;
-    uint64_t count = 1 + follow(&last, UINT64_MAX, batch->size);
+    uint64_t count = 1 + follow(&last, UINT64_MAX);
     uint64_t length = 1 + gaps->bytes_left / batch->size;
     if (length > count) {
         gaps_draw(gaps);
