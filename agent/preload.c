@@ -46,7 +46,8 @@ static void report_unfit_libc(const char *recorder)
                  "%.512s is not profiled: it runs on glibc %s; run it on " OLDEST_LIBC " or later",
                  program_invocation_name, glibc_version());
     else
-        snprintf(text, sizeof text, "%.512s is not profiled: it does not run on glibc; build it for glibc",
+        snprintf(text, sizeof text,
+                 "%.512s is not profiled: it does not run on glibc; build it for glibc",
                  program_invocation_name);
     obstacle_report(recorder, text, is_first_process());
 }

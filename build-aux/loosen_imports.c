@@ -2,8 +2,8 @@
  *
  * The loader ends a program whose preloaded library names a file, a symbol or a version that it
  * lacks, before any code could step aside, and no linker option leaves a version out. So this makes
- * each import weak: null where it is missing. Those newer than OLDEST_MINOR also lose their version,
- * which changes only the one that runtime/hooks/own_calls.c binds again. */
+ * each import weak: null where it is missing. Those newer than OLDEST_MINOR also lose their
+ * version, which changes only the one that runtime/hooks/own_calls.c binds again. */
 #include <elf.h>
 #include <fcntl.h>
 #include <stdbool.h>

@@ -99,7 +99,8 @@ static void explain_unreadable(struct symbols *symbols)
                      path_basename(symbols->path), reason);
 }
 
-/* Left alone, libdw would open the file that dwz has split off at its first use, with our rights. */
+/* Left alone, libdw would open the file that dwz has split off at its first use, with our rights.
+ */
 static Dwarf *open_dwarf(struct symbols *symbols)
 {
     Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);

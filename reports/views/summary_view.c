@@ -171,8 +171,8 @@ static void print_headline(const struct report *report)
                  ending->signal ? ending->signal : ending->exit_status);
     uint64_t samples = report_measure(report)->samples;
     int length = snprintf(facts, sizeof facts, "   %s%s, %" PRIu64 " sample%s",
-                          format_duration((double)profile->duration_ns).text, status,
-                          samples, samples == 1 ? "" : "s");
+                          format_duration((double)profile->duration_ns).text, status, samples,
+                          samples == 1 ? "" : "s");
     text_print_fitted(report->out, profile->command,
                       min_u64(text_width(profile->command), excess(WIDTH, (uint64_t)length)));
     fprintf(report->out, "%s\n\n", facts);
