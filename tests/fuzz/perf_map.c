@@ -7,8 +7,9 @@
 
 void fuzz_one(const uint8_t *bytes, size_t size)
 {
-    static char path[32];
-    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+    static char path[64];
+    /* Kept from /proc's files, the recorder takes 0 for the process's own number. */
+    snprintf(path, sizeof path, "/proc/%d/root/tmp/perf-0.map", getpid());
     fuzz_file_stands_for(path);
     struct settings settings = settings_default();
     struct recorder recorder;
