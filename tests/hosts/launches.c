@@ -21,8 +21,8 @@ SITE int be_launched(char **environment)
     for (char **variable = environment; *variable; variable++)
         puts(*variable);
     GC_INIT();
-    for (int i = 0; i < 2; i++)
-        KEEP(GC_MALLOC_ATOMIC(4000000));
+    /* In one piece: half as much goes unsampled once in 2,000 runs. */
+    KEEP(GC_MALLOC_ATOMIC(8000000));
     return 3;
 }
 
