@@ -175,7 +175,8 @@ def test_auto_compilation_is_one_frame_and_is_not_ranked(guile, tmp_path):
         (define (fill) (make-list 1000000 0))
         (define table (cons (fill) 0))""")
     Path("app.scm").write_text("(use-modules (table))\n(define kept (cons (iota 500000) 0))\n")
-    record(guile[0], "--auto-compile", "-L", ".", "app.scm", env={"XDG_CACHE_HOME": str(tmp_path)})
+    record("--alloc-interval", "64K", guile[0], "--auto-compile", "-L", ".", "app.scm",
+           env={"XDG_CACHE_HOME": str(tmp_path)})
     stacks = folded("alloc")
     compiling = [frames for frames in stacks if "[auto-compilation]" in frames]
     assert compiling and all(frames[-1] == "[auto-compilation]" for frames in compiling)

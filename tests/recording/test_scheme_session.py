@@ -82,7 +82,7 @@ def test_an_annotation_goes_with_a_procedure_that_yields(guile):
 
 def test_the_repl_has_commands_beside_profile(guile):
     Path("typed").write_text(",use (rtprof) (work)\n,help profile\n,rtprof (light) #:hz 500\n"
-                             ",gcprof (length (iota 2000000))\n")
+                             ",gcprof (length (iota 2000000)) #:alloc-interval 65536\n")
     with open("typed") as typed:
         output = run("guile", "-q", stdin=typed, stderr=subprocess.STDOUT,
                      env=guile.environment).stdout
