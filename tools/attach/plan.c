@@ -23,10 +23,10 @@ enum step_name {
     GO_BACK,
     GO_BACK_ALONE,
 
+    NAME_THREADS,
     START_KEEPER,
     END_BARE_THREAD,
 
-    NAME_KEEPER,
     DETACH_KEEPER,
     START_VISITOR,
     JOIN_VISITOR,
@@ -126,7 +126,7 @@ static void plan_launch(struct plan *plan, uint64_t mask)
     const uint64_t lives = AT(bare_thread_lives), mask_bytes = 8;
     put(plan, START_BARE_THREAD,
         (struct step){CALL(LIBC(clone), OWN(run), plan->address, PLAN_CLONE_FLAGS,
-                           STEP(START_KEEPER), 0, 0, lives),
+                           STEP(NAME_THREADS), 0, 0, lives),
                       .when = UINT32_MAX, .then = STEP(GO_BACK_ALONE)});
     put_wait(plan, AWAIT_BRIEFLY, 0, lives, GO_BACK);
     put(plan, TAKE_SIGNALS,
@@ -135,17 +135,18 @@ static void plan_launch(struct plan *plan, uint64_t mask)
     put_last(plan, GO_BACK, (struct step){CALL(OWN(copy), AT(host_is_here), AT(launch_status))});
     put_last(plan, GO_BACK_ALONE, (struct step){CALL(OWN(copy), AT(scratch), AT(no_thread))});
 
+    /* The others inherit the name, so none is ever taken for one of the program's. */
+    put(plan, NAME_THREADS,
+        (struct step){CALL(LIBC(syscall), SYS_prctl, PR_SET_NAME, AT(thread_name))});
     put(plan, START_KEEPER,
-        (struct step){
-            CALL(LIBC(pthread_create), ARGUMENT(DETACH_KEEPER, 0), 0, OWN(run), STEP(NAME_KEEPER)),
-            .results = {AT(launch_status)}});
+        (struct step){CALL(LIBC(pthread_create), ARGUMENT(DETACH_KEEPER, 0), 0, OWN(run),
+                           STEP(DETACH_KEEPER)),
+                      .results = {AT(launch_status)}});
     put_last(plan, END_BARE_THREAD, (struct step){CALL(LIBC(syscall), SYS_exit)});
 }
 
 static void plan_keeper(struct plan *plan, uint64_t start, size_t size)
 {
-    put(plan, NAME_KEEPER,
-        (struct step){CALL(LIBC(syscall), SYS_prctl, PR_SET_NAME, AT(thread_name))});
     put(plan, DETACH_KEEPER, (struct step){.function = LIBC(pthread_detach)});
     put(plan, START_VISITOR,
         (struct step){CALL(LIBC(pthread_create), ARGUMENT(JOIN_VISITOR, 0), 0, OWN(run),
