@@ -10,6 +10,7 @@
 
 #include "agent/inheritance.h"
 #include "base/common.h"
+#include "gcprof/heap/process.h"
 #include "protocol/channel.h"
 #include "protocol/obstacle.h"
 #include "runtime/handler/send.h"
@@ -74,7 +75,7 @@ static void inquire(void *argument)
 /* A child whose environment is whole costs no system call but getpid. */
 static void look_ahead(struct launch *launch)
 {
-    if (agent_is_retired())
+    if (agent_is_retired() || !*recorder_name)
         return;
     int saved = errno;
     launch->inheritance = inheritance_in(launch->environment);
@@ -84,8 +85,17 @@ static void look_ahead(struct launch *launch)
     errno = saved;
 }
 
+/* The new program would get a SIGCHLD from each, and a zombie. A vfork child has none. */
+static void await_snapshots(void)
+{
+    if (!agent_is_retired() && snapshot_processes_exist() && agent.pid == getpid())
+        snapshot_processes_await(false);
+}
+
 static int follow(struct launch launch)
 {
+    if (!launch.spawns)
+        await_snapshots();
     look_ahead(&launch);
     int failure = launch.needs_additions
                       ? inheritance_call_with(launch.environment, pass_on, &launch)
@@ -194,17 +204,20 @@ static FILE *hooked_popen(const char *command, const char *mode)
     return popen(command, mode);
 }
 
+static void hook_execs(void)
+{
+    static const struct hook hooks[] = {HOOK(execve, hooked_execve), HOOK(execvpe, hooked_execvpe),
+                                        HOOK(execv, hooked_execv),   HOOK(execvp, hooked_execvp),
+                                        HOOK(execl, hooked_execl),   HOOK(execle, hooked_execle),
+                                        HOOK(execlp, hooked_execlp), HOOK(fexecve, hooked_fexecve)};
+    got_add_hooks(hooks, COUNT_OF(hooks));
+}
+
+const struct probe exec_probe = {.attach = hook_execs};
+
 void exec_watch(const char *recorder, bool is_first)
 {
-    static const struct hook hooks[] = {HOOK(execve, hooked_execve),
-                                        HOOK(execvpe, hooked_execvpe),
-                                        HOOK(execv, hooked_execv),
-                                        HOOK(execvp, hooked_execvp),
-                                        HOOK(execl, hooked_execl),
-                                        HOOK(execle, hooked_execle),
-                                        HOOK(execlp, hooked_execlp),
-                                        HOOK(fexecve, hooked_fexecve),
-                                        HOOK(posix_spawn, hooked_posix_spawn),
+    static const struct hook hooks[] = {HOOK(posix_spawn, hooked_posix_spawn),
                                         HOOK(posix_spawnp, hooked_posix_spawnp),
                                         HOOK(popen, hooked_popen)};
     static const struct hook system_hook = HOOK(system, hooked_system);

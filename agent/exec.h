@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 
+#include "runtime/handler/probe.h"
+
+/* Without exec_watch, an exec only waits for the snapshots that are being written. */
+extern const struct probe exec_probe;
+
 /* Call it before the recording starts. `is_first` is for the process that the caller waits for. */
 void exec_watch(const char *recorder, bool is_first);
 

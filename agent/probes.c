@@ -1,5 +1,6 @@
 #include "agent/probes.h"
 
+#include "agent/exec.h"
 #include "agent/guile_calls.h"
 #include "gcprof/binding/hooking.h"
 #include "gcprof/exact_bytes.h"
@@ -22,6 +23,7 @@ const struct probe *const agent_probes[] = {
     &loader_probe,
     &thread_probe,
     &launch_probe,
+    &exec_probe,
     &signal_probe,
     &collector_probe,
     &malloc_probe,

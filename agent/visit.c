@@ -177,6 +177,9 @@ static bool serve(int link, bool records)
 static void stop_recording(int link, bool is_abandoned)
 {
     run_clocks(false);
+    /* While an exec is still hooked, and so waits for them too. */
+    if (!agent_is_retired())
+        snapshot_processes_await(is_abandoned);
     outer->recorder_is_gone = is_abandoned || (outer->serial && !perf_wishes_await(outer) &&
                                                poll(&(struct pollfd){link, POLLIN, 0}, 1, 0) > 0);
     if (outer->recorder_is_gone)

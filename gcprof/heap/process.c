@@ -149,6 +149,14 @@ static void count_cpu_time(const struct rusage *usage)
     recording_leave(outer);
 }
 
+bool snapshot_processes_exist(void)
+{
+    for (size_t slot = 0; slot < MAX_PROCESSES; slot++)
+        if (processes[slot])
+            return true;
+    return false;
+}
+
 void snapshot_processes_reap(void)
 {
     for (size_t slot = 0; slot < MAX_PROCESSES; slot++) {

@@ -18,6 +18,7 @@ int snapshot_process_start(const struct roots *roots, snapshot_receiver *receive
 /* The same for a caller with descriptors of its own, but the child returns too, with `*graph_fd`
  * set, and has yet to mark. */
 int snapshot_process_fork(snapshot_receiver *receive, int *graph_fd);
+bool snapshot_processes_exist(void);
 /* Clears away the processes that have ended. */
 void snapshot_processes_reap(void);
 /* Until all have. */

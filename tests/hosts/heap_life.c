@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <rtprof.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -121,6 +122,16 @@ static void serve(void)
             KEEP(GC_MALLOC(24));
 }
 
+static void become_another(const char *self)
+{
+    bool records_itself = !getenv("RTPROF_RECORDER");
+    CHECK(!records_itself || rtprof_start(NULL) == RTPROF_OK);
+    grow(1000000);
+    CHECK(rtprof_heap_snapshot() == RTPROF_OK);
+    execl(self, self, "childless", NULL);
+    CHECK(!"execl");
+}
+
 int main(int argc, char **argv)
 {
     GC_INIT();
@@ -137,6 +148,10 @@ int main(int argc, char **argv)
         starve(RLIMIT_FSIZE, 4096);
     else if (strcmp(argv[1], "no-descriptor") == 0)
         starve(RLIMIT_NOFILE, 2);
+    else if (strcmp(argv[1], "exec") == 0)
+        become_another(argv[0]);
+    else if (strcmp(argv[1], "childless") == 0)
+        CHECK(waitpid(-1, NULL, __WALL) == -1 && errno == ECHILD);
     else
         serve();
     return 0;

@@ -126,6 +126,13 @@ def test_snapshots_from_the_api(life):
     assert objects_in_list(earlier) == 100000
 
 
+def test_an_exec_hands_on_no_snapshot_process(life):
+    """The new program would get a SIGCHLD, and a zombie that it never started."""
+    run(life, "exec")
+    record(life, "exec")
+    assert report_json("why")["holders"][0]["retained_objects"] > 990000
+
+
 @pytest.mark.parametrize("collector", [("-lgc",), STATIC], ids=["shared", "static"])
 def test_a_running_server_is_asked(hosts, collector):
     life = hosts.build("heap_life.c", libs=(*collector, *API_FLAGS))
