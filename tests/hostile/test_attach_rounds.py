@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from attaching import has_left, holdings, may_trace, running, status
+from attaching import has_left, holdings, may_trace, running, status, thread_names
 from harness import HOSTS, RT_RECORD, finish, start, wait_until
 
 pytestmark = may_trace
@@ -120,7 +120,8 @@ def test_memory_stays_steady(hosts):
     def visit(count):
         for _ in range(count):
             rounds.chance.choice([rounds.whole, rounds.killed])(process)
-            wait_until(lambda: has_left(process.pid))
+            # A thread of ours that has only just begun still has the host's name.
+            wait_until(lambda: thread_names(process.pid) == ["running"] and has_left(process.pid))
         return kilobytes(process.pid, "VmSize"), kilobytes(process.pid, "RssAnon")
 
     with running(hosts.build("running.c"), "calculate") as process:

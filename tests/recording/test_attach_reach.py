@@ -186,6 +186,8 @@ def test_already_recorded(host):
         assert "recorded already" in refusal(process.pid)
     with running(host, "idle") as process:
         recorder = attach(process.pid, "-o", "first")
+        # The clocks of its four threads start a moment after the recording.
+        wait_until(lambda: holdings(process.pid)["timers"].count("notify") == 4)
         assert "recorded already" in refusal(process.pid)
         detach(recorder)
 
