@@ -15,6 +15,7 @@ from harness import (HOSTS, RT_RECORD, finish, folded, needs, report_json, run, 
 pytestmark = may_trace
 SECONDS = 0.4
 OPTIONS = ["--alloc-interval", "32K"]
+COLLECTING = {"[gc mark]", "[gc marker]", "[gc sweep]"}
 
 
 def guile():
@@ -59,14 +60,19 @@ def let_work(process, pipe):
 
 
 def shares(path, three, one):
-    """The smaller function's share of the two, and its variance, in time and in bytes."""
+    """The smaller function's share of the two, and its variance, in time and in bytes.
+
+    That variance is for independent samples. So a round of the hosts lasts many periods of the
+    clock, and collections are left out: they are few, and can all fall to one function.
+    """
     totals = report_json(path)
     for view, samples in (("cpu", "cpu_samples"), ("alloc", "allocation_samples")):
         stacks = folded(view, path)
-        both = under(stacks, three) + under(stacks, one)
+        own = {frames: value for frames, value in stacks.items() if COLLECTING.isdisjoint(frames)}
+        both = under(own, three) + under(own, one)
         count = totals[samples] * both / sum(stacks.values())
         assert count > 40, (path, view, stacks)
-        yield under(stacks, one) / both, 0.25 * 0.75 / count
+        yield under(own, one) / both, 0.25 * 0.75 / count
 
 
 @pytest.mark.parametrize("prepare, three, one, holder", [

@@ -10,12 +10,12 @@ end
 
 @[NoInline]
 def three_parts
-  work 3000
+  work 24000
 end
 
 @[NoInline]
 def one_part
-  work 1000
+  work 8000
 end
 
 Shelf.hoard

@@ -2,8 +2,8 @@
 (defvar *hoard* (loop for i below 10000 collect (make-array 100 :initial-element i)))
 (defvar *latest* nil)
 
-(defun three-parts () (dotimes (i 3000) (setf *latest* (make-array 6))))
-(defun one-part () (dotimes (i 1000) (setf *latest* (make-array 6))))
+(defun three-parts () (dotimes (i 24000) (setf *latest* (make-array 6))))
+(defun one-part () (dotimes (i 8000) (setf *latest* (make-array 6))))
 
 (ext:system "cat go")
 (loop (three-parts) (one-part))

@@ -3,8 +3,8 @@ let
   inherit (builtins) foldl' genList length readFile deepSeq seq;
   hoard = genList (i: genList (j: j) 100) 4000;
   work = count: foldl' (sum: i: sum + length [ i i sum ]) 0 (genList (i: i) count);
-  threeParts = sum: sum + work 3000;
-  onePart = sum: sum + work 1000;
+  threeParts = sum: sum + work 24000;
+  onePart = sum: sum + work 8000;
   repeat = step: start: foldl' (sum: _: step sum) start (genList (i: i) 3000);
   round = sum: let after = threeParts sum; in seq after (onePart after);
 in

@@ -7,8 +7,8 @@
     (set! latest (make-vector 6 (let loop ((j 0) (sum 0))
                                   (if (< j 100) (loop (+ j 1) (logxor sum j)) sum))))))
 
-(define (three-parts) (work 3000))
-(define (one-part) (work 1000))
+(define (three-parts) (work 24000))
+(define (one-part) (work 8000))
 (set! three-parts three-parts)
 (set! one-part one-part)
 
