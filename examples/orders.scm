@@ -1,5 +1,5 @@
 ;; A service that ranks and renders orders, and never forgets a receipt. It ends after a minute.
-(use-modules (srfi srfi-9))
+(use-modules ((srfi srfi-1) #:select (list-tabulate)) (srfi srfi-9))
 
 (define-record-type <receipt> (make-receipt number text) receipt?
   (number receipt-number) (text receipt-text))
@@ -16,7 +16,7 @@
   (hashv-set! receipt-cache number (make-receipt number (string-copy text))))
 
 (define (handle-order number)
-  (let ((prices (map (lambda (item) (random 100000)) (iota 2000))))
+  (let ((prices (list-tabulate 2000 (lambda (item) (random 100000)))))
     (when (positive? (median-price prices))
       (remember-receipt! number (render-order prices)))))
 
