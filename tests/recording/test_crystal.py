@@ -110,8 +110,9 @@ def test_parked_fibers_are_counted_by_name_and_place(shop, build):
 def test_a_fiber_with_no_own_frame_still_says_what_it_waits_for(shop):
     """The optimiser makes its proc's call of `sleep` a jump."""
     holders = report_json("why", "--top", "1000", shop.profile("release"))["holders"]
-    assert [holder["root"]["parked_in"] for holder in holders if holder["root"]
-            and holder["root"]["name"] == "last to yield"] == ["Crystal::Scheduler#sleep"]
+    # An object that it shares with another root has a row under its name too.
+    assert {holder["root"]["parked_in"] for holder in holders if holder["root"]
+            and holder["root"]["name"] == "last to yield"} == {"Crystal::Scheduler#sleep"}
 
 
 def test_without_sources_inlined_methods_show_their_file(shop):

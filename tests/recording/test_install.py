@@ -32,7 +32,9 @@ def test_tarball_installs_to_an_awkward_prefix():
     run("cc", "-D_GNU_SOURCE", "-fno-pie", "-no-pie", HOSTS / "takes_addresses.c", "-o", "app")
     assert run(prefix / "bin/rt-record", "./app").stdout == "done\n"
     form = "(rtprof:with-profiling (:mode :alloc) (make-array 9000000))"
-    assert "make-array" in run(*ecl(f'(load "{prefix}/lib/rtprof/rtprof.lisp")', form)).stdout
+    # ECL 24 itself misreads an accent on its command line.
+    loaded = run(*ecl('(load "rtprof.lisp")', form), cwd=prefix / "lib/rtprof")
+    assert "make-array" in loaded.stdout
 
 
 def test_the_libraries_export_only_their_interface():
