@@ -10,6 +10,8 @@
 
 /* Ignored by default and never queued, so one that is pending across exec or stop is harmless. */
 #define CLOCK_SIGNAL SIGURG
+/* The timers' signal value, plus the recording's slot. */
+#define CLOCK_TIMER_TAG 0x72747000
 
 enum {
     MAX_CLOCK_WISHES = 256

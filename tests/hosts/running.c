@@ -186,10 +186,12 @@ static void be_idle(void)
     for (int i = 0; i < 100; i++)
         GC_register_finalizer(GC_MALLOC(16), note_finalized, NULL, NULL, NULL);
     CHECK(pipe(ends) == 0 && epoll_ctl(epoll, EPOLL_CTL_ADD, STDIN_FILENO, &event) == 0);
-    pthread_barrier_init(&all_have_built, NULL, 4);
-    for (intptr_t way = 0; way < 3; way++)
+    pthread_barrier_init(&all_have_built, NULL, 2);
+    /* One by one, or the collector's stale words in a later one's stack may point into the list. */
+    for (intptr_t way = 0; way < 3; way++) {
         CHECK(pthread_create(&threads[way], NULL, waiter, (void *)way) == 0);
-    pthread_barrier_wait(&all_have_built);
+        pthread_barrier_wait(&all_have_built);
+    }
     GC_word collections = GC_get_gc_no();
     say_ready();
     CHECK(epoll_wait(epoll, &event, 1, -1) == 1);

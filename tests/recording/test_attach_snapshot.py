@@ -64,6 +64,13 @@ def test_a_recorded_process_that_is_idle(host):
                                                status=125).stderr
 
 
+def test_no_sample_wakes_a_thread_that_a_snapshot_has_stopped(hosts):
+    """A tick hits about one in a thousand on its way back to sleep."""
+    with running(RT_RECORD, "-q", "--hz", 997, hosts.build("sleepers.c")) as process:
+        for _ in range(12):
+            snapshot(process.pid)
+
+
 def test_a_copy_that_fails_leaves_the_earlier_file(host):
     Path("copy").write_text("earlier")
     with running(RT_RECORD, "-q", "-o", "/dev/null", host, "busy") as process:

@@ -125,6 +125,9 @@ static bool try_to_copy(void *state, struct error *error)
     bool ok = freeze->is_done ? visit_await_answer(visit, error) : !*error->message;
     ARRAY_EACH(tracee, &tracees)
         tracee_release(tracee);
+    uint64_t released_ns = monotonic_ns();
+    ARRAY_EACH(tracee, &tracees)
+        tracee_await_sleep(tracee, released_ns);
     ARRAY_FREE(&tracees);
     return ok;
 }

@@ -16,6 +16,8 @@
 
 enum step_name {
     /* The program's thread. */
+    DELAY_CLOCKS,
+    DELAY_LAST_CLOCK,
     START_BARE_THREAD,
     WAIT_STEPS(AWAIT_BRIEFLY),
     TAKE_SIGNALS,
@@ -59,6 +61,7 @@ enum {
     PAUSE_NS = 100000,
     BRIEF_TURNS = 1500,
     LONG_TURNS = 20000,
+    CLOCK_DELAY_MS = 20,
 };
 
 struct wait {
@@ -72,6 +75,7 @@ struct area {
     int64_t bare_thread_lives, launch_status, host_is_here, scratch;
     int32_t pause_ns, no_thread;
     struct wait waits[3];
+    struct itimerspec clock_delay;
     char thread_name[16], agent_name[32], entry_name[32], path_format[32], problem_format[96];
     char path[64];
     struct sockaddr_un link;
@@ -116,6 +120,19 @@ static void put_wait(struct plan *plan, enum step_name first, size_t index, uint
     put(plan, first + 2, (struct step){CALL(LIBC(syscall), SYS_ppoll, 0, 0, pause)});
     put(plan, first + 3,
         (struct step){CALL(OWN(count_down), turns), .then = STEP(first + 4), .next = STEP(first)});
+}
+
+/* In a recorded process, a tick that hit the thread on its way back to sleep would end that sleep.
+ * The visitor stops the clocks, but later. Without a timer the call just fails. */
+static void plan_clock_delay(struct plan *plan, pid_t tid)
+{
+    plan->area.clock_delay =
+        (struct itimerspec){timespec_of(NS_PER_MS), timespec_of(CLOCK_DELAY_MS * NS_PER_MS)};
+    for (enum step_name name = DELAY_CLOCKS; name <= DELAY_LAST_CLOCK; name++) {
+        uint64_t timer = (uint64_t)task_clock_timer(tid, (int)(name - DELAY_CLOCKS));
+        put(plan, name,
+            (struct step){CALL(LIBC(syscall), SYS_timer_settime, timer, 0, AT(clock_delay))});
+    }
 }
 
 /* The bare thread may need a lock whose holder the collector has suspended, and the collector goes
@@ -239,11 +256,14 @@ bool plan_write(const struct target *target, const struct layout *layout, const 
     const uint64_t cargo_address = plan->address + sizeof(struct area);
     for (size_t i = 0; i < cargo->order.file_count; i++)
         plan->area.order.files[i].address += cargo_address;
+    plan_clock_delay(plan, tracee->tid);
     plan_launch(plan, tracee_mask_address(tracee));
     plan_keeper(plan, address, plan_area_bytes(cargo));
     plan_visitor(plan, cargo->agent_bytes);
     plan_complaint(plan, cargo->order.link);
-    *call = (struct step){CALL(OWN(run), STEP(START_BARE_THREAD))};
+    /* A visit that records stops no clock. */
+    enum step_name first = *cargo->order.recorder ? START_BARE_THREAD : DELAY_CLOCKS;
+    *call = (struct step){CALL(OWN(run), STEP(first))};
     return target_write(target, plan->address, &plan->area, sizeof plan->area) &&
            target_write(target, cargo_address, cargo->bytes.items, cargo->bytes.count);
 }

@@ -63,6 +63,7 @@ static bool equip(struct round *round, pid_t tid)
         return false;
     bool ok = !seccomp_allows_visit(&tracee, &error) || install(round, &tracee, offer);
     tracee_release(&tracee);
+    tracee_await_sleep(&tracee, monotonic_ns());
     return ok;
 }
 

@@ -12,6 +12,7 @@
 #include "base/common.h"
 #include "base/small_file.h"
 #include "base/text.h"
+#include "protocol/clock_mailbox.h"
 #include "protocol/visit.h"
 
 static const uint64_t write_gap_ns = 250 * NS_PER_MS;
@@ -36,6 +37,24 @@ long task_status_number(pid_t tid, const char *field)
 {
     uint64_t number;
     return read_status(tid, field, 10, &number) ? (long)number : -1;
+}
+
+long task_clock_timer(pid_t tid, int slot)
+{
+    char path[32], signal[48], thread[48], line[128];
+    snprintf(path, sizeof path, "/proc/%d/timers", tid);
+    snprintf(signal, sizeof signal, "signal: %d/%016x\n", CLOCK_SIGNAL, CLOCK_TIMER_TAG + slot);
+    snprintf(thread, sizeof thread, "notify: signal/tid.%d\n", tid);
+    FILE *file = fopen(path, "re");
+    long id = -1, found = -1;
+    for (bool is_clock = false; file && found < 0 && fgets(line, sizeof line, file);) {
+        id = starts_with(line, "ID: ") ? strtol(line + strlen("ID: "), NULL, 10) : id;
+        found = is_clock && strcmp(line, thread) == 0 ? id : -1;
+        is_clock = strcmp(line, signal) == 0;
+    }
+    if (file)
+        fclose(file);
+    return found;
 }
 
 bool task_has_handler_due(pid_t tid)

@@ -51,6 +51,8 @@ long task_status_number(pid_t tid, const char *field);
 bool task_has_handler_due(pid_t tid);
 /* Whether it has a handler for that signal. */
 bool task_catches(pid_t tid, int signal);
+/* The timer of the thread's CPU clock in that slot of a recording, or -1. */
+long task_clock_timer(pid_t tid, int slot);
 /* The system call that the thread sleeps in, or -1. */
 long task_system_call(pid_t tid);
 /* Whether it may be in a write that is partly done, which a stop would cut short. Only one that

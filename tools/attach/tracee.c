@@ -19,9 +19,11 @@ enum {
     PATIENCE_SECONDS = 5,
     CALL_PATIENCE_SECONDS = 60,
     CALL_STACK_BYTES = 256,
+    PAUSE_US = 100,
 };
 
 static const uint64_t look_ns = 20 * NS_PER_MS;
+static const uint64_t sleep_patience_ns = 50 * NS_PER_MS;
 
 enum frame_step {
     BLOCK_SIGNALS,
@@ -129,6 +131,14 @@ void tracee_release(struct tracee *tracee)
     if (tracee->is_stopped)
         ptrace(PTRACE_DETACH, tracee->tid, 0L, (long)tracee->signal);
     tracee->is_stopped = false;
+}
+
+void tracee_await_sleep(const struct tracee *tracee, uint64_t released_ns)
+{
+    struct task task;
+    while (tracee_is_waiting(tracee) && task_read(tracee->tid, tracee->tid, &task) &&
+           task.state != 'S' && monotonic_ns() - released_ns < sleep_patience_ns)
+        usleep(PAUSE_US);
 }
 
 static bool is_from_clock(const siginfo_t *info)

@@ -27,6 +27,10 @@ bool tracee_await_stop(struct tracee *tracee);
  * sleep with EINTR. */
 void tracee_drop_samples(struct tracee *tracee);
 void tracee_release(struct tracee *tracee);
+/* For one that was released, before its clock starts: a tick that hit it on its way back to sleep
+ * would end that sleep. It gives up a while after `released_ns`, since the thread may have woken.
+ */
+void tracee_await_sleep(const struct tracee *tracee, uint64_t released_ns);
 
 /* Whether it was asleep in a system call, and will go back to that. */
 bool tracee_is_waiting(const struct tracee *tracee);

@@ -6,10 +6,8 @@
 #ifndef STATPROF_CPU_HANDLER_CLOCK_H
 #define STATPROF_CPU_HANDLER_CLOCK_H
 
+#include "protocol/clock_mailbox.h"
 #include "runtime/handler/thread.h"
-
-/* The timers' signal value, plus the recording's slot. */
-#define CLOCK_TIMER_TAG 0x72747000
 
 /* A thread's exact time, and the kernel's counts of it by whole ticks. */
 struct clock_readings {
