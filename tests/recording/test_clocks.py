@@ -32,12 +32,12 @@ def test_a_rate_that_was_asked_for_is_kept(hosts):
 
 
 @pytest.mark.parametrize("kind, milliseconds, count, options", [
-    ("thread", 1, 5000, []),
-    ("thread", 6, 800, ["--hz", 997]),
-    ("thread", 6, 2000, ["--hz", 100]),
+    ("thread", 1, 6000, []),
+    ("thread", 6, 1000, ["--hz", 997]),
+    ("thread", 6, 2400, ["--hz", 100]),
     ("thread", 50, 40, []),
-    ("process", 1, 5000, []),
-    ("process", 6, 800, []),
+    ("process", 1, 6000, []),
+    ("process", 6, 1000, []),
     ("process", 50, 40, []),
 ])
 def test_equal_halves_of_short_lives_read_as_equal(hosts, kind, milliseconds, count, options):

@@ -64,12 +64,17 @@ def status(pid, field):
     return re.search(rf"^{field}:\s*(.*)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
 
 
+def of_each_thread(pid, file):
+    """A thread may end at any moment, and is then left out."""
+    texts = []
+    for tid in os.listdir(f"/proc/{pid}/task"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            texts.append(Path(f"/proc/{pid}/task/{tid}/{file}").read_text().strip())
+    return texts
+
+
 def thread_names(pid):
-    names = []
-    for path in Path(f"/proc/{pid}/task").glob("*/comm"):
-        with contextlib.suppress(OSError):
-            names.append(path.read_text().strip())
-    return sorted(names)
+    return sorted(of_each_thread(pid, "comm"))
 
 
 def maps(pid):
@@ -77,8 +82,7 @@ def maps(pid):
 
 
 def children(pid):
-    return [int(word) for path in Path(f"/proc/{pid}/task").glob("*/children")
-            for word in path.read_text().split()]
+    return [int(word) for text in of_each_thread(pid, "children") for word in text.split()]
 
 
 def has_left(pid):
