@@ -5,7 +5,7 @@ const TINTS = 5;
 const NARROWEST_PIXELS = 3;
 const NARROWEST_LABEL_PIXELS = 26;
 // Past this many boxes, only those with room for a label are drawn. The rest are hatched.
-const MANY_BOXES = 800;
+const MANY_BOXES = 500;
 const MOST_LEVELS = 200;
 const MOST_ANCESTORS = 4;
 // A run of start-up and library frames that passes on nearly all of its cost is one box, until it is zoomed.

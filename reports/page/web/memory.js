@@ -160,6 +160,8 @@ class LivePanel {
 
     draw() {
         const {query} = this;
+        if (this.section.hidden)
+            return;
         query.step(this.measure, [query.range, query.state.process], () => {
             const [sentence, table] = query.range === ALL_TIME ? this.wholeRun() : this.inRange();
             this.section.replaceChildren(element("h2", "", this.isMalloc ? "What malloc holds" : "Live data"),

@@ -52,6 +52,8 @@ class Recording {
         this.runs = new Map(data.runs);
         /** @type {Map<string, RowValues & {range: TickRange}>} Each measure in the latest range. */
         this.latest = new Map();
+        /** For every measure that it lacks, since fresh memory is slow to touch. */
+        this.nothing = {values: new Float64Array(this.rows.node.length), samples: 0};
         for (const [path, shown] of data.files)
             shortFiles.set(path, shown);
     }
@@ -86,7 +88,9 @@ class Recording {
     weigh(measure, range) {
         if (range !== ALL_TIME && isLiveMeasure(measure))
             return liveValues(this, measure, range);
-        const {tick, row, value, samples} = this.measures[measure] || {tick: []};
+        if (!this.measures[measure])
+            return this.nothing;
+        const {tick, row, value, samples} = this.measures[measure];
         const {from, to} = range;
         const values = new Float64Array(this.rows.node.length);
         let count = 0;
