@@ -6,7 +6,6 @@
 #include "gcprof/exact_bytes.h"
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/probe.h"
-#include "gcprof/warnings.h"
 #include "mallocprof/probe.h"
 #include "runtime/context/threads.h"
 #include "runtime/plugins/load.h"
@@ -27,7 +26,6 @@ const struct probe *const agent_probes[] = {
     &signal_probe,
     &collector_probe,
     &malloc_probe,
-    &gc_warning_probe,
     &heap_probe,
     &calls_probe, /* it decorates the leaf, which must still be a native frame */
     &exact_bytes_probe,

@@ -13,6 +13,7 @@
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/live_set.h"
 #include "runtime/handler/sample.h"
+#include "runtime/hooks/handover.h"
 #include "runtime/hooks/rescan.h"
 #include "runtime/plugins/handler/object_types.h"
 #include "runtime/plugins/handler/walk.h"
@@ -198,6 +199,7 @@ static void *replace_host_callback(void *callback)
  * collector's own function, the lock keeps it from changing during a collection. */
 static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 {
+    HOLD_OFF_HANDOVER();
     if (events.is_attached)
         collector_with_lock(replace_host_callback, (void *)callback);
     else
@@ -206,19 +208,21 @@ static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 
 static GC_on_collection_event_proc hooked_get_on_collection_event(void)
 {
+    HOLD_OFF_HANDOVER();
     return events.is_attached ? events.host_callback : collector.get_on_collection_event();
 }
 
-void events_attach(void)
+void events_hook(void)
 {
     static const struct collector_hook hooks[] = {
         COLLECTOR_HOOK(set_on_collection_event, hooked_set_on_collection_event, CALLS_BY_HOST),
         COLLECTOR_HOOK(get_on_collection_event, hooked_get_on_collection_event, CALLS_BY_HOST),
     };
-    /* First, so that a host which runs meanwhile does not come upon our callback. */
     collector_hook(hooks, COUNT_OF(hooks));
-    if (agent.is_attached)
-        got_patch_all();
+}
+
+void events_attach(void)
+{
     GC_on_collection_event_proc installed = collector.get_on_collection_event();
     if (installed != on_event)
         events.host_callback = installed;

@@ -9,6 +9,8 @@
 #include "gcprof/hooks.h"
 #include "gcprof/live_set.h"
 #include "gcprof/sampler.h"
+#include "gcprof/warnings.h"
+#include "runtime/hooks/handover.h"
 #include "runtime/patching/entries.h"
 
 static bool is_attached;
@@ -30,6 +32,28 @@ static void forget_if_unloaded(void)
     }
 }
 
+static void take_callbacks(void)
+{
+    events_hook();
+    warnings_hook();
+    if (agent.is_attached) {
+        collector_patch_entries();
+        handover_prepare();
+    }
+    handover_begin();
+    events_attach();
+    warnings_attach();
+    handover_end();
+}
+
+static void give_back_callbacks(void)
+{
+    handover_begin();
+    events_detach();
+    warnings_detach();
+    handover_end();
+}
+
 static void modules_changed(void)
 {
     forget_if_unloaded();
@@ -39,7 +63,7 @@ static void modules_changed(void)
     is_attached = true;
     EACH_RECORDING(recording)
         collector_begin_counting(recording);
-    events_attach();
+    take_callbacks();
     allocation_hooks_attach();
     free_lists_attach();
     own_data_hide();
@@ -53,7 +77,7 @@ static void detach(void)
     if (agent.is_attached)
         heap_await_running_world();
     if (is_attached) {
-        events_detach();
+        give_back_callbacks();
         own_data_show();
     }
     entries_restore_all();

@@ -9,11 +9,11 @@
 #include "protocol/gc_warnings.h"
 #include "runtime/handler/sample.h"
 #include "runtime/handler/send.h"
+#include "runtime/hooks/handover.h"
 
 static struct {
     _Atomic GC_warn_proc host_procedure;
-    bool is_attached;
-    unsigned binding; /* the one that it is attached to */
+    _Atomic bool is_attached;
     /* The host replaced our procedure unseen, and may call it: chaining to that would never end. */
     bool was_displaced;
 } warnings;
@@ -60,6 +60,7 @@ static void *replace_host_procedure(void *procedure)
 /* Like the collector's own, it waits for a warning that is being given under the lock. */
 static void hooked_set_warn_proc(GC_warn_proc procedure)
 {
+    HOLD_OFF_HANDOVER();
     if (warnings.is_attached && procedure != on_warning)
         collector_with_lock(replace_host_procedure, (void *)procedure);
     else
@@ -68,38 +69,35 @@ static void hooked_set_warn_proc(GC_warn_proc procedure)
 
 static GC_warn_proc hooked_get_warn_proc(void)
 {
+    HOLD_OFF_HANDOVER();
     return warnings.is_attached ? warnings.host_procedure : collector.get_warn_proc();
 }
 
-/* The collector's probe comes first, so this attaches in the pass that finds the collector, and
- * never in one that runs under its lock. */
-static void warnings_attach(void)
+void warnings_hook(void)
 {
     static const struct collector_hook hooks[] = {
         COLLECTOR_HOOK(set_warn_proc, hooked_set_warn_proc, CALLS_BY_HOST),
         COLLECTOR_HOOK(get_warn_proc, hooked_get_warn_proc, CALLS_BY_HOST)};
-    ASSERT_AGENT_LOCKED();
-    warnings.is_attached =
-        warnings.is_attached && collector.is_found && warnings.binding == collector.bindings;
-    warnings.binding = collector.bindings;
-    if (warnings.is_attached || warnings.was_displaced || !collector.is_found)
+    collector_hook(hooks, COUNT_OF(hooks));
+}
+
+void warnings_attach(void)
+{
+    if (warnings.was_displaced)
         return;
     GC_warn_proc installed = collector.get_warn_proc();
     if (installed != on_warning)
         warnings.host_procedure = installed;
     warnings.is_attached = true;
     collector.set_warn_proc(on_warning);
-    collector_hook(hooks, COUNT_OF(hooks));
 }
 
-static void detach(void)
+void warnings_detach(void)
 {
-    if (warnings.is_attached && collector.is_found) {
-        warnings.was_displaced = collector.get_warn_proc() != on_warning;
-        if (!warnings.was_displaced)
-            collector.set_warn_proc(warnings.host_procedure);
-    }
+    if (!warnings.is_attached)
+        return;
+    warnings.was_displaced = collector.get_warn_proc() != on_warning;
+    if (!warnings.was_displaced)
+        collector.set_warn_proc(warnings.host_procedure);
     warnings.is_attached = false;
 }
-
-const struct probe gc_warning_probe = {.modules_changed = warnings_attach, .detach = detach};

@@ -2,8 +2,9 @@
 #ifndef GCPROF_WARNINGS_H
 #define GCPROF_WARNINGS_H
 
-#include "runtime/handler/probe.h"
-
-extern const struct probe gc_warning_probe;
+/* All need the agent's lock, and the last two a handover. */
+void warnings_hook(void);
+void warnings_attach(void);
+void warnings_detach(void);
 
 #endif

@@ -38,7 +38,6 @@ void collector_bind(const struct rtprof_symbol *symbols, const struct code_modul
 #define BIND(name) collector.name = symbols[COLLECTOR_##name].address;
     EACH_COLLECTOR_FUNCTION(BIND)
     memcpy(collector.symbols, symbols, sizeof collector.symbols);
-    collector.bindings++;
     collector.is_library = is_library;
     collector.start = module->start;
     collector.end = module->end;

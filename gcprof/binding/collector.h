@@ -17,8 +17,7 @@ struct collector {
     bool is_library;      /* its module holds nothing else */
     uintptr_t start, end; /* that library, or else the collector's code */
     _Atomic uint64_t publishing_due_bytes;
-    uint64_t module;   /* its identity */
-    unsigned bindings; /* how often one was found, since it may be unloaded and come back */
+    uint64_t module; /* its identity */
     struct rtprof_symbol symbols[COLLECTOR_FUNCTIONS];
 };
 

@@ -52,7 +52,7 @@ void collector_hook(const struct collector_hook *hooks, size_t count)
     }
 }
 
-static void patch_entries(void)
+void collector_patch_entries(void)
 {
     if (entry_count)
         entries_patch(entries, entry_count);
@@ -65,10 +65,11 @@ static void patch_entries(void)
 static void start(struct recording *recording)
 {
     (void)recording;
-    patch_entries();
+    collector_patch_entries();
 }
 
-const struct probe collector_entry_probe = {.modules_changed = patch_entries, .start = start};
+const struct probe collector_entry_probe = {.modules_changed = collector_patch_entries,
+                                            .start = start};
 
 void collector_forget_hooks(void)
 {

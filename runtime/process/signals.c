@@ -13,6 +13,7 @@
 #include "runtime/handler/wait.h"
 #include "runtime/hooks/carried.h"
 #include "runtime/hooks/got.h"
+#include "runtime/hooks/handover.h"
 #include "runtime/lock.h"
 #include "runtime/process/handler/signal_stack.h"
 #include "runtime/process/tasks.h"
@@ -62,16 +63,13 @@ static void leave_stacks_to_host(void)
 
 static int hooked_sigaltstack(const stack_t *stack, stack_t *previous)
 {
+    HOLD_OFF_HANDOVER();
     leave_stacks_to_host();
     return sigaltstack(stack, previous);
 }
 
-static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+static struct sigaction swap_host_action(const struct sigaction *action)
 {
-    if (action && wants_alternate_stack(action))
-        leave_stacks_to_host();
-    if (!is_shared(number))
-        return sigaction(number, action, previous);
     struct sigaction old = host_action;
     if (action) {
         /* The handler may run on another thread at once, and must see what was prepared for it. */
@@ -79,6 +77,17 @@ static int hooked_sigaction(int number, const struct sigaction *action, struct s
         host_action = *action;
         dispatch_install();
     }
+    return old;
+}
+
+static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    HOLD_OFF_HANDOVER();
+    if (action && wants_alternate_stack(action))
+        leave_stacks_to_host();
+    if (!is_shared(number))
+        return sigaction(number, action, previous);
+    struct sigaction old = swap_host_action(action);
     if (previous)
         *previous = old;
     return 0;
@@ -86,19 +95,19 @@ static int hooked_sigaction(int number, const struct sigaction *action, struct s
 
 static sighandler_t set_host_handler(sighandler_t handler, unsigned flags)
 {
-    struct sigaction previous = {.sa_handler = SIG_ERR};
-    hooked_sigaction(CLOCK_SIGNAL,
-                     &(struct sigaction){.sa_handler = handler, .sa_flags = (int)flags}, &previous);
-    return previous.sa_handler;
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags};
+    return swap_host_action(&action).sa_handler;
 }
 
 static sighandler_t hooked_signal(int number, sighandler_t handler)
 {
+    HOLD_OFF_HANDOVER();
     return is_shared(number) ? set_host_handler(handler, SA_RESTART) : signal(number, handler);
 }
 
 static sighandler_t hooked_sysv_signal(int number, sighandler_t handler)
 {
+    HOLD_OFF_HANDOVER();
     return is_shared(number) ? set_host_handler(handler, SA_RESETHAND | SA_NODEFER)
                              : sysv_signal(number, handler);
 }
@@ -222,13 +231,14 @@ void signal_claim(struct signal_owner owner)
     if (is_installed)
         return;
     signal_owner = owner; /* before the hooks, which call it */
-    /* Other threads run on, and must not come upon our handler. */
     if (agent.is_attached)
-        got_patch_all();
+        handover_prepare();
+    handover_begin();
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
     signal_stack_is_offered = !host_uses_alternate_stacks();
     dispatch_install();
     is_installed = true;
+    handover_end();
 }
 
 void signal_keep(bool is_needed)
@@ -286,12 +296,14 @@ static void detach(void)
     take_back_handler();
     if (!is_installed || must_stay)
         return;
+    handover_begin();
     signal_stack_is_offered = false;
     /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
     if (must_discard())
         sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(CLOCK_SIGNAL, &host_action, NULL);
     is_installed = false;
+    handover_end();
 }
 
 const struct probe signal_probe = {.modules_changed = modules_changed, .detach = detach};

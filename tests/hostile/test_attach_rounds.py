@@ -12,6 +12,7 @@ import time
 import pytest
 
 from attaching import has_left, holdings, may_trace, running, status, thread_names
+from collectors import STATIC
 from harness import HOSTS, RT_RECORD, finish, start, wait_until
 
 pytestmark = may_trace
@@ -88,11 +89,8 @@ def outcome(host, disturb):
     return result.stdout, held
 
 
-@pytest.mark.parametrize("kind, wanted", [(Rounds.whole, ROUNDS), (Rounds.killed, KILLED_ROUNDS)],
-                         ids=["whole", "killed"])
-@pytest.mark.parametrize("source", SOURCES)
-def test_output_and_holdings_are_unchanged(hosts, source, kind, wanted):
-    host = hosts.build(f"hostile/{source}", "-x", "c", HOSTS / "lingers.c", "-x", "none")
+def check_rounds(hosts, source, kind, wanted, **how):
+    host = hosts.build(f"hostile/{source}", "-x", "c", HOSTS / "lingers.c", "-x", "none", **how)
     expected = outcome(host, release)
     rounds = Rounds(source, EXCUSES.get(source))
 
@@ -106,6 +104,18 @@ def test_output_and_holdings_are_unchanged(hosts, source, kind, wanted):
         if rounds.counted >= wanted:
             return
     pytest.fail("too few rounds met the host at its work")
+
+
+@pytest.mark.parametrize("kind, wanted", [(Rounds.whole, ROUNDS), (Rounds.killed, KILLED_ROUNDS)],
+                         ids=["whole", "killed"])
+@pytest.mark.parametrize("source", SOURCES)
+def test_output_and_holdings_are_unchanged(hosts, source, kind, wanted):
+    check_rounds(hosts, source, kind, wanted)
+
+
+@pytest.mark.parametrize("libs", [("-lgc",), STATIC], ids=["shared", "static"])
+def test_a_callback_that_is_set_while_rtprof_comes_or_goes_is_kept(hosts, libs):
+    check_rounds(hosts, "swaps_callbacks.c", Rounds.whole, 10 * ROUNDS, libs=libs)
 
 
 def kilobytes(pid, field):
