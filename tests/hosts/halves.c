@@ -58,13 +58,25 @@ static void serve_in_process(void)
     CHECK(child > 0 && waitpid(child, NULL, 0) == child);
 }
 
+/* Back to back, lives fall into step with the kernel's tick, which then hits one half more often
+ * whoever samples it. */
+static void wait_for_part_of_tick(void)
+{
+    struct timespec pause;
+    CHECK(clock_getres(CLOCK_MONOTONIC_COARSE, &pause) == 0);
+    pause.tv_nsec = random() % pause.tv_nsec;
+    nanosleep(&pause, NULL);
+}
+
 int main(int argc, char **argv)
 {
     pthread_t neighbour;
     CHECK(argc == 4 && pthread_create(&neighbour, NULL, busy, NULL) == 0);
     half_seconds = strtod(argv[2], NULL) / 2000;
-    for (long i = strtol(argv[3], NULL, 10); i > 0; i--)
+    for (long i = strtol(argv[3], NULL, 10); i > 0; i--) {
+        wait_for_part_of_tick();
         strcmp(argv[1], "thread") == 0 ? serve_in_thread() : serve_in_process();
+    }
     is_over = 1;
     pthread_join(neighbour, NULL);
 }

@@ -46,7 +46,7 @@ def test_equal_halves_of_short_lives_read_as_equal(hosts, kind, milliseconds, co
     record(*rate, hosts.build("halves.c"), kind, milliseconds, count)
     stacks = folded("cpu")
     first, second = under(stacks, "first"), under(stacks, "second")
-    # Four standard errors of a fair coin's share, which a periodic clock does not exceed.
+    # Four standard errors of a fair coin's share, since each life begins at a random phase.
     tolerance = 4 * 0.5 / math.sqrt(report_json("--focus", "request")["cpu_samples"])
     assert tolerance <= 0.06 or "Perf events are denied" in report(), "too few samples to judge by"
     assert first / (first + second) == pytest.approx(0.5, abs=tolerance)
