@@ -13,7 +13,6 @@
 #include "gcprof/heap/snapshot.h"
 #include "gcprof/live_set.h"
 #include "runtime/handler/sample.h"
-#include "runtime/hooks/handover.h"
 #include "runtime/hooks/rescan.h"
 #include "runtime/plugins/handler/object_types.h"
 #include "runtime/plugins/handler/walk.h"
@@ -199,7 +198,7 @@ static void *replace_host_callback(void *callback)
  * collector's own function, the lock keeps it from changing during a collection. */
 static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&collector.handover);
     if (events.is_attached)
         collector_with_lock(replace_host_callback, (void *)callback);
     else
@@ -208,7 +207,7 @@ static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 
 static GC_on_collection_event_proc hooked_get_on_collection_event(void)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&collector.handover);
     return events.is_attached ? events.host_callback : collector.get_on_collection_event();
 }
 
@@ -218,6 +217,7 @@ void events_hook(void)
         COLLECTOR_HOOK(set_on_collection_event, hooked_set_on_collection_event, CALLS_BY_HOST),
         COLLECTOR_HOOK(get_on_collection_event, hooked_get_on_collection_event, CALLS_BY_HOST),
     };
+    events.is_attached = false; /* to a collector that has been unloaded */
     collector_hook(hooks, COUNT_OF(hooks));
 }
 

@@ -38,20 +38,23 @@ static void take_callbacks(void)
     warnings_hook();
     if (agent.is_attached) {
         collector_patch_entries();
+        got_patch_all();
+        /* It takes the lock, for which a call that went past the hooks may be waiting too. */
+        collector.get_warn_proc();
         handover_prepare();
     }
-    handover_begin();
+    handover_begin(&collector.handover);
     events_attach();
     warnings_attach();
-    handover_end();
+    handover_end(&collector.handover);
 }
 
 static void give_back_callbacks(void)
 {
-    handover_begin();
+    handover_begin(&collector.handover);
     events_detach();
     warnings_detach();
-    handover_end();
+    handover_end(&collector.handover);
 }
 
 static void modules_changed(void)

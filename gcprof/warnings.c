@@ -9,7 +9,6 @@
 #include "protocol/gc_warnings.h"
 #include "runtime/handler/sample.h"
 #include "runtime/handler/send.h"
-#include "runtime/hooks/handover.h"
 
 static struct {
     _Atomic GC_warn_proc host_procedure;
@@ -60,7 +59,7 @@ static void *replace_host_procedure(void *procedure)
 /* Like the collector's own, it waits for a warning that is being given under the lock. */
 static void hooked_set_warn_proc(GC_warn_proc procedure)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&collector.handover);
     if (warnings.is_attached && procedure != on_warning)
         collector_with_lock(replace_host_procedure, (void *)procedure);
     else
@@ -69,7 +68,7 @@ static void hooked_set_warn_proc(GC_warn_proc procedure)
 
 static GC_warn_proc hooked_get_warn_proc(void)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&collector.handover);
     return warnings.is_attached ? warnings.host_procedure : collector.get_warn_proc();
 }
 
@@ -78,6 +77,7 @@ void warnings_hook(void)
     static const struct collector_hook hooks[] = {
         COLLECTOR_HOOK(set_warn_proc, hooked_set_warn_proc, CALLS_BY_HOST),
         COLLECTOR_HOOK(get_warn_proc, hooked_get_warn_proc, CALLS_BY_HOST)};
+    warnings.is_attached = false; /* to a collector that has been unloaded */
     collector_hook(hooks, COUNT_OF(hooks));
 }
 

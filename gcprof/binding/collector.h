@@ -6,6 +6,7 @@
 #include "gcprof/binding/functions.h"
 #include "include/rtprof/plugin.h"
 #include "runtime/handler/modules.h"
+#include "runtime/hooks/handover.h"
 #include "runtime/lock.h"
 
 #define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
@@ -17,7 +18,8 @@ struct collector {
     bool is_library;      /* its module holds nothing else */
     uintptr_t start, end; /* that library, or else the collector's code */
     _Atomic uint64_t publishing_due_bytes;
-    uint64_t module; /* its identity */
+    uint64_t module;          /* its identity */
+    struct handover handover; /* of its callbacks */
     struct rtprof_symbol symbols[COLLECTOR_FUNCTIONS];
 };
 

@@ -8,7 +8,7 @@
 
 static bool is_hooked[COLLECTOR_FUNCTIONS];
 
-/* Other threads may have to wait while entries are patched, so that is done for all at once. */
+/* Other threads may have to wait while entries are patched, so that is done in batches. */
 static struct entry_hook entries[COLLECTOR_FUNCTIONS];
 static const char *symbols[COLLECTOR_FUNCTIONS];
 static size_t entry_count;

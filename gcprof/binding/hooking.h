@@ -27,8 +27,9 @@ struct collector_hook {
 
 /* Leaves out functions that the collector lacks, or that are hooked already. `hooks` must last. */
 void collector_hook(const struct collector_hook *hooks, size_t count);
+/* Of the hooks that were added since the last time. */
 void collector_patch_entries(void);
-/* Does that, so it comes after every probe that adds hooks. */
+/* Patches the entries, so it comes after every probe that adds hooks. */
 extern const struct probe collector_entry_probe;
 
 /* For when the collector is gone, or its slots and entries are being restored. */

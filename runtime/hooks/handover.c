@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "runtime/handler/state.h"
 #include "runtime/handler/wait.h"
 #include "runtime/hooks/got.h"
 #include "runtime/lock.h"
@@ -10,8 +11,8 @@
 
 static const uint64_t patience_ns = NS_PER_SECOND, stragglers_patience_ns = 50 * NS_PER_MS;
 
-static _Atomic bool is_under_way;
-static _Atomic int hooks_running;
+/* Of hooks and handovers. A signal handler that interrupts one must not wait for its own thread. */
+static THREAD_LOCAL volatile unsigned depth;
 
 static bool is_in_loader(uintptr_t pc)
 {
@@ -29,38 +30,55 @@ void handover_prepare(void)
     }
 }
 
-void handover_begin(void)
+void handover_begin(struct handover *handover)
 {
     ASSERT_AGENT_LOCKED();
     uint64_t start_ns = monotonic_ns();
-    is_under_way = true;
-    WAIT_WHILE(hooks_running > 0, patience_ns)
+    depth++;
+    handover->under_way_in = getpid();
+    WAIT_WHILE(handover->hooks_running, patience_ns)
         continue;
     /* A jump or a fork has left these behind, and they must not delay every handover. */
     if (monotonic_ns() - start_ns >= patience_ns)
-        hooks_running = 0;
+        handover->hooks_running = 0;
 }
 
-void handover_end(void)
+void handover_end(struct handover *handover)
 {
-    is_under_way = false;
+    handover->under_way_in = 0;
+    depth--;
 }
 
-bool handover_hold_off(void)
+/* The count may have been given up meanwhile. */
+static void count_out(struct handover *handover)
+{
+    int count = handover->hooks_running;
+    while (count && !atomic_compare_exchange_weak(&handover->hooks_running, &count, count - 1))
+        continue;
+}
+
+static void stand_back(struct handover *handover)
 {
     uint64_t deadline_ns = monotonic_ns() + patience_ns;
-    hooks_running++;
-    /* It counts itself before it looks, as a handover does, so that one of the two sees the other.
-     */
-    for (bool may_wait = true; may_wait && is_under_way; hooks_running++) {
-        hooks_running--;
+    for (bool may_wait = true; may_wait && handover->under_way_in == getpid();
+         handover->hooks_running++) {
+        count_out(handover);
         may_wait = pause_before(deadline_ns);
     }
-    return true;
 }
 
-void handover_allow(const bool *unused)
+/* It counts itself before it looks, as a handover does, so one of the two sees the other. */
+struct handover *handover_hold_off(struct handover *handover)
 {
-    (void)unused;
-    hooks_running--;
+    bool is_outermost = !depth++;
+    handover->hooks_running++;
+    if (is_outermost && handover->under_way_in && !agent_is_retired())
+        stand_back(handover);
+    return handover;
+}
+
+void handover_allow(struct handover **held_off)
+{
+    count_out(*held_off);
+    depth--;
 }

@@ -1,22 +1,28 @@
 /* The agent takes the place of a few of the host's callbacks, and hooks on their setters and
  * getters hide that. A thread that used one just as the place changes hands would lose its
- * callback, or find ours. So those hooks and a handover wait for each other, though never for ever.
- */
+ * callback, or find ours. So those hooks and a handover wait for each other, for a limited time. */
 #ifndef RUNTIME_HOOKS_HANDOVER_H
 #define RUNTIME_HOOKS_HANDOVER_H
 
-#include <stdbool.h>
+#include <sys/types.h>
+
+struct handover {
+    _Atomic pid_t under_way_in; /* so that a child which is forked meanwhile does not wait */
+    _Atomic int hooks_running;
+};
 
 /* For a process that was attached to, at a moment that it did not choose: puts the hooks in force,
- * and waits for the calls that went past them. These three need the agent's lock. */
+ * and waits for running threads to finish the calls that went past them. These three need the
+ * agent's lock. */
 void handover_prepare(void);
-void handover_begin(void);
-void handover_end(void);
+void handover_begin(struct handover *handover);
+void handover_end(struct handover *handover);
 
 /* For a hook, up to the end of its block. Signal-safe. */
-#define HOLD_OFF_HANDOVER()                                                                        \
-    bool holds_off __attribute__((cleanup(handover_allow), unused)) = handover_hold_off()
-bool handover_hold_off(void);
-void handover_allow(const bool *unused);
+#define HOLD_OFF(which)                                                                            \
+    struct handover *held_off __attribute__((cleanup(handover_allow), unused)) =                   \
+        handover_hold_off(which)
+struct handover *handover_hold_off(struct handover *handover);
+void handover_allow(struct handover **held_off);
 
 #endif

@@ -20,6 +20,7 @@
 
 static const uint64_t delivery_patience_ns = 200 * NS_PER_MS;
 
+static struct handover handover;
 static _Atomic bool is_installed;
 static bool must_stay;
 
@@ -63,7 +64,7 @@ static void leave_stacks_to_host(void)
 
 static int hooked_sigaltstack(const stack_t *stack, stack_t *previous)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&handover);
     leave_stacks_to_host();
     return sigaltstack(stack, previous);
 }
@@ -82,7 +83,7 @@ static struct sigaction swap_host_action(const struct sigaction *action)
 
 static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&handover);
     if (action && wants_alternate_stack(action))
         leave_stacks_to_host();
     if (!is_shared(number))
@@ -101,13 +102,13 @@ static sighandler_t set_host_handler(sighandler_t handler, unsigned flags)
 
 static sighandler_t hooked_signal(int number, sighandler_t handler)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&handover);
     return is_shared(number) ? set_host_handler(handler, SA_RESTART) : signal(number, handler);
 }
 
 static sighandler_t hooked_sysv_signal(int number, sighandler_t handler)
 {
-    HOLD_OFF_HANDOVER();
+    HOLD_OFF(&handover);
     return is_shared(number) ? set_host_handler(handler, SA_RESETHAND | SA_NODEFER)
                              : sysv_signal(number, handler);
 }
@@ -233,12 +234,12 @@ void signal_claim(struct signal_owner owner)
     signal_owner = owner; /* before the hooks, which call it */
     if (agent.is_attached)
         handover_prepare();
-    handover_begin();
+    handover_begin(&handover);
     sigaction(CLOCK_SIGNAL, NULL, &host_action);
     signal_stack_is_offered = !host_uses_alternate_stacks();
     dispatch_install();
     is_installed = true;
-    handover_end();
+    handover_end(&handover);
 }
 
 void signal_keep(bool is_needed)
@@ -296,14 +297,14 @@ static void detach(void)
     take_back_handler();
     if (!is_installed || must_stay)
         return;
-    handover_begin();
+    handover_begin(&handover);
     signal_stack_is_offered = false;
     /* Ignoring a signal discards it where it is pending, so no late one reaches the host. */
     if (must_discard())
         sigaction(CLOCK_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(CLOCK_SIGNAL, &host_action, NULL);
     is_installed = false;
-    handover_end();
+    handover_end(&handover);
 }
 
 const struct probe signal_probe = {.modules_changed = modules_changed, .detach = detach};

@@ -64,6 +64,10 @@ def test_thousands_of_starts_and_stops(hosts):
     assert run(build(hosts, "starts_and_stops.c"), env={"STARTS": "3000"}).stdout.startswith("0 ")
 
 
+def test_a_handler_may_install_itself_during_a_start_or_stop(hosts):
+    assert run(hosts.build("rearms.c", api=True), timeout=60).stdout == "done\n"
+
+
 @pytest.mark.parametrize("source, view, function", [
     ("forks.c", "cpu", "in_child"),
     ("forks.c", "alloc", "in_child"),
