@@ -103,9 +103,14 @@ static uint64_t draw_length(struct allocation_sampler *sampler, size_t size)
     return 1 + (uint32_t)min_u64(to_end, sampler->gaps.bytes_left) / (uint32_t)size;
 }
 
-static bool is_due_for_shift(struct gaps *gaps)
+static bool is_due_for_shift(struct allocation_sampler *sampler)
 {
-    return gaps_draw_below(gaps, gaps->interval_bytes) < SHIFTS_PER_SAMPLE * MEAN_BATCH_BYTES;
+    if (batch_passes_unshifted(sampler))
+        return false;
+    sampler->refills_to_shift =
+        gaps_draw_other(&sampler->gaps, sampler->gaps.interval_bytes / SHIFTS_PER_SAMPLE) /
+        MEAN_BATCH_BYTES;
+    return true;
 }
 
 /* Makes one of the collector's lists the source, and returns its length up to the point that it
@@ -140,7 +145,7 @@ void *batch_allocate(struct thread *thread, size_t size, const void *frame)
     struct allocation_sampler *sampler = sampler_of(thread);
     struct batch batch = {
         .sampler = sampler, .spare = &sampler->spares[(size - 1) / GRANULE_BYTES], .size = size};
-    if (is_due_for_shift(&sampler->gaps)) {
+    if (is_due_for_shift(sampler)) {
         batch.wanted = draw_length(sampler, size);
         take_spare(&batch);
     } else {

@@ -8,4 +8,13 @@
  * memory ran out. `frame` is the hook's. */
 void *batch_allocate(struct thread *thread, size_t size, const void *frame);
 
+/* Counts a refill, unless it is the one that must shift the later ones. */
+static inline bool batch_passes_unshifted(struct allocation_sampler *sampler)
+{
+    if (!sampler->refills_to_shift)
+        return false;
+    sampler->refills_to_shift--;
+    return true;
+}
+
 #endif

@@ -239,7 +239,8 @@ static void hooked_generic_malloc_many(size_t size, int kind, void **list)
     if (!sampler || thread_self->meters.is_on || size - 1 >= HEAP_BLOCK_BYTES / 4 ||
         sampler->gaps.bytes_left < 2 * HEAP_BLOCK_BYTES ||
         sampler->configuration != sampler_configuration || *armed_count_for(sampler, key) ||
-        is_batch(key, size) || ++sampler->refills % REFILLS_PER_CHECK == 0) {
+        ++sampler->refills % REFILLS_PER_CHECK == 0 ||
+        (is_batch(key, size) && !batch_passes_unshifted(sampler))) {
         refill_with_care(size, kind, list, key, __builtin_frame_address(0));
     } else {
         sampler->gaps.bytes_left -= longest_list(size) * size;

@@ -32,6 +32,7 @@ struct allocation_sampler {
     struct gaps gaps;
     uint32_t configuration;
     uint32_t refills;
+    uint64_t refills_to_shift; /* of batches */
 
     uintptr_t last_sampled;
     uintptr_t last_object; /* the collector's functions nest; this tells the outer hook */

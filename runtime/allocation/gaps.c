@@ -21,11 +21,6 @@ static uint64_t draw_bits(struct gaps *gaps)
     return mix_bits(gaps->random_state);
 }
 
-uint64_t gaps_draw_below(struct gaps *gaps, uint64_t limit)
-{
-    return (uint64_t)((unsigned __int128)draw_bits(gaps) * limit >> 64);
-}
-
 uint64_t gaps_draw_other(struct gaps *gaps, uint64_t mean_bytes)
 {
     double gap = negative_log(draw_bits(gaps) | 1) * (double)mean_bytes;

@@ -16,8 +16,6 @@ void gaps_start(struct gaps *gaps, uint64_t interval_bytes, uint64_t seed);
 void gaps_draw(struct gaps *gaps);
 /* A gap of another, independent process. The next point stays where it is. */
 uint64_t gaps_draw_other(struct gaps *gaps, uint64_t mean_bytes);
-/* Any number below `limit`, all equally likely. */
-uint64_t gaps_draw_below(struct gaps *gaps, uint64_t limit);
 
 /* Moves past an object. True when it holds a point. */
 static inline bool gaps_pass(struct gaps *gaps, uint64_t size_bytes)
