@@ -10,8 +10,8 @@
 #include "gcprof/live_set.h"
 #include "gcprof/sampler.h"
 #include "gcprof/warnings.h"
-#include "runtime/hooks/handover.h"
 #include "runtime/patching/entries.h"
+#include "runtime/process/handover.h"
 
 static bool is_attached;
 /* By the time of the next look, it may be back at the same address. */

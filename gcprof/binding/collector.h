@@ -6,8 +6,8 @@
 #include "gcprof/binding/functions.h"
 #include "include/rtprof/plugin.h"
 #include "runtime/handler/modules.h"
-#include "runtime/hooks/handover.h"
 #include "runtime/lock.h"
+#include "runtime/process/handover.h"
 
 #define COLLECTOR_FIELD(name) __typeof__(&GC_##name) name;
 

@@ -10,7 +10,7 @@
 #include "runtime/handler/unwind/detours.h"
 #include "runtime/handler/wait.h"
 #include "runtime/lock.h"
-#include "runtime/patching/stragglers.h"
+#include "runtime/process/stragglers.h"
 
 enum {
     ATTEMPTS = 3

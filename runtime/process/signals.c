@@ -13,9 +13,9 @@
 #include "runtime/handler/wait.h"
 #include "runtime/hooks/carried.h"
 #include "runtime/hooks/got.h"
-#include "runtime/hooks/handover.h"
 #include "runtime/lock.h"
 #include "runtime/process/handler/signal_stack.h"
+#include "runtime/process/handover.h"
 #include "runtime/process/tasks.h"
 
 static const uint64_t delivery_patience_ns = 200 * NS_PER_MS;

@@ -13,7 +13,7 @@ static volatile sig_atomic_t last_called;
     {                                                                                              \
         on_signal_##number((int)unused);                                                           \
     }                                                                                              \
-    static void on_warning_##number(char *format, GC_word unused)                                  \
+    static void on_warning_##number(const char *format, GC_word unused)                            \
     {                                                                                              \
         KEEP(format);                                                                              \
         on_signal_##number((int)unused);                                                           \
@@ -27,9 +27,9 @@ static const struct callbacks {
     sighandler_t on_signal;
     GC_on_collection_event_proc on_event;
     GC_warn_proc on_warning;
-} turns[] = {{on_signal_0, on_event_0, on_warning_0},
-             {on_signal_1, on_event_1, on_warning_1},
-             {on_signal_2, on_event_2, on_warning_2}};
+} turns[] = {{on_signal_0, on_event_0, (GC_warn_proc)on_warning_0},
+             {on_signal_1, on_event_1, (GC_warn_proc)on_warning_1},
+             {on_signal_2, on_event_2, (GC_warn_proc)on_warning_2}};
 
 static void install(const struct callbacks *callbacks)
 {

@@ -1,7 +1,7 @@
 /* A thread has left once it has run for a while, or is seen blocked elsewhere. A signal handler may
  * block, as the collector's does, so the kernel's frames on such a thread's stack count too. The
  * stack of a running thread cannot be read, so one that may be in a handler must run for longer. */
-#include "runtime/patching/stragglers.h"
+#include "runtime/process/stragglers.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

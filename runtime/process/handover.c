@@ -1,4 +1,4 @@
-#include "runtime/hooks/handover.h"
+#include "runtime/process/handover.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -7,7 +7,7 @@
 #include "runtime/handler/wait.h"
 #include "runtime/hooks/got.h"
 #include "runtime/lock.h"
-#include "runtime/patching/stragglers.h"
+#include "runtime/process/stragglers.h"
 
 static const uint64_t patience_ns = NS_PER_SECOND, stragglers_patience_ns = 50 * NS_PER_MS;
 

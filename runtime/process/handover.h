@@ -1,8 +1,8 @@
 /* The agent takes the place of a few of the host's callbacks, and hooks on their setters and
  * getters hide that. A thread that used one just as the place changes hands would lose its
  * callback, or find ours. So those hooks and a handover wait for each other, for a limited time. */
-#ifndef RUNTIME_HOOKS_HANDOVER_H
-#define RUNTIME_HOOKS_HANDOVER_H
+#ifndef RUNTIME_PROCESS_HANDOVER_H
+#define RUNTIME_PROCESS_HANDOVER_H
 
 #include <sys/types.h>
 

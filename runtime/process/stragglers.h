@@ -1,7 +1,7 @@
 /* Waits for the other threads to leave a few instructions that none can enter any more. It sends
  * no signal, which some threads block and which would interrupt system calls. */
-#ifndef RUNTIME_PATCHING_STRAGGLERS_H
-#define RUNTIME_PATCHING_STRAGGLERS_H
+#ifndef RUNTIME_PROCESS_STRAGGLERS_H
+#define RUNTIME_PROCESS_STRAGGLERS_H
 
 #include <stdbool.h>
 #include <stdint.h>
