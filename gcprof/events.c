@@ -198,17 +198,21 @@ static void *replace_host_callback(void *callback)
  * collector's own function, the lock keeps it from changing during a collection. */
 static void hooked_set_on_collection_event(GC_on_collection_event_proc callback)
 {
-    HOLD_OFF(&collector.handover);
+    handover_hold_off(&collector.handover);
     if (events.is_attached)
         collector_with_lock(replace_host_callback, (void *)callback);
     else
         collector.set_on_collection_event(callback);
+    handover_allow(&collector.handover);
 }
 
 static GC_on_collection_event_proc hooked_get_on_collection_event(void)
 {
-    HOLD_OFF(&collector.handover);
-    return events.is_attached ? events.host_callback : collector.get_on_collection_event();
+    handover_hold_off(&collector.handover);
+    GC_on_collection_event_proc callback =
+        events.is_attached ? events.host_callback : collector.get_on_collection_event();
+    handover_allow(&collector.handover);
+    return callback;
 }
 
 void events_hook(void)

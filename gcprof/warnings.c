@@ -59,17 +59,21 @@ static void *replace_host_procedure(void *procedure)
 /* Like the collector's own, it waits for a warning that is being given under the lock. */
 static void hooked_set_warn_proc(GC_warn_proc procedure)
 {
-    HOLD_OFF(&collector.handover);
+    handover_hold_off(&collector.handover);
     if (warnings.is_attached && procedure != on_warning)
         collector_with_lock(replace_host_procedure, (void *)procedure);
     else
         collector.set_warn_proc(procedure);
+    handover_allow(&collector.handover);
 }
 
 static GC_warn_proc hooked_get_warn_proc(void)
 {
-    HOLD_OFF(&collector.handover);
-    return warnings.is_attached ? warnings.host_procedure : collector.get_warn_proc();
+    handover_hold_off(&collector.handover);
+    GC_warn_proc procedure =
+        warnings.is_attached ? warnings.host_procedure : collector.get_warn_proc();
+    handover_allow(&collector.handover);
+    return procedure;
 }
 
 void warnings_hook(void)

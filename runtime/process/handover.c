@@ -68,17 +68,16 @@ static void stand_back(struct handover *handover)
 }
 
 /* It counts itself before it looks, as a handover does, so one of the two sees the other. */
-struct handover *handover_hold_off(struct handover *handover)
+void handover_hold_off(struct handover *handover)
 {
     bool is_outermost = !depth++;
     handover->hooks_running++;
     if (is_outermost && handover->under_way_in && !agent_is_retired())
         stand_back(handover);
-    return handover;
 }
 
-void handover_allow(struct handover **held_off)
+void handover_allow(struct handover *handover)
 {
-    count_out(*held_off);
+    count_out(handover);
     depth--;
 }

@@ -18,11 +18,8 @@ void handover_prepare(void);
 void handover_begin(struct handover *handover);
 void handover_end(struct handover *handover);
 
-/* For a hook, up to the end of its block. Signal-safe. */
-#define HOLD_OFF(which)                                                                            \
-    struct handover *held_off __attribute__((cleanup(handover_allow), unused)) =                   \
-        handover_hold_off(which)
-struct handover *handover_hold_off(struct handover *handover);
-void handover_allow(struct handover **held_off);
+/* Around the work of a hook. Signal-safe, and errno is kept. */
+void handover_hold_off(struct handover *handover);
+void handover_allow(struct handover *handover);
 
 #endif

@@ -64,12 +64,14 @@ static void leave_stacks_to_host(void)
 
 static int hooked_sigaltstack(const stack_t *stack, stack_t *previous)
 {
-    HOLD_OFF(&handover);
+    handover_hold_off(&handover);
     leave_stacks_to_host();
-    return sigaltstack(stack, previous);
+    int status = sigaltstack(stack, previous);
+    handover_allow(&handover);
+    return status;
 }
 
-static struct sigaction swap_host_action(const struct sigaction *action)
+static int swap_host_action(const struct sigaction *action, struct sigaction *previous)
 {
     struct sigaction old = host_action;
     if (action) {
@@ -78,39 +80,44 @@ static struct sigaction swap_host_action(const struct sigaction *action)
         host_action = *action;
         dispatch_install();
     }
-    return old;
-}
-
-static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
-{
-    HOLD_OFF(&handover);
-    if (action && wants_alternate_stack(action))
-        leave_stacks_to_host();
-    if (!is_shared(number))
-        return sigaction(number, action, previous);
-    struct sigaction old = swap_host_action(action);
     if (previous)
         *previous = old;
     return 0;
 }
 
-static sighandler_t set_host_handler(sighandler_t handler, unsigned flags)
+static int hooked_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags};
-    return swap_host_action(&action).sa_handler;
+    handover_hold_off(&handover);
+    if (action && wants_alternate_stack(action))
+        leave_stacks_to_host();
+    int status = is_shared(number) ? swap_host_action(action, previous)
+                                   : sigaction(number, action, previous);
+    handover_allow(&handover);
+    return status;
+}
+
+/* `flags` are those that libc's `set` implies. */
+static sighandler_t set_handler(__typeof__(signal) *set, unsigned flags, int number,
+                                sighandler_t handler)
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, previous;
+    handover_hold_off(&handover);
+    if (is_shared(number))
+        swap_host_action(&action, &previous);
+    else
+        previous.sa_handler = set(number, handler);
+    handover_allow(&handover);
+    return previous.sa_handler;
 }
 
 static sighandler_t hooked_signal(int number, sighandler_t handler)
 {
-    HOLD_OFF(&handover);
-    return is_shared(number) ? set_host_handler(handler, SA_RESTART) : signal(number, handler);
+    return set_handler(signal, SA_RESTART, number, handler);
 }
 
 static sighandler_t hooked_sysv_signal(int number, sighandler_t handler)
 {
-    HOLD_OFF(&handover);
-    return is_shared(number) ? set_host_handler(handler, SA_RESETHAND | SA_NODEFER)
-                             : sysv_signal(number, handler);
+    return set_handler(sysv_signal, SA_RESETHAND | SA_NODEFER, number, handler);
 }
 
 /* One of ours may be pending in a thread that blocks it, and would end the wait with EINTR. */
